@@ -1,0 +1,1 @@
+"""PyMC models and samplers."""

@@ -1,0 +1,1 @@
+"""Check MCMC draws against an exact posterior."""

@@ -1,0 +1,42 @@
+"""The errors that conjucheck raises on purpose."""
+
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Bad input. The message names the value and the mend.
+
+    Examples
+    --------
+    >>> import conjucheck as cc
+    >>> try:
+    ...     cc.DirichletMultinomial([3, -1])
+    ... except cc.InputError as error:
+    ...     print("-1" in str(error))
+    True
+    """
+
+
+class SamplerError(RuntimeError):
+    """The sampler crashed. The original exception is the ``__cause__``.
+
+    Examples
+    --------
+    >>> import conjucheck as cc
+    >>> try:
+    ...     cc.compare(cc.DirichletMultinomial([3, 1]), lambda problem, **settings: 1 / 0)
+    ... except cc.SamplerError as error:
+    ...     print(repr(error.__cause__))
+    ZeroDivisionError('division by zero')
+    """
+
+
+class MissingExtraError(InputError):
+    """An optional package is not installed."""
+
+
+def listing(items: Iterable[object], most: int = 8) -> str:
+    """Quote the first few items for a message, and count the rest."""
+    quoted = [repr(item) for item in items]
+    rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest

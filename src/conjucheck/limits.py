@@ -1,0 +1,11 @@
+"""The sizes past which input is refused. docs/reference.md lists them for users."""
+
+MAX_CATEGORIES = 100_000
+MAX_SAMPLED_CATEGORIES = 10_000
+# Room for a few counts of 1e12 each; the closed forms are tested up to here.
+MAX_TOTAL = 1e13
+MIN_PRIOR = 1e-4
+MAX_CHAINS = 10_000
+# Chains x draws x categories: 1.6 GB as float64.
+MAX_VALUES = 200_000_000
+MAX_SIMULATIONS = 1_000_000
