@@ -1,0 +1,41 @@
+"""Independent Dirichlet draws, as normalised gamma variables."""
+
+from numbers import Integral
+
+import numpy as np
+
+from conjucheck.errors import InputError
+
+from ._arguments import shown
+from ._types import Array, Seed
+
+
+def log_draws(alpha: Array, size: int | tuple[int, ...], seed: Seed | None) -> Array:
+    """Draw log shares. A gamma variable of shape 0.001 is below 1e-308 half of the time."""
+    shape = (*_axes(size), len(alpha))
+    try:
+        rng = np.random.default_rng(seed)  # type: ignore[arg-type]
+    except (TypeError, ValueError):
+        raise InputError(f"The seed is {shown(seed)}. Give a whole number, 0 or more.") from None
+    # Gamma(a) has the law of Gamma(a + 1) * Uniform ** (1 / a).
+    small = alpha < 1
+    logs = rng.standard_gamma(alpha + small, shape)
+    np.log(logs, out=logs)
+    logs[..., small] -= rng.standard_exponential((*shape[:-1], small.sum())) / alpha[small]
+
+    largest = logs.argmax(axis=-1, keepdims=True)
+    logs -= np.take_along_axis(logs, largest, axis=-1)
+    # Leaving the largest out of the sum keeps the distance of its share from 1.
+    others = np.exp(logs)
+    np.put_along_axis(others, largest, 0.0, axis=-1)
+    logs -= np.log1p(others.sum(axis=-1, keepdims=True))
+    return logs
+
+
+def _axes(size: int | tuple[int, ...]) -> tuple[int, ...]:
+    axes = tuple(size) if isinstance(size, tuple | list) else (size,)
+    if any(isinstance(n, bool) or not isinstance(n, Integral) or n < 0 for n in axes):
+        raise InputError(
+            f"The size is {shown(size)}. Give a whole number such as 1000, or a tuple of them."
+        )
+    return axes

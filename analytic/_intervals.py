@@ -1,0 +1,72 @@
+"""Credible intervals of Beta variables."""
+
+import numpy as np
+from scipy import special
+
+from . import _logit_beta
+from ._roots import solve_increasing
+from ._special import LOG_ROOT_TWO_PI
+from ._types import Array
+
+
+def share(logit: Array) -> Array:
+    """Invert the logit. Unlike ``expit``, go on into the subnormal floats."""
+    return np.where(logit < -700, np.exp(np.minimum(logit, 0.0)), special.expit(logit))
+
+
+def equal_tailed(a: Array, b: Array, prob: float) -> Array:
+    """Return the interval with the same mass on either side."""
+    score = special.ndtri((1 - prob) / 2)
+    return share(_logit_beta.quantile(a[..., None], b[..., None], np.array([score, -score])))
+
+
+def shortest(a: Array, b: Array, prob: float) -> Array:
+    """Return the shortest single interval of mass ``prob``."""
+    a, b = np.broadcast_arrays(a, b)
+    ends = np.empty((*a.shape, 2))
+    peaked = (a > 1) & (b > 1)
+    flat = (a == 1) & (b == 1)
+    # Any other density is highest at the edge of its smaller shape.
+    left = ~peaked & ~flat & (a <= b)
+    right = ~peaked & (a > b)
+    score = special.ndtri(prob)
+    ends[peaked] = level_crossings(a[peaked], b[peaked], -score)
+    ends[flat] = (1 - prob) / 2, (1 + prob) / 2
+    ends[left, 0] = 0.0
+    ends[left, 1] = share(_logit_beta.quantile(a[left], b[left], score))
+    ends[right, 0] = share(_logit_beta.quantile(a[right], b[right], -score))
+    ends[right, 1] = 1.0
+    return ends
+
+
+def level_crossings(a: Array, b: Array, outside_score: float) -> Array:
+    """Find two points of equal density with the mass ``ndtr(outside_score)`` outside them.
+
+    The shapes are vectors, with both of a pair above 1 or both below. The distance between the two
+    logits fixes both in closed form, so there is one unknown: the log of that distance.
+    """
+    p, q = (a - 1) / ((a - 1) + (b - 1)), (b - 1) / ((a - 1) + (b - 1))
+
+    def logits(width: Array, which: Array | slice) -> Array:
+        pw, qw = p[which] * width, q[which] * width
+        shared = np.log(np.expm1(-pw) / np.expm1(-qw))
+        return np.stack([shared - qw, shared + pw])
+
+    def miss_and_slope(log_width: Array, which: Array) -> tuple[Array, Array]:
+        width = np.exp(np.minimum(log_width, 400.0))
+        ends = logits(width, which)
+        low, high = _logit_beta.normal_score(a[which], b[which], ends)
+        log_outside = np.logaddexp(special.log_ndtr(low), special.log_ndtr(-high))
+        score = special.ndtri_exp(np.minimum(log_outside, 0.0))
+
+        pw, qw = p[which] * width, q[which] * width
+        shared_rate = pw / np.expm1(pw) - qw / np.expm1(qw)
+        rates = np.stack([qw - shared_rate, pw + shared_rate])
+        log_densities = _logit_beta.log_density(a[which], b[which], ends)
+        slope = (rates * np.exp(log_densities + score**2 / 2 + LOG_ROOT_TWO_PI)).sum(axis=0)
+        return outside_score - score, slope
+
+    normal_width = -2 * special.ndtri(special.ndtr(outside_score) / 2) * np.sqrt(1 / a + 1 / b)
+    start = np.log(np.maximum(normal_width, 1e-20))
+    log_width = solve_increasing(miss_and_slope, start, np.full(a.shape, 0.1))
+    return share(logits(np.exp(log_width), slice(None)).T)

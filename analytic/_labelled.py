@@ -1,0 +1,127 @@
+"""Read one number for each category from a sequence, a mapping or a pandas Series."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Set
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from conjucheck.errors import InputError, listing
+from conjucheck.limits import MAX_CATEGORIES
+
+from ._arguments import is_number, shown
+from ._types import Array
+
+type Labels = tuple[str, ...]
+
+
+def read_labelled(
+    given: Any, noun: str, most: float = MAX_CATEGORIES
+) -> tuple[Labels | None, Array]:
+    """Return the labels, if any, and the finite numbers. ``noun`` names one of them in messages."""
+    keys, values = _keys_and_values(given, noun)
+    if len(values) > most:
+        raise InputError(
+            f"There are {len(values):,} categories, and the limit is {most:,}. "
+            "Merge the rare ones into one."
+        )
+    labels = None if keys is None else checked_labels(keys)
+    numbers = _as_floats(values, labels, noun)
+    refuse_first(np.isnan(numbers), numbers, labels, noun, "which is missing. Give a number")
+    refuse_first(np.isinf(numbers), numbers, labels, noun, "which is too large. Give a finite one")
+    return labels, numbers
+
+
+def checked_labels(given: Iterable[object]) -> Labels:
+    """Turn labels into text, and refuse blank or repeated ones."""
+    if isinstance(given, str | bytes | Set) or not isinstance(given, Iterable):
+        raise InputError(f"The labels are {shown(given)}. Give a list, one for each category.")
+    keys = list(given)
+    for position, key in enumerate(keys, start=1):
+        if _is_missing(key) or not str(key).strip():
+            raise InputError(f"Label {position} is blank ({shown(key)}). Name every category.")
+    labels = tuple(map(str, keys))
+    if len(set(labels)) < len(labels):
+        repeated = [label for label, times in Counter(labels).items() if times > 1]
+        raise InputError(
+            f"Labels are repeated: {listing(repeated)}. Rename them, or merge them into one."
+        )
+    return labels
+
+
+def numbered_labels(count: int) -> Labels:
+    """Return the labels of categories that were given none."""
+    return tuple(str(number) for number in range(1, count + 1))
+
+
+def aligned(own: Labels | None, values: Array, labels: Labels, noun: str) -> Array:
+    """Order values as ``labels``: by their own labels if they have any, otherwise as they are."""
+    if own is None:
+        if len(values) != len(labels):
+            raise InputError(
+                f"There are {len(values):,} {noun}s for {len(labels):,} categories "
+                f"({listing(labels)}). Give one for each category."
+            )
+        return values
+    positions = {label: position for position, label in enumerate(own)}
+    known = set(labels)
+    faults = []
+    if missing := [label for label in labels if label not in positions]:
+        faults.append(f"there is no {noun} for {listing(missing)}")
+    if unknown := [label for label in own if label not in known]:
+        faults.append(f"there is no category {listing(unknown)}")
+    if faults:
+        raise InputError(
+            f"The labels do not match: {', and '.join(faults)}. "
+            f"Give one {noun} for each of {listing(labels)}."
+        )
+    return values[[positions[label] for label in labels]]
+
+
+def refuse_first(wrong: Any, values: Any, labels: Labels | None, noun: str, advice: str) -> None:
+    """Raise an error that names the first wrong value and its category, if there is one."""
+    if np.any(wrong):
+        position = int(np.argmax(wrong))
+        category = f"category {position + 1}" if labels is None else repr(labels[position])
+        raise InputError(f"The {noun} for {category} is {shown(values[position])}, {advice}.")
+
+
+def _keys_and_values(given: Any, noun: str) -> tuple[list[object] | None, Any]:
+    mend = "Give a list of numbers, one for each category, or a mapping from label to number."
+    if isinstance(given, Mapping):
+        return list(given), list(given.values())
+    if getattr(given, "ndim", 1) > 1:
+        raise InputError(f"The {noun}s are a table of shape {given.shape}. {mend}")
+    if hasattr(given, "to_numpy") and hasattr(given, "index"):
+        index = given.index
+        is_default = type(index).__name__ == "RangeIndex" and (index.start, index.step) == (0, 1)
+        return None if is_default else list(index), given.to_numpy()
+    is_scalar = getattr(given, "ndim", 1) == 0 or not isinstance(given, Iterable)
+    if is_scalar or isinstance(given, str | bytes | Set):
+        raise InputError(f"The {noun}s are {shown(given)}. {mend}")
+    if np.ma.isMaskedArray(given):
+        return None, given.tolist()
+    return None, np.asarray(given) if hasattr(given, "__array__") else list(given)
+
+
+def _as_floats(values: Any, labels: Labels | None, noun: str) -> Array:
+    if isinstance(values, np.ndarray) and values.dtype.kind in "iuf":
+        return values.astype(np.float64)
+    if not set(map(type, values)) <= {int, float}:
+        missing = [_is_missing(value) for value in values]
+        refuse_first(missing, values, labels, noun, "which is missing. Give a number")
+        text = [isinstance(value, str) for value in values]
+        refuse_first(text, values, labels, noun, "which is text. Give a number, without quotes")
+        other = [not (is_number(value) or isinstance(value, Decimal)) for value in values]
+        refuse_first(other, values, labels, noun, "which is not a number. Give a number")
+    try:
+        return np.array(values, dtype=np.float64)
+    except OverflowError:
+        return np.array([value if abs(value) < 1e308 else math.inf for value in values], float)
+
+
+def _is_missing(value: object) -> bool:
+    is_nan = isinstance(value, float | np.floating) and math.isnan(value)
+    return value is None or is_nan or type(value).__name__ in ("NAType", "NaTType")

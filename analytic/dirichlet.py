@@ -1,0 +1,317 @@
+"""The Dirichlet distribution: the prior and the exact posterior of the shares."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from conjucheck.errors import InputError, listing
+
+from . import _draws, _evidence, _largest
+from ._arguments import is_number, real_array, shown
+from ._categories import Categories, members, partition
+from ._labelled import Labels, aligned, checked_labels, numbered_labels, read_labelled, refuse_first
+from ._shares import check_sum_to_one
+from ._special import sum_of_others
+from ._types import Array, FloatOrArray, Seed, float_or_array, read_only
+from .beta import Beta
+from .counts import counts_for
+
+# Wide enough for points stored as float32 or with six digits.
+_SIMPLEX_TOLERANCE = 1e-5
+_MOST_SHOWN = 12
+
+
+@dataclass(frozen=True, init=False, eq=False, repr=False)
+class Dirichlet:
+    """An immutable Dirichlet distribution over labelled categories.
+
+    Counts and shares that have labels are matched by label, others by position. Wherever a method
+    takes a category, a list of labels stands for the sum of their shares.
+
+    Parameters
+    ----------
+    alpha : sequence, mapping or pandas.Series
+        A positive shape for each of at least two categories.
+    labels : iterable of str, optional
+        By default those of ``alpha``, or else "1", "2" and so on.
+
+    Examples
+    --------
+    >>> prior = Dirichlet({"iPhone": 15, "Android": 15, "Windows": 10, "Other": 10})
+    >>> posterior = prior.update([180, 230, 62, 41])
+    >>> posterior
+    Dirichlet({'iPhone': 195, 'Android': 245, 'Windows': 72, 'Other': 51})
+    >>> posterior.mean.round(3)
+    array([0.346, 0.435, 0.128, 0.091])
+    """
+
+    alpha: Array
+    labels: Labels
+
+    def __init__(self, alpha: object, labels: Iterable[object] | None = None) -> None:
+        names, shapes = _positive_by_label(alpha, labels, "shape")
+        object.__setattr__(self, "alpha", read_only(shapes))
+        object.__setattr__(self, "labels", names)
+
+    @classmethod
+    def from_mean(cls, mean: object, size: float, labels: Iterable[object] | None = None) -> Self:
+        """Build the Dirichlet with this mean that is worth ``size`` answers.
+
+        Parameters
+        ----------
+        mean : sequence, mapping or pandas.Series
+            Positive shares that sum to 1. Rounded ones, such as 0.33 three times, are rescaled.
+        size : float
+            The prior sample size, which becomes the `concentration`.
+        labels : iterable of str, optional
+            As for the class.
+
+        Examples
+        --------
+        >>> Dirichlet.from_mean({"yes": 0.4, "no": 0.6}, 10)
+        Dirichlet({'yes': 4, 'no': 6})
+        """
+        names, shares = _positive_by_label(mean, labels, "prior mean")
+        check_sum_to_one(shares, names, "prior mean")
+        return cls(shares * (_sample_size(size) / math.fsum(shares)), names)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Dirichlet):
+            return NotImplemented
+        return self.labels == other.labels and np.array_equal(self.alpha, other.alpha)
+
+    def __hash__(self) -> int:
+        return hash((self.labels, self.alpha.tobytes()))
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Array, Labels]]:
+        # Through the constructor, or alpha would come back writeable.
+        return type(self), (self.alpha, self.labels)
+
+    def __repr__(self) -> str:
+        pairs = zip(self.labels, self.alpha[:_MOST_SHOWN], strict=False)
+        listed = ", ".join(f"{label!r}: {shown(shape)}" for label, shape in pairs)
+        rest = f", ... {len(self) - _MOST_SHOWN:,} more" if len(self) > _MOST_SHOWN else ""
+        return f"Dirichlet({{{listed}{rest}}})"
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {label: position for position, label in enumerate(self.labels)}
+
+    @cached_property
+    def concentration(self) -> float:
+        """The sum of ``alpha``: the number of answers that the distribution is worth."""
+        return math.fsum(self.alpha)
+
+    @cached_property
+    def marginals(self) -> Beta:
+        """The law of each share, as one vectorised `Beta`."""
+        return Beta(self.alpha, sum_of_others(self.alpha))
+
+    @property
+    def mean(self) -> Array:
+        """The mean of each share."""
+        return self.alpha / self.concentration
+
+    @property
+    def variance(self) -> Array:
+        """The variance of each share."""
+        return self.marginals.variance
+
+    @property
+    def sd(self) -> Array:
+        """The standard deviation of each share."""
+        return self.marginals.sd
+
+    @property
+    def covariance(self) -> Array:
+        """The covariance matrix of the shares."""
+        matrix = np.outer(self.mean, self.mean)
+        matrix /= -(self.concentration + 1)
+        np.fill_diagonal(matrix, self.variance)
+        return matrix
+
+    @property
+    def mode(self) -> Array:
+        """The peak of the joint density; all NaN where there is no single one.
+
+        A shape below 1 makes the density infinite along a whole face, which is a single point only
+        for two categories. For the peak of each marginal, see ``marginals.mode``.
+        """
+        if len(self) == 2:
+            return self.marginals.mode
+        excess = self.alpha - 1
+        if excess.min() < 0 or not excess.any():
+            return np.full(len(self), np.nan)
+        return excess / excess.sum()
+
+    @property
+    def median(self) -> Array:
+        """The median of each share. These need not sum to 1."""
+        return self.marginals.median
+
+    def eti(self, prob: float = 0.95) -> Array:
+        """Return each share's equal-tailed interval, a row for each category.
+
+        Examples
+        --------
+        >>> Dirichlet([195, 245, 72, 51]).eti()[0].round(4)
+        array([0.3076, 0.3861])
+        """
+        return self.marginals.eti(prob)
+
+    def hdi(self, prob: float = 0.95) -> Array:
+        """Return each share's shortest interval, a row for each category.
+
+        Examples
+        --------
+        >>> Dirichlet([195, 245, 72, 51]).hdi()[0].round(4)
+        array([0.3073, 0.3858])
+        """
+        return self.marginals.hdi(prob)
+
+    def log_density(self, theta: ArrayLike) -> FloatOrArray:
+        """Return the log density at shares on the last axis; ``-inf`` off the simplex.
+
+        Examples
+        --------
+        >>> round(Dirichlet([1, 1, 1]).log_density([0.2, 0.3, 0.5]), 6)  # log(2)
+        0.693147
+        """
+        points = real_array(theta, "theta")
+        if points.shape[-1:] != (len(self),):
+            raise InputError(
+                f"theta has shape {points.shape}. Put the {len(self):,} shares on the last axis."
+            )
+        total = points.sum(axis=-1)
+        outside = (points < 0).any(axis=-1) | (np.abs(total - 1) > _SIMPLEX_TOLERANCE)
+        value = _evidence.log_density(self.alpha, points)
+        return float_or_array(np.select([outside, np.isnan(total)], [-np.inf, np.nan], value))
+
+    def update(self, counts: object) -> "Dirichlet":
+        """Return the posterior after these counts: ``alpha + counts``.
+
+        Examples
+        --------
+        >>> Dirichlet([1, 1]).update([3, 0]).update([1, 2])
+        Dirichlet({'1': 5, '2': 3})
+        """
+        return Dirichlet(self.alpha + counts_for(counts, self.labels), self.labels)
+
+    def marginal(self, label: str) -> Beta:
+        """Return the law of one share.
+
+        Examples
+        --------
+        >>> Dirichlet({"a": 1, "b": 2, "c": 3}).marginal("b")
+        Beta(a=2.0, b=4.0)
+        """
+        return self.sum_of(label)
+
+    def sum_of(self, labels: Categories) -> Beta:
+        """Return the law of the sum of these shares.
+
+        Examples
+        --------
+        >>> Dirichlet({"a": 1, "b": 2, "c": 3}).sum_of(["a", "c"])
+        Beta(a=4.0, b=2.0)
+        """
+        chosen = members(labels, self._positions)
+        if len(chosen) == len(self):
+            raise InputError(
+                f"The shares of {listing(self.labels)} always sum to 1. Leave at least one out."
+            )
+        return Beta(self.alpha[chosen].sum(), np.delete(self.alpha, chosen).sum())
+
+    def grouped(self, groups: Mapping[str, Categories]) -> "Dirichlet":
+        """Merge categories. Each group takes the place of its first member; the rest stay.
+
+        Examples
+        --------
+        >>> Dirichlet({"a": 1, "b": 2, "c": 3}).grouped({"ends": ["a", "c"]})
+        Dirichlet({'ends': 4, 'b': 2})
+        """
+        parts = partition(groups, self.labels, self._positions)
+        return Dirichlet({name: math.fsum(self.alpha[part]) for name, part in parts.items()})
+
+    def draw(self, size: int | tuple[int, ...], seed: Seed | None = None) -> Array:
+        """Return independent draws, with the categories on a new last axis.
+
+        Shapes far below 1 give shares that round to 0 or 1; `log_draw` keeps them.
+
+        Examples
+        --------
+        >>> Dirichlet([1, 2, 3]).draw((4, 1000), seed=1).shape
+        (4, 1000, 3)
+        """
+        logs = self.log_draw(size, seed)
+        return np.exp(logs, out=logs)
+
+    def log_draw(self, size: int | tuple[int, ...], seed: Seed | None = None) -> Array:
+        """Return the logs of the draws that `draw` makes from the same seed.
+
+        Examples
+        --------
+        >>> bool(np.isfinite(Dirichlet([0.001, 0.001]).log_draw(1000, seed=1)).all())
+        True
+        """
+        return _draws.log_draws(self.alpha, size, seed)
+
+    def prob_largest(self) -> Array:
+        """Return the probability that each category has the largest share.
+
+        It is found by quadrature, to about 1e-11. Probabilities below 1e-15 are returned as 0.
+
+        Examples
+        --------
+        >>> Dirichlet([195, 245, 72, 51]).prob_largest().round(6)
+        array([0.008459, 0.991541, 0.      , 0.      ])
+        """
+        return _largest.prob_largest(self.alpha)
+
+    def log_evidence(self, counts: object, ordered: bool = False) -> float:
+        """Return the log probability of the counts, with this distribution as the prior.
+
+        Parameters
+        ----------
+        counts : sequence, mapping or pandas.Series
+            The number of answers in each category.
+        ordered : bool
+            Give the probability of one sequence of answers with these counts instead, which leaves
+            out the multinomial coefficient.
+
+        Examples
+        --------
+        >>> round(Dirichlet([15, 15, 10, 10]).log_evidence([180, 230, 62, 41]), 8)
+        -17.37938981
+        """
+        evidence = _evidence.log_ordered_evidence if ordered else _evidence.log_evidence
+        return evidence(self.alpha, counts_for(counts, self.labels))
+
+
+def _positive_by_label(
+    given: object, labels: Iterable[object] | None, noun: str
+) -> tuple[Labels, Array]:
+    own, values = read_labelled(given, noun, most=math.inf)
+    if len(values) < 2:
+        raise InputError(f"The {noun}s are {shown(given)}. Give at least two categories.")
+    names = own or numbered_labels(len(values)) if labels is None else checked_labels(labels)
+    values = aligned(own, values, names, noun)
+    refuse_first(values <= 0, values, names, noun, "which is not positive. Give a number above 0")
+    return names, values
+
+
+def _sample_size(size: float) -> float:
+    if not (is_number(size) and 0 < size < 1e308):
+        raise InputError(
+            f"The prior sample size is {shown(size)}. "
+            "Give the positive number of answers that the prior is worth, such as 50."
+        )
+    return float(size)
