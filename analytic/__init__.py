@@ -1,8 +1,21 @@
 """The exact Dirichlet-multinomial posterior, from closed forms and quadrature."""
 
-from .beta import Beta
-from .counts import parse_counts
-from .dirichlet import Dirichlet
-from .priors import make_prior
+from conjucheck.analytic.beta import Beta
+from conjucheck.analytic.counts import parse_counts
+from conjucheck.analytic.difference import Difference
+from conjucheck.analytic.dirichlet import Dirichlet
+from conjucheck.analytic.predictive import Predictive
+from conjucheck.analytic.priors import make_prior
+from conjucheck.analytic.ratio import Ratio
+from conjucheck.analytic.shrinkage import Shrinkage
 
-__all__ = ["Beta", "Dirichlet", "make_prior", "parse_counts"]
+__all__ = [
+    "Beta",
+    "Difference",
+    "Dirichlet",
+    "Predictive",
+    "Ratio",
+    "Shrinkage",
+    "make_prior",
+    "parse_counts",
+]

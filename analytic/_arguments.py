@@ -4,9 +4,8 @@ from numbers import Real
 
 import numpy as np
 
+from conjucheck.analytic._types import Array
 from conjucheck.errors import InputError
-
-from ._types import Array
 
 
 def is_number(value: object) -> bool:

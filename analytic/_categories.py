@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 
+from conjucheck.analytic._arguments import shown
+from conjucheck.analytic._labelled import Labels, checked_labels
 from conjucheck.errors import InputError, listing
-
-from ._arguments import shown
-from ._labelled import Labels, checked_labels
 
 # One label, or several that stand for the sum of their shares.
 type Categories = str | Iterable[str]
@@ -47,3 +46,15 @@ def partition(
     if len(parts) < 2:
         raise InputError(f"The group {names[0]!r} holds every category. Leave at least one out.")
     return parts
+
+
+def disjoint_pair(
+    first: Categories, second: Categories, labels: Labels, positions: Mapping[str, int]
+) -> tuple[list[int], list[int]]:
+    """Return the positions of the two sides of a comparison."""
+    one, other = members(first, positions), members(second, positions)
+    if shared := [labels[position] for position in sorted({*one} & {*other})]:
+        raise InputError(
+            f"Both sides of the comparison hold {listing(shared)}. Compare different categories."
+        )
+    return one, other

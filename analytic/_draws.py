@@ -4,10 +4,9 @@ from numbers import Integral
 
 import numpy as np
 
+from conjucheck.analytic._arguments import shown
+from conjucheck.analytic._types import Array, Seed
 from conjucheck.errors import InputError
-
-from ._arguments import shown
-from ._types import Array, Seed
 
 
 def log_draws(alpha: Array, size: int | tuple[int, ...], seed: Seed | None) -> Array:

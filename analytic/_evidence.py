@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
-from ._special import exp_rest, log_gamma_rest, sum_of_others
-from ._types import Array
+from conjucheck.analytic._special import exp_rest, log_gamma_rest, sum_of_others
+from conjucheck.analytic._types import Array
 
 
 def log_evidence(alpha: Array, counts: Array) -> float:
@@ -63,7 +63,7 @@ def _common_terms(alpha: Array, counts: Array, of_counts: bool) -> list[float]:
 
 
 def _log_beta_rest(shapes: Array) -> float:
-    return math.fsum(log_gamma_rest(shapes)) - float(log_gamma_rest(shapes.sum()))
+    return math.fsum(log_gamma_rest(shapes)) - float(log_gamma_rest(np.asarray(shapes.sum())))
 
 
 def _log_multinomial_peak(counts: Array) -> float:
@@ -90,7 +90,7 @@ def _cross_difference(counts: Array, weights: Array) -> Array:
     total = math.fsum(weights)
     total_error = math.fsum([*weights, -total])
     first, first_error = _exact_product(counts, np.asarray(total))
-    second, second_error = _exact_product(weights, counts.sum())
+    second, second_error = _exact_product(weights, np.asarray(counts.sum()))
     return (first - second) + (first_error - second_error + counts * total_error)
 
 

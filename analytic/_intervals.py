@@ -3,10 +3,10 @@
 import numpy as np
 from scipy import special
 
-from . import _logit_beta
-from ._roots import solve_increasing
-from ._special import LOG_ROOT_TWO_PI
-from ._types import Array
+from conjucheck.analytic import _logit_beta
+from conjucheck.analytic._roots import solve_increasing
+from conjucheck.analytic._special import LOG_ROOT_TWO_PI
+from conjucheck.analytic._types import Array, Indices
 
 
 def share(logit: Array) -> Array:
@@ -47,12 +47,12 @@ def level_crossings(a: Array, b: Array, outside_score: float) -> Array:
     """
     p, q = (a - 1) / ((a - 1) + (b - 1)), (b - 1) / ((a - 1) + (b - 1))
 
-    def logits(width: Array, which: Array | slice) -> Array:
+    def logits(width: Array, which: Indices | slice) -> Array:
         pw, qw = p[which] * width, q[which] * width
         shared = np.log(np.expm1(-pw) / np.expm1(-qw))
         return np.stack([shared - qw, shared + pw])
 
-    def miss_and_slope(log_width: Array, which: Array) -> tuple[Array, Array]:
+    def miss_and_slope(log_width: Array, which: Indices) -> tuple[Array, Array]:
         width = np.exp(np.minimum(log_width, 400.0))
         ends = logits(width, which)
         low, high = _logit_beta.normal_score(a[which], b[which], ends)

@@ -8,11 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from conjucheck.analytic._arguments import is_number, shown
+from conjucheck.analytic._types import Array
 from conjucheck.errors import InputError, listing
 from conjucheck.limits import MAX_CATEGORIES
-
-from ._arguments import is_number, shown
-from ._types import Array
 
 type Labels = tuple[str, ...]
 

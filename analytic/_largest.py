@@ -10,10 +10,10 @@ import math
 import numpy as np
 from scipy import special
 
-from ._quadrature import nodes_and_weights
-from ._saddlepoint import LARGE_SHAPE, corrected_root
-from ._special import exp_rest, log_gamma_rest, log_ratio
-from ._types import Array
+from conjucheck.analytic._quadrature import nodes_and_weights
+from conjucheck.analytic._saddlepoint import LARGE_SHAPE, corrected_root
+from conjucheck.analytic._special import exp_rest, log_gamma_rest, log_ratio
+from conjucheck.analytic._types import Array
 
 _NEGLIGIBLE = 1e-24
 # Smaller results would owe too much to the parts of the range that are cut off.
@@ -26,7 +26,8 @@ _MOST_HALVINGS = 6
 
 def prob_largest(alpha: Array) -> Array:
     """Return the probability that each category is the largest."""
-    shapes, inverse, repeats = np.unique(alpha, return_inverse=True, return_counts=True)
+    shapes, inverse, times = np.unique(alpha, return_inverse=True, return_counts=True)
+    repeats = times.astype(np.float64)
     if len(shapes) == 1:
         return np.full(len(alpha), 1 / len(alpha))
     low, high = _range_of_maximum(shapes, repeats)

@@ -7,10 +7,10 @@ the values of ``X`` below 1e-308 that tiny shapes make ordinary. Arguments broad
 import numpy as np
 from scipy import special
 
-from ._roots import solve_increasing
-from ._saddlepoint import LARGE_SHAPE, corrected_root
-from ._special import LOG_ROOT_TWO_PI, exp_rest, log_gamma_rest, log_ratio
-from ._types import Array
+from conjucheck.analytic._roots import solve_increasing
+from conjucheck.analytic._saddlepoint import LARGE_SHAPE, corrected_root
+from conjucheck.analytic._special import LOG_ROOT_TWO_PI, exp_rest, log_gamma_rest, log_ratio
+from conjucheck.analytic._types import Array, Indices
 
 _FARTHEST_LOGIT = 1e200
 _UNDERFLOWING_LOGIT = 600.0
@@ -46,7 +46,7 @@ def quantile(a: Array, b: Array, score: Array) -> Array:
     finite = np.isfinite(score)
     a, b, score = a[finite], b[finite], score[finite]
 
-    def miss_and_slope(guess: Array, which: Array) -> tuple[Array, Array]:
+    def miss_and_slope(guess: Array, which: Indices) -> tuple[Array, Array]:
         z = normal_score(a[which], b[which], guess)
         log_slope = log_density(a[which], b[which], guess) + z * z / 2 + LOG_ROOT_TWO_PI
         return z - score[which], np.exp(log_slope)

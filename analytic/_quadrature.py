@@ -2,7 +2,7 @@
 
 from numpy.polynomial.legendre import leggauss
 
-from ._types import Array
+from conjucheck.analytic._types import Array
 
 _NODES, _WEIGHTS = leggauss(16)
 

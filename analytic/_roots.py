@@ -1,18 +1,17 @@
 """Many roots at once, by Newton's method inside a shrinking bracket."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
-from ._types import Array
+from conjucheck.analytic._types import Array, Indices
 
 _MOST_STEPS = 500
 _EPSILON = float(np.finfo(np.float64).eps)
 
 
 def solve_increasing(
-    miss_and_slope: Callable[[Array, Any], tuple[Array, Array]], start: Array, scale: Array
+    miss_and_slope: Callable[[Array, Indices], tuple[Array, Array]], start: Array, scale: Array
 ) -> Array:
     """Find where each of a vector of increasing functions is zero.
 

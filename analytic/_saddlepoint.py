@@ -11,7 +11,7 @@ first two terms are Barndorff-Nielsen's r*. A Gamma variable is the limit ``w = 
 
 import numpy as np
 
-from ._types import Array
+from conjucheck.analytic._types import Array
 
 # From here on the expansion is good to about 1e-12 in the body and 1e-9 at |z| = 8.
 LARGE_SHAPE = 1000.0

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 type Array = NDArray[np.float64]
+type Indices = NDArray[np.intp]
 # A float for scalar arguments and an array otherwise, which only the caller can tell apart.
 type FloatOrArray = Any
 type Seed = int | ArrayLike | np.random.SeedSequence | np.random.BitGenerator | np.random.Generator

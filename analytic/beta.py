@@ -6,12 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+from conjucheck.analytic import _intervals, _logit_beta
+from conjucheck.analytic._arguments import interval_mass, positive_shapes, probabilities, real_array
+from conjucheck.analytic._special import log_ratio
+from conjucheck.analytic._types import Array, FloatOrArray, float_or_array, read_only
 from conjucheck.errors import InputError
-
-from . import _intervals, _logit_beta
-from ._arguments import interval_mass, positive_shapes, probabilities, real_array
-from ._special import log_ratio
-from ._types import Array, FloatOrArray, float_or_array, read_only
 
 
 @dataclass(frozen=True, init=False, eq=False)

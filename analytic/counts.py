@@ -2,12 +2,11 @@
 
 import numpy as np
 
+from conjucheck.analytic._arguments import shown
+from conjucheck.analytic._labelled import Labels, aligned, read_labelled, refuse_first
+from conjucheck.analytic._types import Array
 from conjucheck.errors import InputError
 from conjucheck.limits import MAX_TOTAL
-
-from ._arguments import shown
-from ._labelled import Labels, aligned, read_labelled, refuse_first
-from ._types import Array
 
 
 def parse_counts(counts: object) -> tuple[Labels | None, Array]:

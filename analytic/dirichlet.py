@@ -9,17 +9,28 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from conjucheck.analytic import _draws, _evidence, _largest
+from conjucheck.analytic._arguments import real_array, shown
+from conjucheck.analytic._categories import Categories, disjoint_pair, members, partition
+from conjucheck.analytic._labelled import (
+    Labels,
+)
+from conjucheck.analytic._shapes import (
+    check_sum_to_one,
+    fixed_shares,
+    matched_shapes,
+    positive_by_label,
+    sample_size,
+)
+from conjucheck.analytic._special import sum_of_others
+from conjucheck.analytic._types import Array, FloatOrArray, Seed, float_or_array, read_only
+from conjucheck.analytic.beta import Beta
+from conjucheck.analytic.counts import counts_for
+from conjucheck.analytic.difference import Difference
+from conjucheck.analytic.predictive import Predictive
+from conjucheck.analytic.ratio import Ratio
+from conjucheck.analytic.shrinkage import Shrinkage
 from conjucheck.errors import InputError, listing
-
-from . import _draws, _evidence, _largest
-from ._arguments import is_number, real_array, shown
-from ._categories import Categories, members, partition
-from ._labelled import Labels, aligned, checked_labels, numbered_labels, read_labelled, refuse_first
-from ._shares import check_sum_to_one
-from ._special import sum_of_others
-from ._types import Array, FloatOrArray, Seed, float_or_array, read_only
-from .beta import Beta
-from .counts import counts_for
 
 # Wide enough for points stored as float32 or with six digits.
 _SIMPLEX_TOLERANCE = 1e-5
@@ -54,7 +65,7 @@ class Dirichlet:
     labels: Labels
 
     def __init__(self, alpha: object, labels: Iterable[object] | None = None) -> None:
-        names, shapes = _positive_by_label(alpha, labels, "shape")
+        names, shapes = positive_by_label(alpha, labels, "shape")
         object.__setattr__(self, "alpha", read_only(shapes))
         object.__setattr__(self, "labels", names)
 
@@ -76,9 +87,9 @@ class Dirichlet:
         >>> Dirichlet.from_mean({"yes": 0.4, "no": 0.6}, 10)
         Dirichlet({'yes': 4, 'no': 6})
         """
-        names, shares = _positive_by_label(mean, labels, "prior mean")
+        names, shares = positive_by_label(mean, labels, "prior mean")
         check_sum_to_one(shares, names, "prior mean")
-        return cls(shares * (_sample_size(size) / math.fsum(shares)), names)
+        return cls(shares * (sample_size(size) / math.fsum(shares)), names)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -295,23 +306,99 @@ class Dirichlet:
         evidence = _evidence.log_ordered_evidence if ordered else _evidence.log_evidence
         return evidence(self.alpha, counts_for(counts, self.labels))
 
+    def log_bayes_factor(self, counts: object, against: object) -> float:
+        """Return the log Bayes factor for this prior; above 0, the counts favour it.
 
-def _positive_by_label(
-    given: object, labels: Iterable[object] | None, noun: str
-) -> tuple[Labels, Array]:
-    own, values = read_labelled(given, noun, most=math.inf)
-    if len(values) < 2:
-        raise InputError(f"The {noun}s are {shown(given)}. Give at least two categories.")
-    names = own or numbered_labels(len(values)) if labels is None else checked_labels(labels)
-    values = aligned(own, values, names, noun)
-    refuse_first(values <= 0, values, names, noun, "which is not positive. Give a number above 0")
-    return names, values
+        Parameters
+        ----------
+        counts : sequence, mapping or pandas.Series
+            The number of answers in each category.
+        against : Dirichlet, sequence, mapping or pandas.Series
+            Another prior, or fixed shares that sum to 1. An answer in a category with a fixed
+            share of 0 gives ``inf``.
 
+        Examples
+        --------
+        >>> round(Dirichlet([1, 1]).log_bayes_factor([3, 0], against=[0.5, 0.5]), 6)  # log(2)
+        0.693147
+        """
+        values = counts_for(counts, self.labels)
+        if isinstance(against, Dirichlet):
+            alpha = matched_shapes(against.labels, against.alpha, self.labels)
+            rival = _evidence.log_evidence(alpha, values)
+        else:
+            rival = _evidence.log_multinomial(fixed_shares(against, self.labels), values)
+        return _evidence.log_evidence(self.alpha, values) - rival
 
-def _sample_size(size: float) -> float:
-    if not (is_number(size) and 0 < size < 1e308):
-        raise InputError(
-            f"The prior sample size is {shown(size)}. "
-            "Give the positive number of answers that the prior is worth, such as 50."
+    def prob_greater(self, first: Categories, second: Categories) -> float:
+        """Return the probability that the first share exceeds the second.
+
+        Examples
+        --------
+        >>> round(Dirichlet([728, 584, 138]).prob_greater("1", "2"), 8)
+        0.99996566
+        """
+        return Beta(*self._compared(first, second)[:2]).sf(0.5)
+
+    def difference(self, first: Categories, second: Categories) -> Difference:
+        """Return the law of the first share minus the second.
+
+        Examples
+        --------
+        >>> Dirichlet({"a": 5, "b": 2, "c": 1}).difference("a", ["b", "c"]).mean
+        0.25
+        """
+        return Difference(*self._compared(first, second))
+
+    def ratio(self, first: Categories, second: Categories) -> Ratio:
+        """Return the law of the first share over the second.
+
+        Examples
+        --------
+        >>> Dirichlet({"a": 5, "b": 3, "c": 1}).ratio("a", "b").mean
+        2.5
+        """
+        return Ratio(*self._compared(first, second)[:2])
+
+    def predictive(self, m: int) -> Predictive:
+        """Return the law of the counts in the next ``m`` answers, for ``m`` up to 1,000,000.
+
+        Examples
+        --------
+        >>> Dirichlet([3, 1]).predictive(100).mean
+        array([75., 25.])
+        """
+        return Predictive(self, m)
+
+    def with_size(self, size: float) -> "Dirichlet":
+        """Return the Dirichlet with the same mean that is worth ``size`` answers.
+
+        Examples
+        --------
+        >>> prior = Dirichlet([1, 1])
+        >>> [prior.with_size(size).update([9, 1]).marginal("1").mean for size in (2.5, 10, 90)]
+        [0.82, 0.7, 0.54]
+        """
+        return Dirichlet(self.alpha * (sample_size(size) / self.concentration), self.labels)
+
+    def shrinkage(self, counts: object) -> Shrinkage:
+        """Split the posterior mean after these counts into this prior's part and the data's.
+
+        Examples
+        --------
+        >>> Dirichlet([5, 5]).shrinkage([27, 3]).prior_weight
+        0.25
+        """
+        values = counts_for(counts, self.labels)
+        answers = float(values.sum())
+        return Shrinkage(
+            prior_weight=self.concentration / (self.concentration + answers),
+            prior_mean=read_only(self.mean),
+            observed_share=read_only(values / (answers or math.nan)),
+            posterior_mean=read_only(self.update(values).mean),
         )
-    return float(size)
+
+    def _compared(self, first: Categories, second: Categories) -> tuple[float, float, float]:
+        one, other = disjoint_pair(first, second, self.labels, self._positions)
+        rest = np.delete(self.alpha, one + other)
+        return math.fsum(self.alpha[one]), math.fsum(self.alpha[other]), math.fsum(rest)

@@ -4,13 +4,19 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from conjucheck.analytic._arguments import is_number, shown
+from conjucheck.analytic._labelled import (
+    Labels,
+    aligned,
+    checked_labels,
+    read_labelled,
+    refuse_first,
+)
+from conjucheck.analytic._shapes import matched_shapes
+from conjucheck.analytic._types import Array
+from conjucheck.analytic.dirichlet import Dirichlet
 from conjucheck.errors import InputError
 from conjucheck.limits import MAX_CATEGORIES, MAX_TOTAL, MIN_PRIOR
-
-from ._arguments import is_number, shown
-from ._labelled import Labels, aligned, checked_labels, numbered_labels, read_labelled, refuse_first
-from ._types import Array
-from .dirichlet import Dirichlet
 
 _NAMED = {"flat": 1.0, "jeffreys": 0.5}
 
@@ -63,8 +69,7 @@ def make_prior(prior: object, labels: Iterable[object]) -> Dirichlet:
 
 def _shapes(prior: object, labels: Labels) -> Array:
     if isinstance(prior, Dirichlet):
-        by_position = prior.labels == numbered_labels(len(prior)) and {*prior.labels} != {*labels}
-        return aligned(None if by_position else prior.labels, prior.alpha, labels, "prior value")
+        return matched_shapes(prior.labels, prior.alpha, labels)
     if isinstance(prior, np.ndarray) and prior.ndim == 0:
         prior = prior.item()
     if isinstance(prior, str):

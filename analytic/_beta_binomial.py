@@ -1,0 +1,49 @@
+"""The law of the number of ``m`` future answers that fall in one category."""
+
+import numpy as np
+from scipy import special
+
+from conjucheck.analytic import _logit_beta
+from conjucheck.analytic._special import log_ratio
+from conjucheck.analytic._types import Array
+
+_NEGLIGIBLE = 1e-17
+# So that rounding does not decide where a CDF lands exactly on its target, as flat priors make it.
+_TIE = 1e-11
+_BATCH = 200_000
+
+
+def pmf(a: Array, b: Array, m: int, k: Array) -> Array:
+    """Return the probability of ``k``, as likelihood times prior over posterior at one share."""
+    hits, misses = a + k, b + (m - k)
+    logit = log_ratio(hits, misses)
+    log_likelihood = _logit_beta.log_density(k + 1, m - k + 1, logit) - np.log(m + 1)
+    log_likelihood -= special.log_expit(logit) + special.log_expit(-logit)
+    log_prior = _logit_beta.log_density(a, b, logit)
+    return np.exp(log_likelihood + log_prior - _logit_beta.log_density(hits, misses, logit))
+
+
+def equal_tailed(a: Array, b: Array, m: int, prob: float) -> Array:
+    """Return the smallest counts at which each CDF reaches either tail probability."""
+    tail = (1 - prob) / 2
+    first = np.maximum(np.floor(_bound(a, b, m, _NEGLIGIBLE, -1)), 0)
+    last = np.minimum(np.ceil(_bound(a, b, m, tail, 1)), m)
+    lengths = (last - first + 1).astype(np.int64)
+    targets = np.array([tail * (1 - _TIE), 1 - tail - _TIE])
+    ends = np.empty((len(a), 2))
+    cuts = np.flatnonzero(np.diff(np.cumsum(lengths) // _BATCH)) + 1
+    for batch in np.split(np.arange(len(a)), cuts):
+        owner = np.repeat(batch, lengths[batch])
+        k = np.concatenate([np.arange(first[i], last[i] + 1) for i in batch])
+        masses = np.split(pmf(a[owner], b[owner], m, k), np.cumsum(lengths[batch])[:-1])
+        ends[batch] = [np.searchsorted(np.cumsum(mass), targets) for mass in masses]
+    return np.minimum(first[:, None] + ends, last[:, None])
+
+
+def _bound(a: Array, b: Array, m: int, tail: float, side: int) -> Array:
+    """Return a count with at most ``tail`` beyond it: half for the share, half for the answers."""
+    logit = _logit_beta.quantile(a, b, -side * special.ndtri(tail / 2))
+    expected = m * special.expit(logit)
+    depth = -np.log(tail / 2)
+    # Bernstein's inequality for the binomial
+    return expected + side * (2 * depth / 3 + np.sqrt(2 * depth * expected * special.expit(-logit)))

@@ -1,0 +1,97 @@
+"""The distribution of future answers."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from conjucheck.analytic import _beta_binomial
+from conjucheck.analytic._arguments import interval_mass, is_number, shown
+from conjucheck.analytic._categories import Categories
+from conjucheck.analytic._types import Array
+from conjucheck.analytic.counts import counts_for
+from conjucheck.errors import InputError
+
+if TYPE_CHECKING:
+    from conjucheck.analytic.dirichlet import Dirichlet
+
+# Intervals add up the probability of each count, so their cost grows with m.
+MAX_ANSWERS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Predictive:
+    """The Dirichlet-multinomial law of the next ``m`` answers, from `Dirichlet.predictive`.
+
+    Attributes
+    ----------
+    shares : Dirichlet
+        What is known about the shares.
+    m : int
+        The number of answers, from 1 to 1,000,000.
+
+    Examples
+    --------
+    >>> from conjucheck.analytic import Dirichlet
+    >>> future = Dirichlet({"yes": 2, "no": 1}).predictive(3)
+    >>> future.mean
+    array([2., 1.])
+    >>> future.pmf("yes")
+    array([0.1, 0.2, 0.3, 0.4])
+    >>> round(future.probability({"yes": 3, "no": 0}), 12)
+    0.4
+    >>> future.interval(0.5).tolist()
+    [[1, 3], [0, 2]]
+    """
+
+    shares: "Dirichlet"
+    m: int
+
+    def __post_init__(self) -> None:
+        if not (is_number(self.m) and 1 <= self.m <= MAX_ANSWERS and self.m == int(self.m)):
+            raise InputError(
+                f"The number of future answers is {shown(self.m)}. "
+                f"Give a whole number from 1 to {MAX_ANSWERS:,}."
+            )
+        object.__setattr__(self, "m", int(self.m))
+
+    @property
+    def mean(self) -> Array:
+        """The mean count of each category."""
+        return self.m * self.shares.mean
+
+    @property
+    def sd(self) -> Array:
+        """The standard deviation of each count."""
+        return self.shares.sd * math.sqrt(self.m * (self.m + self.shares.concentration))
+
+    def probability(self, counts: object) -> float:
+        """Return the probability of exactly these counts, which must total ``m``.
+
+        For its log, which does not underflow, use ``shares.log_evidence(counts)``.
+        """
+        values = counts_for(counts, self.shares.labels)
+        if values.sum() != self.m:
+            raise InputError(
+                f"The counts total {shown(values.sum())}, but the prediction is for {self.m} "
+                "answers. Make the two agree."
+            )
+        return math.exp(self.shares.log_evidence(values))
+
+    def pmf(self, label: Categories) -> Array:
+        """Return the probabilities of 0, 1, ..., ``m`` answers in a category, or in several."""
+        share = self.shares.sum_of(label)
+        counts = np.arange(self.m + 1, dtype=np.float64)
+        return _beta_binomial.pmf(np.asarray(share.a), np.asarray(share.b), self.m, counts)
+
+    def interval(self, prob: float = 0.95) -> NDArray[np.int64]:
+        """Return each count's equal-tailed interval, a row for each category.
+
+        Both ends are included. Counts are whole, so an interval holds at least ``prob``.
+        """
+        mass = interval_mass(prob)
+        a, example, inverse = np.unique(self.shares.alpha, return_index=True, return_inverse=True)
+        ends = _beta_binomial.equal_tailed(a, self.shares.marginals.b[example], self.m, mass)
+        return ends.astype(np.int64)[inverse]
