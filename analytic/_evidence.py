@@ -1,107 +1,80 @@
-"""Log densities and log evidence, free of the cancellation between huge log-gamma values.
+"""Log evidence and log Bayes factors.
 
-Each ``log(Gamma(x))`` is split into ``x log(x) - x`` and a small rest. The large parts regroup into
-deviances, which are never negative, so the result is accurate relative to its own size.
+These are small differences between log-gamma values of up to 3e14, which floats hold only to 0.06.
+So each ``log(Gamma(x))`` is split into ``x log(x) - x``, summed in 40-digit decimals, and a small
+rest, for which floats suffice.
 """
 
 import math
+from collections import Counter
+from decimal import Context, Decimal, localcontext
+from functools import lru_cache
 
 import numpy as np
 
-from conjucheck.analytic._special import exp_rest, log_gamma_rest, sum_of_others
+from conjucheck.analytic._special import log_gamma_rest
 from conjucheck.analytic._types import Array
 
-
-def log_evidence(alpha: Array, counts: Array) -> float:
-    """Return the Dirichlet-multinomial log probability of the counts."""
-    if not counts.any():
-        return 0.0
-    return math.fsum([_log_multinomial_peak(counts), *_common_terms(alpha, counts, of_counts=True)])
+_WIDE = Context(prec=40)
+_THREE_DIGITS = Context(prec=3)
 
 
-def log_ordered_evidence(alpha: Array, counts: Array) -> float:
-    """Return the log probability of one sequence of answers with these counts."""
-    if not counts.any():
-        return 0.0
-    posterior = alpha + counts
-    log_likelihood = -counts * np.log1p(sum_of_others(posterior) / posterior)
-    return math.fsum([*log_likelihood, *_common_terms(alpha, counts, of_counts=False)])
+def log_evidence(alpha: Array, counts: Array, ordered: bool) -> float:
+    """Return the log probability of the counts, or of one sequence of answers that has them."""
+    with localcontext(_WIDE):
+        value = _log_sequence(alpha, counts)
+        if not ordered:
+            whole = [count + 1 for count in _decimals(counts) if count]
+            value += _sum_log_gamma([sum(whole) - len(whole) + Decimal(1)]) - _sum_log_gamma(whole)
+        return float(value) if counts.any() else 0.0
 
 
-def log_multinomial(shares: Array, counts: Array) -> float:
-    """Return the log probability of the counts under fixed shares, rescaled to sum to 1."""
+def log_factor_against_prior(alpha: Array, other: Array, counts: Array) -> float:
+    """Return the log Bayes factor of one prior against another."""
+    with localcontext(_WIDE):
+        return float(_log_sequence(alpha, counts) - _log_sequence(other, counts))
+
+
+def log_factor_against_shares(alpha: Array, shares: Array, counts: Array) -> float:
+    """Return the log Bayes factor of a prior against fixed shares, rescaled to sum to 1."""
     if counts[shares == 0].any():
-        return -math.inf
-    if not counts.any():
-        return 0.0
-    total = math.fsum(shares)
-    surplus = _cross_difference(counts, shares) / total
-    expected = counts.sum() * shares / total
-    return _log_multinomial_peak(counts) - math.fsum(_deviance(counts, expected, surplus))
+        return math.inf
+    with localcontext(_WIDE):
+        total = sum(_decimals(shares))
+        pairs = zip(_decimals(counts), _decimals(shares), strict=True)
+        fixed = sum(count * _log(share / total) for count, share in pairs if count)
+        return float(_log_sequence(alpha, counts) - fixed)
 
 
-def log_density(alpha: Array, theta: Array) -> Array:
-    """Return the Dirichlet log density at points of the simplex, on the last axis."""
-    total = alpha.sum()
-    inner = np.where(theta > 0, theta, 1.0)
-    expected = total * inner
-    terms = -_deviance(alpha, expected, alpha - expected) - np.log(inner)
-    at_zero = np.select([alpha < 1, alpha > 1], [np.inf, -np.inf], np.log(total) + 1)
-    with np.errstate(invalid="ignore"):
-        return np.where(theta > 0, terms, at_zero).sum(axis=-1) - _log_beta_rest(alpha)
+def _log_sequence(alpha: Array, counts: Array) -> Decimal:
+    prior, answers = _decimals(alpha), _decimals(counts)
+    seen = [(shape, count) for shape, count in zip(prior, answers, strict=True) if count]
+    size = sum(prior, Decimal(0))
+    gains = _sum_log_gamma([size, *(shape + count for shape, count in seen)])
+    return gains - _sum_log_gamma([size + sum(answers), *(shape for shape, _ in seen)])
 
 
-def _common_terms(alpha: Array, counts: Array, of_counts: bool) -> list[float]:
-    posterior = alpha + counts
-    total = math.fsum(posterior)
-    mean = posterior / total
-    surplus = _cross_difference(counts, alpha) / total
-    deviance = _deviance(alpha, math.fsum(alpha) * mean, -surplus)
-    if of_counts:
-        deviance += _deviance(counts, counts.sum() * mean, surplus)
-    return [_log_beta_rest(posterior), -_log_beta_rest(alpha), *-deviance]
+def _sum_log_gamma(values: list[Decimal]) -> Decimal:
+    tally = Counter(values)
+    rests = _decimals(log_gamma_rest(np.array([float(x) for x in tally])))
+    terms = zip(tally.items(), rests, strict=True)
+    return sum((times * (x * _log(x) - x + rest) for (x, times), rest in terms), Decimal(0))
 
 
-def _log_beta_rest(shapes: Array) -> float:
-    return math.fsum(log_gamma_rest(shapes)) - float(log_gamma_rest(np.asarray(shapes.sum())))
+def _log(x: Decimal) -> Decimal:
+    """Step from a remembered nearby logarithm: ``Decimal.ln`` is slow for 100,000 values."""
+    nearby = _THREE_DIGITS.plus(x)
+    u = (x - nearby) / (x + nearby)
+    u2 = u * u
+    return (
+        _remembered_log(nearby) + 2 * u * (315 + u2 * (105 + u2 * (63 + u2 * (45 + u2 * 35)))) / 315
+    )
 
 
-def _log_multinomial_peak(counts: Array) -> float:
-    """Return the log probability of the counts under their own shares."""
-    seen = counts[counts > 0]
-    return math.log(seen.sum()) - math.fsum(np.log(seen)) - _log_beta_rest(seen)
+@lru_cache(maxsize=20_000)
+def _remembered_log(x: Decimal) -> Decimal:
+    return _WIDE.ln(x)
 
 
-def _deviance(observed: Array, expected: Array, surplus: Array) -> Array:
-    """Return ``o log(o / e) - (o - e)``, given an accurate ``o - e``."""
-    with np.errstate(all="ignore"):
-        close = np.abs(surplus) < 0.5 * observed
-        log_ratio = np.where(close, np.log1p(-surplus / observed), np.log(expected / observed))
-        # The quotient leaves the range of floats only for extreme points and shapes.
-        log_ratio = np.where(
-            np.abs(log_ratio) < 700, log_ratio, np.log(expected) - np.log(observed)
-        )
-        value = np.where(close, observed * exp_rest(log_ratio), -observed * log_ratio - surplus)
-    return np.where(observed > 0, value, expected)
-
-
-def _cross_difference(counts: Array, weights: Array) -> Array:
-    """Return ``counts * sum(weights) - weights * sum(counts)`` with twice the usual precision."""
-    total = math.fsum(weights)
-    total_error = math.fsum([*weights, -total])
-    first, first_error = _exact_product(counts, np.asarray(total))
-    second, second_error = _exact_product(weights, np.asarray(counts.sum()))
-    return (first - second) + (first_error - second_error + counts * total_error)
-
-
-def _exact_product(x: Array, y: Array) -> tuple[Array, Array]:
-    """Return the rounded product and its rounding error, by Dekker's method."""
-    product = x * y
-    (x_high, x_low), (y_high, y_low) = _halves(x), _halves(y)
-    return product, (x_high * y_high - product) + x_high * y_low + x_low * y_high + x_low * y_low
-
-
-def _halves(x: Array) -> tuple[Array, Array]:
-    spread = x * (2.0**27 + 1)
-    high = spread - (spread - x)
-    return high, x - high
+def _decimals(values: Array) -> list[Decimal]:
+    return [_WIDE.create_decimal_from_float(value) for value in values.tolist()]

@@ -45,6 +45,8 @@ def level_crossings(a: Array, b: Array, outside_score: float) -> Array:
     The shapes are vectors, with both of a pair above 1 or both below. The distance between the two
     logits fixes both in closed form, so there is one unknown: the log of that distance.
     """
+    # Less than 1e-12 between the points would be lost in the rounding of the mass outside.
+    outside_score = min(outside_score, 7.0)
     p, q = (a - 1) / ((a - 1) + (b - 1)), (b - 1) / ((a - 1) + (b - 1))
 
     def logits(width: Array, which: Indices | slice) -> Array:
@@ -67,6 +69,6 @@ def level_crossings(a: Array, b: Array, outside_score: float) -> Array:
         return outside_score - score, slope
 
     normal_width = -2 * special.ndtri(special.ndtr(outside_score) / 2) * np.sqrt(1 / a + 1 / b)
-    start = np.log(np.maximum(normal_width, 1e-20))
+    start = np.log(normal_width)
     log_width = solve_increasing(miss_and_slope, start, np.full(a.shape, 0.1))
     return share(logits(np.exp(log_width), slice(None)).T)

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from typing import Any
 
@@ -35,7 +35,7 @@ def read_labelled(
 
 def checked_labels(given: Iterable[object]) -> Labels:
     """Turn labels into text, and refuse blank or repeated ones."""
-    if isinstance(given, str | bytes | Set) or not isinstance(given, Iterable):
+    if isinstance(given, str | bytes | set | frozenset) or not isinstance(given, Iterable):
         raise InputError(f"The labels are {shown(given)}. Give a list, one for each category.")
     keys = list(given)
     for position, key in enumerate(keys, start=1):
@@ -98,7 +98,7 @@ def _keys_and_values(given: Any, noun: str) -> tuple[list[object] | None, Any]:
         is_default = type(index).__name__ == "RangeIndex" and (index.start, index.step) == (0, 1)
         return None if is_default else list(index), given.to_numpy()
     is_scalar = getattr(given, "ndim", 1) == 0 or not isinstance(given, Iterable)
-    if is_scalar or isinstance(given, str | bytes | Set):
+    if is_scalar or isinstance(given, str | bytes | set | frozenset):
         raise InputError(f"The {noun}s are {shown(given)}. {mend}")
     if np.ma.isMaskedArray(given):
         return None, given.tolist()

@@ -22,7 +22,7 @@ def solve_increasing(
     which = np.arange(roots.size)
     guess = roots.copy()
     low, high = np.full_like(roots, -np.inf), np.full_like(roots, np.inf)
-    last_step = np.full_like(roots, np.inf)
+    last_step = last_miss = np.full_like(roots, np.inf)
     reach = 4 * scale
     for _ in range(_MOST_STEPS):
         if which.size == 0:
@@ -36,14 +36,17 @@ def solve_increasing(
             converged = (np.abs(newton) <= 1e-8 * scale[which] + spacing) & (np.abs(miss) < 1e-3)
             bracketed = np.isfinite(high - low)
             inside = (low < guess + newton) & (guess + newton < high)
-            longest = np.where(bracketed, 0.7 * last_step, reach)
-            trusted = converged | (inside & (np.abs(newton) <= longest))
-            fallback = np.where(bracketed, (low + high) / 2 - guess, -np.sign(miss) * reach)
+            gaining = (np.abs(newton) <= reach) & (np.abs(miss) <= 0.7 * last_miss)
+            shrinking = np.abs(newton) <= 0.7 * last_step
+            trusted = converged | (inside & np.where(bracketed, shrinking, gaining))
+            # Steps that gain nothing must grow, or rounding noise could stall the search.
+            stride = np.fmin(reach, np.maximum(np.abs(newton), 2 * last_step))
+            fallback = np.where(bracketed, (low + high) / 2 - guess, -np.sign(miss) * stride)
         step = np.where(trusted, newton, fallback)
         guess = guess + step
         roots[which] = guess
         going = ~(converged | (high - low <= 1e-14 * scale[which] + spacing))
         which, guess, low, high = which[going], guess[going], low[going], high[going]
-        last_step = np.abs(step[going])
+        last_step, last_miss = np.abs(step[going]), np.abs(miss[going])
         reach = np.maximum(reach[going], 8 * last_step)
     raise ArithmeticError("A root search did not converge. Please report the shapes as a bug.")

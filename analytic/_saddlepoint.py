@@ -13,7 +13,7 @@ import numpy as np
 
 from conjucheck.analytic._types import Array
 
-# From here on the expansion is good to about 1e-12 in the body and 1e-9 at |z| = 8.
+# From here on the expansion is good to about 1e-11 for |z| < 8, and 1e-8 at |z| = 35.
 LARGE_SHAPE = 1000.0
 
 

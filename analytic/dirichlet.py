@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from conjucheck.analytic import _draws, _evidence, _largest
+from conjucheck.analytic import _density, _draws, _evidence, _largest
 from conjucheck.analytic._arguments import real_array, shown
 from conjucheck.analytic._categories import Categories, disjoint_pair, members, partition
 from conjucheck.analytic._labelled import (
@@ -32,8 +32,6 @@ from conjucheck.analytic.ratio import Ratio
 from conjucheck.analytic.shrinkage import Shrinkage
 from conjucheck.errors import InputError, listing
 
-# Wide enough for points stored as float32 or with six digits.
-_SIMPLEX_TOLERANCE = 1e-5
 _MOST_SHOWN = 12
 
 
@@ -201,10 +199,7 @@ class Dirichlet:
             raise InputError(
                 f"theta has shape {points.shape}. Put the {len(self):,} shares on the last axis."
             )
-        total = points.sum(axis=-1)
-        outside = (points < 0).any(axis=-1) | (np.abs(total - 1) > _SIMPLEX_TOLERANCE)
-        value = _evidence.log_density(self.alpha, points)
-        return float_or_array(np.select([outside, np.isnan(total)], [-np.inf, np.nan], value))
+        return float_or_array(_density.log_density(self.alpha, points))
 
     def update(self, counts: object) -> "Dirichlet":
         """Return the posterior after these counts: ``alpha + counts``.
@@ -303,8 +298,7 @@ class Dirichlet:
         >>> round(Dirichlet([15, 15, 10, 10]).log_evidence([180, 230, 62, 41]), 8)
         -17.37938981
         """
-        evidence = _evidence.log_ordered_evidence if ordered else _evidence.log_evidence
-        return evidence(self.alpha, counts_for(counts, self.labels))
+        return _evidence.log_evidence(self.alpha, counts_for(counts, self.labels), ordered)
 
     def log_bayes_factor(self, counts: object, against: object) -> float:
         """Return the log Bayes factor for this prior; above 0, the counts favour it.
@@ -325,10 +319,9 @@ class Dirichlet:
         values = counts_for(counts, self.labels)
         if isinstance(against, Dirichlet):
             alpha = matched_shapes(against.labels, against.alpha, self.labels)
-            rival = _evidence.log_evidence(alpha, values)
-        else:
-            rival = _evidence.log_multinomial(fixed_shares(against, self.labels), values)
-        return _evidence.log_evidence(self.alpha, values) - rival
+            return _evidence.log_factor_against_prior(self.alpha, alpha, values)
+        shares = fixed_shares(against, self.labels)
+        return _evidence.log_factor_against_shares(self.alpha, shares, values)
 
     def prob_greater(self, first: Categories, second: Categories) -> float:
         """Return the probability that the first share exceeds the second.
