@@ -14,9 +14,12 @@ from conjucheck.readers.counts import TOTAL_NAME, Counts, label_key, number
 from conjucheck.readers.delimited import (
     HEAD_LINES,
     Row,
+    headings,
     is_row_numbering,
     read_frame,
+    refuse_cut_row,
     refuse_extra_cells,
+    split_file,
     split_lines,
     text_lines,
     tidy,
@@ -44,15 +47,23 @@ def answers_in_text(path: Path, separator: str, name: str) -> Counts:
     """Count the answers in one column of a text file."""
 
     def rows() -> Iterator[Row]:
-        return split_lines(text_lines(path), separator)
+        return split_file(text_lines(path), separator)
 
     column = _find_column(list(islice(rows(), HEAD_LINES)), name)
     tally = _quick_tally(path, separator, column) or _tally(rows(), column)
-    last_lines = ending(path).decode(errors="replace").splitlines()
-    *_, last = Row(0, []), *split_lines(last_lines, separator)
-    if ends_mid_line(path):
+    last = _last_row(path, separator)
+    # An odd number of quotes marks the end of a cell that spans lines, not a whole row.
+    if ends_mid_line(path) and ending(path).splitlines()[-1].count(b'"') % 2 == 0:
+        refuse_cut_row(path, last, column.width, separator)
         _refuse_cut_answer(last.cell(column.position), tally)
     return _counts(tally, last, column)
+
+
+def _last_row(path: Path, separator: str) -> Row:
+    for line in reversed(ending(path).decode(errors="replace").splitlines()):
+        for row in split_lines([line], separator):
+            return row
+    return Row(0, [])
 
 
 def _find_column(head: Sequence[Row], name: str) -> _Column:
@@ -63,9 +74,7 @@ def _find_column(head: Sequence[Row], name: str) -> _Column:
         raise InputError(f"There is no column {name!r}. Name one of these: {listing(found)}.")
     header = next((row for row in headers if len(row.cells) >= width), headers[0])
     body = [row for row in head if row.line > header.line]
-    names = header.cells
-    if len(names) + 1 == width and is_row_numbering([row.cells[0] for row in body]):
-        names = ["", *names]  # R's write.table gives its row numbers no heading
+    names = headings(header, body)
     spell = str if tidy(name) in names else str.casefold
     positions = [at for at, cell in enumerate(names) if spell(cell) == spell(tidy(name))]
     if len(positions) > 1:
@@ -92,28 +101,26 @@ def _refuse_table_of_counts(names: Sequence[str], body: Sequence[Row], position:
 
 def _quick_tally(path: Path, separator: str, column: _Column) -> Counter[str] | None:
     """Do what `_tally` does, at the speed of pandas, for a table whose rows are regular."""
-    frame = read_frame(
-        path, separator, column.header_line, dtype={column.position: "category"}, na_values=[""]
-    )
+    # Where there is no other column, an empty row is a blank answer.
+    alone = column.width == 1
+    options = {"dtype": {column.position: object}, "na_values": [""], "skip_blank_lines": not alone}
+    frame = read_frame(path, separator, column.header_line, **options)
     if frame is None or frame.shape[1] < column.width:
         return None
     if frame.iloc[:, column.width :].notna().any(axis=None):
         return None
     answers = frame[column.position]
-    if len(answers.cat.categories) > 2 * MAX_CATEGORIES:
+    spellings = answers.value_counts(sort=False)
+    if len(spellings) > 2 * MAX_CATEGORIES:
         raise InputError(f"The different answers are past the limit of {MAX_CATEGORIES:,}.")
     tally: Counter[str] = Counter()
-    for answer, times in answers.value_counts(sort=False).items():
+    for answer, times in spellings.items():
         tally[tidy(answer)] += times
-    tally[""] += int(frame[answers.isna()].notna().any(axis=1).sum())
-    if column.width == 1:
-        tally[""] += max(0, _last_filled_line(path) - column.header_line - tally.total())
+    if alone:
+        tally[""] += int(answers.loc[: answers.last_valid_index()].isna().sum())
+    else:
+        tally[""] += int(frame[answers.isna()].notna().any(axis=1).sum())
     return +tally
-
-
-def _last_filled_line(path: Path) -> int:
-    content = path.read_bytes().rstrip()
-    return 1 + (content.count(b"\n") or content.count(b"\r"))
 
 
 def _tally(rows: Iterable[Row], column: _Column) -> Counter[str]:
@@ -124,7 +131,7 @@ def _tally(rows: Iterable[Row], column: _Column) -> Counter[str]:
             refuse_extra_cells(row, column.width)
             tally[row.cell(column.position)] += 1
             line = row.line
-    if column.width == 1:  # where there is no other column, an empty row is a blank answer
+    if column.width == 1:
         tally[""] += line - column.header_line - tally.total()
     return +tally
 

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from itertools import takewhile
+from dataclasses import replace
 from math import ceil
 from pathlib import Path
 
 from conjucheck.draws import Draws
 from conjucheck.errors import InputError
-from conjucheck.readers.draw_layout import find_layout, is_comment
+from conjucheck.readers.draw_layout import find_layout
 from conjucheck.readers.draw_table import DrawTable
 from conjucheck.readers.files import ending, ends_mid_line
 from conjucheck.readers.selection import Selection
@@ -20,8 +20,7 @@ _WITHOUT_DRAWS = ("optimize", "optim", "diagnose", "log_prob")
 
 def stan_settings(head: Sequence[str]) -> dict[str, str]:
     """Return the settings that head a Stan CSV file, and none for any other file."""
-    comments = takewhile(lambda line: is_comment(line) or not line.strip(), head)
-    settings = {match[1]: match[2] for match in map(_SETTING.match, comments) if match}
+    settings = {match[1]: match[2] for match in map(_SETTING.match, head) if match}
     return settings if settings.keys() & {"stan_version_major", "num_samples"} else {}
 
 
@@ -35,7 +34,7 @@ def read_stan(
     has_footer = b"Elapsed" in ending(path)
     if ends_mid_line(path) and not has_footer:
         raise InputError("The file stops within a line: it is cut off, or Stan was interrupted.")
-    layout = find_layout(head)
+    layout = replace(find_layout(head), has_comments=True)
     names = set(layout.names)
     if any({f"p_{name}", f"g_{name}"} <= names for name in names):
         raise InputError(

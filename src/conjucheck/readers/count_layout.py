@@ -5,7 +5,13 @@ from collections.abc import Sequence
 
 from conjucheck.errors import InputError, listing
 from conjucheck.readers.counts import MISSING, Entry, number
-from conjucheck.readers.delimited import Row, is_row_numbering, refuse_extra_cells, usual_width
+from conjucheck.readers.delimited import (
+    Row,
+    headings,
+    is_row_numbering,
+    refuse_extra_cells,
+    usual_width,
+)
 
 COUNT_NAME = re.compile(r"counts?|freq|frequency", re.I)
 COLUMN_HINT = "If each row is one answer, name the column of answers with --column."
@@ -23,16 +29,14 @@ def find_entries(rows: Sequence[Row]) -> tuple[list[Entry], list[str]]:
     if len(rest) == 1 and _is_wide(first, rest[0]):
         return _along_row(first, rest[0]), notes
     if _is_header(first, rest):
-        header, body = first.cells, rest
-        if "0" in header:
+        header, body = headings(first, rest), rest
+        if number(first.cells[-1]) is not None:
             notes.append(f"Line {first.line} was read as a header, as pandas writes it.")
     else:
         header, body = [], [first, *rest]
         notes.append(f"There is no header row, so line {first.line} was read as a category.")
     if not body:
         raise InputError(f"There are no counts below {listing(header)}.")
-    if header and len(header) + 1 == usual_width(body) and _is_index(_column(body, 0)):
-        header = ["", *header]  # R's write.table gives its row numbers no heading
     width = len(header) or usual_width(body)
     for row in body:
         refuse_extra_cells(row, width)
@@ -71,10 +75,9 @@ def _is_wide(labels: Row, counts: Row) -> bool:
 
 
 def _along_row(labels: Row, counts: Row) -> list[Entry]:
-    if len(counts.cells) == len(labels.cells) + 1 and counts.cells[0] == "1":
-        labels = Row(labels.line, ["", *labels.cells])
-    refuse_extra_cells(counts, len(labels.cells))
-    entries = [Entry(counts.line, name, counts.cell(at)) for at, name in enumerate(labels.cells)]
+    names = headings(labels, [counts])
+    refuse_extra_cells(counts, len(names))
+    entries = [Entry(counts.line, name, counts.cell(at)) for at, name in enumerate(names)]
     names_row = _ROW_NAME.fullmatch(entries[0].label) or COUNT_NAME.fullmatch(entries[0].text)
     return entries[1:] if names_row else entries
 
@@ -83,7 +86,7 @@ def _is_header(first: Row, rest: Sequence[Row]) -> bool:
     numbers = [cell for cell in first.cells if number(cell) is not None]
     if not numbers:
         return not any(cell and cell.casefold() in MISSING for cell in first.cells[1:])
-    if numbers != ["0"] or first.cells[-1] != "0" or len(first.cells) < 2 or not rest:
+    if len(numbers) > 1 or number(first.cells[-1]) != 0 or len(first.cells) < 2 or not rest:
         return False
     # pandas heads an unnamed column of counts with 0, and sorts the labels below it.
     label = first.cells[-2]
@@ -111,8 +114,8 @@ def _is_numeric(cells: Sequence[str]) -> bool:
 
 def _label_and_count(names: Sequence[str], columns: Sequence[list[str]]) -> tuple[int, int]:
     filled = [at for at, cells in enumerate(columns) if any(cells)]
-    numeric = [at for at in filled if _is_numeric(columns[at])]
-    row_numbers = [
+    numeric = {at for at in filled if _is_numeric(columns[at])}
+    row_numbers = {
         at
         for at in numeric
         if (at == 0 and not names[at])
@@ -120,11 +123,11 @@ def _label_and_count(names: Sequence[str], columns: Sequence[list[str]]) -> tupl
             _is_index(columns[at])
             and (at == 0 or len(numeric) > 1 or _ROW_NAME.fullmatch(names[at]))
         )
-    ]
+    }
     counts = (
         [at for at, name in enumerate(names) if COUNT_NAME.fullmatch(name)]
         or [at for at in numeric if _LIKELY_COUNT_NAME.fullmatch(names[at])]
-        or [at for at in numeric if at not in row_numbers]
+        or list(numeric - row_numbers)
     )
     if len(counts) > 1:
         counts = [at for at in counts if not _SHARE_NAME.search(names[at])]

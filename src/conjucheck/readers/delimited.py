@@ -1,19 +1,24 @@
 """Delimited text as numbered rows of cells."""
 
 import csv
+import re
 import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from conjucheck.errors import InputError
+from conjucheck.readers.files import ending, ends_mid_line
 
-# Enough to get past CmdStan's settings and well into the table.
+# Enough to get past any title and well into the table.
 HEAD_LINES = 200
 SPACES = " "
+
+_HEAD_CHARACTERS = 100_000
+_END_MARK = "\uffff"
 
 
 class Row(NamedTuple):
@@ -49,6 +54,17 @@ def split_lines(lines: Iterable[str], separator: str) -> Iterator[Row]:
     return numbered_rows(csv.reader(lines, delimiter=separator, skipinitialspace=True))
 
 
+def split_file(lines: Iterable[str], separator: str) -> Iterator[Row]:
+    """Split all of a file's lines, and refuse a quotation that swallows the rest of them."""
+    for row in split_lines(chain(lines, ["\n", _END_MARK]), separator):
+        if not row.cells[-1].endswith(_END_MARK):
+            yield row
+        elif row.cells != [_END_MARK]:
+            raise InputError(
+                f"Line {row.line} opens a quote that never closes. The file may be cut off."
+            )
+
+
 def text_lines(path: Path) -> Iterator[str]:
     """Yield the lines of a text file."""
     with path.open(encoding="utf-8-sig") as stream:
@@ -56,10 +72,16 @@ def text_lines(path: Path) -> Iterator[str]:
 
 
 def head_lines(path: Path) -> list[str]:
-    """Return the first lines of a text file."""
-    lines = list(islice(text_lines(path), HEAD_LINES))
-    if any("\0" in line for line in lines):
-        raise InputError("This is not plain text: it holds NUL bytes. Save it as CSV in UTF-8.")
+    """Return the first lines of a text file, fewer if they are long. Comments come free."""
+    lines, rows, characters = [], 0, 0
+    for line in text_lines(path):
+        if "\0" in line:
+            raise InputError("This is not plain text: it holds NUL bytes. Save it as CSV in UTF-8.")
+        lines.append(line)
+        if line.strip() and not line.startswith("#"):
+            rows, characters = rows + 1, characters + len(line)
+        if rows >= HEAD_LINES or (rows >= 10 and characters > _HEAD_CHARACTERS):
+            break
     return lines
 
 
@@ -77,12 +99,13 @@ def find_separator(lines: Sequence[str], candidates: str = "\t;,|") -> str | Non
 
     def rows_alike(separator: str) -> int:
         records = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        widths = Counter(len(record) for record in records if any(map(str.strip, record)))
+        try:
+            widths = Counter(len(record) for record in records if any(map(str.strip, record)))
+        except csv.Error:  # the wrong separator makes one huge field of a long line
+            return 0
         alike = max((rows for width, rows in widths.items() if width > 1), default=0)
         return alike if 3 * alike > widths[1] else 0
 
-    # The csv module refuses the huge field that the wrong separator makes of a long line.
-    lines = [line[:10_000] for line in lines]
     best = max(candidates, key=rows_alike)
     return best if rows_alike(best) else None
 
@@ -90,6 +113,26 @@ def find_separator(lines: Sequence[str], candidates: str = "\t;,|") -> str | Non
 def is_row_numbering(cells: Sequence[str]) -> bool:
     """Tell whether cells count up from 0 or 1, as row numbers do."""
     return any(list(cells) == [str(first + step) for step in range(len(cells))] for first in (0, 1))
+
+
+def headings(header: Row, body: Sequence[Row]) -> list[str]:
+    """Return a header's cells, with a blank for the row numbers that R leaves unheaded."""
+    width = len(header.cells)
+    if usual_width(body) == width + 1:
+        if is_row_numbering([row.cells[0] for row in body]):
+            return ["", *header.cells]
+        if is_row_numbering([row.cell(width) for row in body]):
+            return [*header.cells, ""]
+    return header.cells
+
+
+def refuse_cut_row(path: Path, last: Row, width: int, separator: str) -> None:
+    """Raise `InputError` if the file stops before the last cell of its last row."""
+    ends_on_blank = ending(path).endswith((separator.encode(), b'""'))
+    if len(last.cells) < width and ends_mid_line(path) and not ends_on_blank:
+        raise InputError(
+            f"The file is cut off: its last row has {len(last.cells)} of {width} cells."
+        )
 
 
 def refuse_extra_cells(row: Row, width: int) -> None:
@@ -105,6 +148,8 @@ def read_frame(path: Path, separator: str, skipped_rows: int, **options: Any) ->
     """Read the body of a table quickly, or return None where pandas cannot make it out."""
     import pandas as pd
 
+    if re.search(rb"\r(?!\n)", ending(path)):
+        return None  # pandas miscounts the rows to skip where lines end in a bare CR
     if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):
         options["float_precision"] = "round_trip"  # the default was not correctly rounded
     try:

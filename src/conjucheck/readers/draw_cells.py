@@ -10,7 +10,14 @@ from numpy.typing import NDArray
 
 from conjucheck.errors import InputError
 from conjucheck.limits import MAX_VALUES
-from conjucheck.readers.delimited import read_frame, refuse_extra_cells, split_lines, text_lines
+from conjucheck.readers.delimited import (
+    Row,
+    read_frame,
+    refuse_cut_row,
+    refuse_extra_cells,
+    split_file,
+    text_lines,
+)
 from conjucheck.readers.draw_layout import NAN_SPELLINGS, Layout, is_comment
 from conjucheck.readers.files import ends_mid_line
 
@@ -44,7 +51,7 @@ def unfinished_line_notes(path: Path, rows: NDArray[np.float64]) -> tuple[str, .
     with np.errstate(invalid="ignore", over="ignore"):
         gaps = np.abs(rows.sum(axis=1) - 1)
     rounding = gaps[:-1].max(initial=0)
-    if len(rows) < 2 or not rounding < 0.01:
+    if len(rows) < 10 or not rounding < 0.01:
         return ("The last line has no line break. Make sure that the file was not cut off.",)
     if gaps[-1] > 3 * rounding + 1e-14:
         raise InputError(
@@ -85,7 +92,8 @@ def _read_row_by_row(
     counting = set(counters)
     width = len(layout.names)
     lines = ("\n" if is_comment(text) else text for text in text_lines(path))
-    for row in split_lines(lines, layout.separator):
+    row = Row(0, [])
+    for row in split_file(lines, layout.separator):
         if row.line < layout.first_line:
             continue
         refuse_extra_cells(row, width)
@@ -95,6 +103,7 @@ def _read_row_by_row(
                 column.append(_counter(cell) if position in counting else _value(cell, layout))
             except ValueError:
                 raise _not_a_number(row.line, cell, layout.names[position]) from None
+    refuse_cut_row(path, row, width, layout.separator)
     return {position: np.array(column) for position, column in columns.items()}
 
 

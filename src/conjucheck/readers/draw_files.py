@@ -16,13 +16,15 @@ from conjucheck.readers.delimited import head_lines
 from conjucheck.readers.draw_layout import find_layout
 from conjucheck.readers.draw_table import DrawTable
 from conjucheck.readers.files import ZIP_SIGNATURE, PathLike, blaming, signature
-from conjucheck.readers.netcdf import NETCDF_SIGNATURES, read_netcdf
+from conjucheck.readers.netcdf import NETCDF_SIGNATURE, read_netcdf
 from conjucheck.readers.selection import Scalars, Selection, Vector
 
 _NPY_SIGNATURE = b"\x93NUMPY"
 _FOREIGN_SIGNATURES = {
     ZIP_SIGNATURE: "a zip archive, such as .npz or .xlsx",
     b"\x1f\x8b": "compressed, such as .gz or R's .rds",
+    b"CDF\x01": "netCDF-3",
+    b"CDF\x02": "netCDF-3",
     b"\x80": "a Python pickle, which could run code",
 }
 
@@ -118,14 +120,14 @@ def _is_coda_index(path: Path) -> bool:
         start = signature(path)
         for foreign, kind in _FOREIGN_SIGNATURES.items():
             if start.startswith(foreign):
-                raise InputError(f"The file is {kind}. Save the draws as netCDF, CSV or .npy.")
-        is_binary = start.startswith((_NPY_SIGNATURE, *NETCDF_SIGNATURES))
+                raise InputError(f"The file is {kind}. Save the draws as netCDF-4, CSV or .npy.")
+        is_binary = start.startswith((_NPY_SIGNATURE, NETCDF_SIGNATURE))
         return not is_binary and coda.is_index(head_lines(path))
 
 
 def _read_file(path: Path, wanted: Selection) -> Draws:
     start = signature(path)
-    if start.startswith(NETCDF_SIGNATURES):
+    if start.startswith(NETCDF_SIGNATURE):
         return read_netcdf(path, wanted)
     if start.startswith(_NPY_SIGNATURE):
         return _read_npy(path, wanted)

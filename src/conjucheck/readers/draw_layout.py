@@ -6,7 +6,14 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from conjucheck.errors import InputError
-from conjucheck.readers.delimited import SPACES, Row, find_separator, split_lines, usual_width
+from conjucheck.readers.delimited import (
+    SPACES,
+    Row,
+    find_separator,
+    headings,
+    split_lines,
+    usual_width,
+)
 
 NAN_SPELLINGS = ("nan", "NaN", "NAN", "-nan", "+nan", "NA")
 
@@ -23,7 +30,7 @@ class Layout:
     first_line: int
     separator: str
     decimal: str = "."
-    has_comments: bool = False
+    has_comments: bool = False  # known to stand among the rows
 
 
 def find_layout(head: Sequence[str]) -> Layout:
@@ -43,7 +50,7 @@ def find_layout(head: Sequence[str]) -> Layout:
         if len(row.cells) == width
     ]
     names = _names(above, body, width)
-    return Layout(names, body[0].line, separator, _decimal_mark(body), bool(comments))
+    return Layout(names, body[0].line, separator, _decimal_mark(body))
 
 
 def is_comment(text: str) -> bool:
@@ -76,6 +83,8 @@ def _could_be_header(row: Row, width: int) -> bool:
 
 
 def _names(above: Sequence[Row], body: Sequence[Row], width: int) -> list[str]:
+    if above and (len(above[-1].cells) > 1 or len(headings(above[-1], body)) == width):
+        return headings(above[-1], body)
     first_column = [row.cells[0] for row in body]
     has_index = (
         width > 1
@@ -83,10 +92,6 @@ def _names(above: Sequence[Row], body: Sequence[Row], width: int) -> list[str]:
         and all(cell.isdecimal() for cell in first_column)
         and all(int(a) < int(b) for a, b in pairwise(first_column))
     )
-    if above and has_index and len(above[-1].cells) == width - 1:
-        return ["", *above[-1].cells]  # R's write.table gives its row numbers no heading
-    if above and (len(above[-1].cells) > 1 or width == 1):
-        return above[-1].cells
     numbered = [f"V{number}" for number in range(1, width + 1)]
     return ["iteration", *numbered[:-1]] if has_index else numbered
 

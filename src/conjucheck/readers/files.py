@@ -45,7 +45,7 @@ def signature(path: Path) -> bytes:
 def ending(path: Path) -> bytes:
     """Return the last few lines of a file."""
     with path.open("rb") as stream:
-        stream.seek(max(0, path.stat().st_size - 1024))
+        stream.seek(max(0, path.stat().st_size - 65_536))
         return stream.read()
 
 

@@ -17,8 +17,7 @@ from conjucheck.readers.selection import Selection
 
 type StoredProblem = tuple[tuple[str, ...], tuple[int, ...], tuple[float, ...]]
 
-_HDF5_SIGNATURE = b"\x89HDF"
-NETCDF_SIGNATURES = (_HDF5_SIGNATURE, b"CDF\x01", b"CDF\x02")
+NETCDF_SIGNATURE = b"\x89HDF"
 
 # One JSON attribute, since ArviZ's sample_stats would need a figure for every draw.
 _RUN_ATTRIBUTE = "conjucheck"
@@ -92,7 +91,7 @@ def stored_problem(path: PathLike) -> StoredProblem | None:
     """
     file = Path(path)
     with blaming(file):
-        if not signature(file).startswith(_HDF5_SIGNATURE):
+        if not signature(file).startswith(NETCDF_SIGNATURE):
             return None
         with _opened(file) as tree:
             if _RUN_ATTRIBUTE not in tree.attrs:
@@ -106,11 +105,9 @@ def stored_problem(path: PathLike) -> StoredProblem | None:
 def _opened(path: Path) -> Iterator[Any]:
     import xarray as xr
 
-    options: dict[str, Any] = {"engine": "scipy", "mmap": False}
-    if signature(path).startswith(_HDF5_SIGNATURE):
-        options = {"engine": "h5netcdf", "phony_dims": "sort"}
+    options = {"engine": "h5netcdf", "phony_dims": "sort", "decode_times": False}
     try:
-        with xr.open_datatree(path.absolute(), decode_times=False, **options) as tree:
+        with xr.open_datatree(path.absolute(), **options) as tree:
             yield tree
     except InputError:
         raise
