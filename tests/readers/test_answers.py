@@ -49,6 +49,8 @@ def test_answers_in_a_workbook(survey, tmp_path, columns):
         (["AA", "Aa", "aa", "Aa"], {"AA": 1, "Aa": 2, "aa": 1}, ""),
         (["10.0", "2.0", "", "2.0"], {"2": 2, "10": 1}, "1 blank answer was left out."),
         (["01", "1", "01"], {"01": 2, "1": 1}, ""),
+        (["TRUE", "FALSE", "TRUE"], {"FALSE": 1, "TRUE": 2}, ""),
+        (["1", "2", "", "2"], {"1": 1, "2": 2}, "1 blank"),
         (["yes", "yes"], {"yes": 2}, ""),
         (["yes", "no", "no", "Total"], {"no": 2, "yes": 1}, "left out as a total"),
     ],

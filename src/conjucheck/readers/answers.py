@@ -35,6 +35,7 @@ class _Column:
     header_line: int
     position: int
     width: int
+    first_answers: frozenset[str]
 
 
 def answers_in_rows(rows: Sequence[Row], name: str) -> Counts:
@@ -50,7 +51,11 @@ def answers_in_text(path: Path, separator: str, name: str) -> Counts:
         return split_file(text_lines(path), separator)
 
     column = _find_column(list(islice(rows(), HEAD_LINES)), name)
-    tally = _quick_tally(path, separator, column) or _tally(rows(), column)
+    tally = (
+        _quick_tally(path, separator, column, "category")
+        or _quick_tally(path, separator, column, "str")
+        or _tally(rows(), column)
+    )
     last = _last_row(path, separator)
     # An odd number of quotes marks the end of a cell that spans lines, not a whole row.
     if ends_mid_line(path) and ending(path).splitlines()[-1].count(b'"') % 2 == 0:
@@ -80,7 +85,8 @@ def _find_column(head: Sequence[Row], name: str) -> _Column:
     if len(positions) > 1:
         raise InputError(f"Line {header.line} names {len(positions)} columns {name!r}. Rename one.")
     _refuse_table_of_counts(names, body, positions[0])
-    return _Column(header.line, positions[0], len(names))
+    first_answers = frozenset(row.cell(positions[0]) for row in body) - {""}
+    return _Column(header.line, positions[0], len(names), first_answers)
 
 
 def _refuse_table_of_counts(names: Sequence[str], body: Sequence[Row], position: int) -> None:
@@ -99,11 +105,11 @@ def _refuse_table_of_counts(names: Sequence[str], body: Sequence[Row], position:
         )
 
 
-def _quick_tally(path: Path, separator: str, column: _Column) -> Counter[str] | None:
+def _quick_tally(path: Path, separator: str, column: _Column, dtype: str) -> Counter[str] | None:
     """Do what `_tally` does, at the speed of pandas, for a table whose rows are regular."""
     # Where there is no other column, an empty row is a blank answer.
     alone = column.width == 1
-    options = {"dtype": {column.position: object}, "na_values": [""], "skip_blank_lines": not alone}
+    options = {"dtype": {column.position: dtype}, "na_values": [""], "skip_blank_lines": not alone}
     frame = read_frame(path, separator, column.header_line, **options)
     if frame is None or frame.shape[1] < column.width:
         return None
@@ -115,7 +121,9 @@ def _quick_tally(path: Path, separator: str, column: _Column) -> Counter[str] | 
         raise InputError(f"The different answers are past the limit of {MAX_CATEGORIES:,}.")
     tally: Counter[str] = Counter()
     for answer, times in spellings.items():
-        tally[tidy(answer)] += times
+        tally[tidy(str(answer))] += times
+    if not column.first_answers <= tally.keys():
+        return None  # as categories, which are the quickest, 01 turns into 1 and TRUE into True
     if alone:
         tally[""] += int(answers.loc[: answers.last_valid_index()].isna().sum())
     else:
