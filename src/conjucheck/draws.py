@@ -78,7 +78,9 @@ class Draws:
     def _with_complement(self, wanted: tuple[str, ...]) -> "Draws":
         if self.values.shape[2] != 1:
             return self
-        given = self.labels[0] if self.labels and self.labels[0] in wanted else wanted[0]
+        name = self.labels[0] if self.labels else wanted[0]
+        named = [label for label in wanted if label.casefold() == name.casefold()]
+        given = name if name in wanted else (*named, wanted[0])[0]
         other = wanted[1 - wanted.index(given)]
         return replace(
             self,
@@ -199,12 +201,13 @@ def _labels(variable: Any) -> tuple[str, ...] | None:
     return tuple(label.decode() if isinstance(label, bytes) else str(label) for label in index)
 
 
-def _sampler_counts(source: Any) -> list[int | None]:
+def _sampler_counts(source: Any) -> tuple[int | None, int | None]:
     stats = getattr(source, "sample_stats", {})
-    return [
+    divergences, gradients = (
         next((int(np.sum(np.asarray(stats[name]))) for name in names if name in stats), None)
         for names in (_DIVERGENCE_STATS, _GRADIENT_STATS)
-    ]
+    )
+    return divergences, gradients
 
 
 def _is_numbering(labels: Sequence[str]) -> bool:

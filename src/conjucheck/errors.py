@@ -1,6 +1,7 @@
 """The errors that conjucheck raises on purpose."""
 
 from collections.abc import Iterable
+from numbers import Integral
 
 
 class InputError(ValueError):
@@ -40,3 +41,14 @@ def listing(items: Iterable[object], most: int = 8) -> str:
     quoted = [repr(item) for item in items]
     rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
     return ", ".join(quoted[:most]) + rest
+
+
+def whole(name: str, value: object, least: int, most: int) -> int:
+    """Return a setting that must be a whole number within limits."""
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral)
+        or not least <= int(value) <= most
+    ):
+        raise InputError(f"{name} is {value!r}. Give a whole number from {least} to {most:,}.")
+    return int(value)

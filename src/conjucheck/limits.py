@@ -6,6 +6,8 @@ MAX_SAMPLED_CATEGORIES = 10_000
 MAX_TOTAL = 1e13
 MIN_PRIOR = 1e-4
 MAX_CHAINS = 10_000
+MAX_SIMULATIONS = 1_000_000
 # Chains x draws x categories: 1.6 GB as float64.
 MAX_VALUES = 200_000_000
-MAX_SIMULATIONS = 1_000_000
+# Seconds for one run of a suite or a calibration, unless the user allows more.
+TIMEOUT = 300.0

@@ -3,12 +3,10 @@
 from conjucheck.readers.count_files import read_counts
 from conjucheck.readers.counts import Counts
 from conjucheck.readers.draw_files import read_draws, read_scalars
-from conjucheck.readers.files import atomic_path
 from conjucheck.readers.netcdf import save_run, stored_problem
 
 __all__ = [
     "Counts",
-    "atomic_path",
     "read_counts",
     "read_draws",
     "read_scalars",

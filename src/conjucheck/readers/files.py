@@ -1,9 +1,7 @@
-"""Opening and replacing files, with every failure turned into an `InputError`."""
+"""Opening files, with every failure turned into an `InputError`."""
 
 import csv
 import os
-import secrets
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -52,29 +50,3 @@ def ending(path: Path) -> bytes:
 def ends_mid_line(path: Path) -> bool:
     """Tell whether the last line lacks its line break, as in a file that was cut off."""
     return not ending(path).endswith((b"\n", b"\r"))
-
-
-@contextmanager
-def atomic_path(path: PathLike) -> Iterator[Path]:
-    """Yield a temporary path beside `path`, which replaces `path` if the block succeeds.
-
-    Raises
-    ------
-    InputError
-        If the file cannot be written. Whatever was at `path` is then left as it was.
-    """
-    target = Path(os.path.realpath(path))
-    temporary = target.parent / f".{secrets.token_hex(8)}{target.suffix}"
-    try:
-        if target.exists() and not target.is_file():
-            raise InputError(f"{path}: This is a folder or a device. Name a file to write.")
-        temporary.touch(exist_ok=False)  # tempfile would make it private to its owner
-        try:
-            yield temporary
-            if target.exists():
-                shutil.copymode(target, temporary)
-            temporary.replace(target)
-        finally:
-            temporary.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"{path}: Cannot write the file: {error.strerror or error}.") from error

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from conjucheck.atomic import atomic_path
 from conjucheck.draws import Draws, refuse_oversize
 from conjucheck.errors import InputError
-from conjucheck.readers.files import PathLike, atomic_path, blaming, signature
+from conjucheck.readers.files import PathLike, blaming, signature
 from conjucheck.readers.selection import Selection
 
 type StoredProblem = tuple[tuple[str, ...], tuple[int, ...], tuple[float, ...]]

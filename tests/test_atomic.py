@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
+from conjucheck.atomic import atomic_path
 from conjucheck.errors import InputError
-from conjucheck.readers import atomic_path
 
 
 def test_a_new_file_gets_ordinary_permissions(tmp_path, write):

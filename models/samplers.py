@@ -1,0 +1,123 @@
+"""PyMC's samplers behind one signature."""
+
+import inspect
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pymc as pm
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to sample. `tune` of None leaves the warm-up to the sampler."""
+
+    draws: int
+    chains: int
+    seed: int
+    tune: int | None = None
+    progress: bool = False
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A sampler's ArviZ data, the warm-up it used, and the time it spent once compiled."""
+
+    data: Any
+    sampling_seconds: float
+    tune: int | None = None
+    log_evidence: float | None = None
+
+
+_SAMPLE_OPTIONS = {*inspect.signature(pm.sample).parameters, "nuts"}
+
+
+def _sample(model: pm.Model, request: Request, **options: Any) -> Fit:
+    defaults = {
+        "progressbar": request.progress,
+        "quiet": not request.progress,
+        "compute_convergence_checks": False,
+    }
+    data = pm.sample(
+        draws=request.draws,
+        tune=request.tune,
+        chains=request.chains,
+        random_seed=request.seed,
+        model=model,
+        **defaults | options,
+    )
+    facts = data.posterior.attrs
+    return Fit(data, float(facts["sampling_time"]), int(facts["tuning_steps"]))
+
+
+def _split(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Separate the options of ``pm.sample`` from those of the transition kernel."""
+    general = {name: value for name, value in options.items() if name in _SAMPLE_OPTIONS}
+    return general, {name: value for name, value in options.items() if name not in general}
+
+
+def _nuts(library: str, model: pm.Model, request: Request) -> Fit:
+    # Always named: left alone, PyMC picks nutpie whenever it is installed.
+    general, kernel = _split(request.options)
+    if kernel:
+        general["nuts"] = {**general.get("nuts", {}), **kernel}
+    return _sample(model, request, nuts_sampler=library, **general)
+
+
+def _step(method: Any, model: pm.Model, request: Request) -> Fit:
+    general, kernel = _split(request.options)
+    with model:
+        step = method(rng=request.seed, **kernel)
+    return _sample(model, request, nuts_sampler="pymc", step=step, **general)
+
+
+def _smc(model: pm.Model, request: Request) -> Fit:
+    defaults = {"progressbar": request.progress, "compute_convergence_checks": False}
+    data = pm.sample_smc(
+        request.draws,
+        chains=request.chains,
+        random_seed=request.seed,
+        model=model,
+        **defaults | dict(request.options),
+    )
+    stages = data.sample_stats["log_marginal_likelihood"].values
+    finals = [np.hstack(np.atleast_1d(chain))[-1] for chain in stages.reshape(request.chains, -1)]
+    # Each chain estimates the evidence without bias, but not its logarithm.
+    evidence = np.logaddexp.reduce(np.array(finals, dtype=float)) - np.log(request.chains)
+    return Fit(data, float(data.sample_stats.attrs["_t_sampling"]), log_evidence=float(evidence))
+
+
+def _advi(model: pm.Model, request: Request) -> Fit:
+    options = {"progressbar": request.progress, **request.options}
+    first_step: list[float] = []
+
+    def note_first_step(*_: object) -> None:
+        if not first_step:
+            first_step.append(time.perf_counter())
+
+    callbacks = [note_first_step, *options.pop("callbacks", ())]
+    with model:
+        fitted = pm.fit(method="advi", random_seed=request.seed, callbacks=callbacks, **options)
+        seconds = time.perf_counter() - first_step[0]
+        pooled = fitted.sample(request.draws * request.chains, random_seed=request.seed).posterior
+    grid = np.arange(request.draws * request.chains).reshape(request.chains, -1)
+    flat = pooled.to_dataset().isel(chain=0, drop=True).drop_vars("draw").rename(draw="pooled")
+    return Fit(flat.isel(pooled=(("chain", "draw"), grid)), seconds)
+
+
+SAMPLERS: dict[str, Callable[[pm.Model, Request], Fit]] = {
+    "pymc": partial(_nuts, "pymc"),
+    "nutpie": partial(_nuts, "nutpie"),
+    "numpyro": partial(_nuts, "numpyro"),
+    "blackjax": partial(_nuts, "blackjax"),
+    "hmc": partial(_step, pm.HamiltonianMC),
+    "metropolis": partial(_step, pm.Metropolis),
+    "demetropolisz": partial(_step, pm.DEMetropolisZ),
+    "slice": partial(_step, pm.Slice),
+    "smc": _smc,
+    "advi": _advi,
+}

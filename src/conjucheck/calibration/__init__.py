@@ -1,0 +1,1 @@
+"""Fit many data sets simulated from the prior, and pool the evidence."""

@@ -1,0 +1,153 @@
+"""Standard errors of averages over autocorrelated chains, from their first cosine coefficients.
+
+The squares of a chain's low-frequency cosine coefficients each estimate its long-run variance, so
+their average gives a t statistic with known degrees of freedom (Lazarus, Lewis, Stock and Watson,
+2018). What is chosen here is how many coefficients to trust.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.fft import dct
+from scipy.special import chdtri, stdtr, stdtrit
+
+from conjucheck.target import Floats, Series, blocks
+
+# The window spans no more coefficients than a chain has stretches of this many correlation times.
+_TIMES_PER_COEFFICIENT = 5
+# Chance of taking a flat spectrum for a falling one, or independent chains for coupled ones.
+_SLOW_PART_LEVEL, _COUPLING_LEVEL = 0.002, 0.005
+_RUNGS_BACK = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Averages:
+    """The average of each series, with its uncertainty."""
+
+    mean: Floats
+    variance: Floats
+    time: Floats
+    """The integrated autocorrelation time: draws per effective draw."""
+    dof: Floats
+    size: int
+
+    def error(self, exact_variance: Floats | float) -> Floats:
+        """Return standard errors.
+
+        A run that misses rare values underrates its own variance, so the exact one is a floor.
+        """
+        return np.sqrt(self.time * np.fmax(self.variance, exact_variance) / self.size)
+
+    def p_value(self, statistic: Floats) -> Floats:
+        """Return two-sided p-values of t statistics."""
+        return np.where(self.dof > 0, 2 * stdtr(np.maximum(self.dof, 1), -np.abs(statistic)), 1.0)
+
+    def critical(self, p_value: float) -> Floats:
+        """Return the t statistics that have this two-sided p-value."""
+        return np.where(self.dof > 0, -stdtrit(np.maximum(self.dof, 1), p_value / 2), np.inf)
+
+
+@dataclass(frozen=True, eq=False)
+class Spectra:
+    """Low-frequency power of many series, each summed over a ladder of ever wider windows."""
+
+    chains: int
+    draws: int
+    mean: Floats
+    variance: Floats
+    separate: Floats
+    """The long-run variance if chains are independent, shape (series, window)."""
+    together: Floats
+    """The same from the average of the chains, which holds for ensemble walkers too."""
+    coupling: Floats
+    """The mean ratio of the two over the window's frequencies: 1 for independent chains."""
+
+    @classmethod
+    def of(
+        cls, series: Series, function: Callable[[Series], NDArray[Any]] | None = None
+    ) -> "Spectra":
+        """Analyse a function of series of shape (series, chain, draw), a block at a time."""
+        count, chains, draws = series.shape
+        pieces = (series[rows] for rows in blocks(count, chains * draws))
+        parts = [_analyse(function(piece) if function else piece) for piece in pieces]
+        return cls(chains, draws, *(np.concatenate(part) for part in zip(*parts, strict=True)))
+
+    def averages(self, slowest: float = 1.0) -> Averages:
+        """Estimate each average, given the correlation time of the slowest motion known."""
+        size = self.chains * self.draws
+        widths = _ladder(self.draws)
+        dofs = (self.chains * (widths + 1) - 1).astype(float)
+        moving = self.variance > 0
+        times = self.separate / np.where(moving, self.variance, 1)[:, None]
+        allowed = widths * _TIMES_PER_COEFFICIENT * np.maximum(times, slowest) <= self.draws
+        allowed[:, 0] = True
+        window = np.logical_and.accumulate(allowed, axis=1).sum(axis=1) - 1
+        window = np.minimum(window, _flat_until(times, dofs))
+        chosen = np.arange(len(window)), window
+        long_run, dof = self.separate[chosen], dofs[window]
+        typical = int(np.median(window))
+        if self._coupled(typical):
+            long_run = np.maximum(long_run, self.together[chosen])
+            dof = widths[window].astype(float)
+        else:
+            long_run = long_run * max(1.0, self.coupling[:, typical].mean())
+        known = moving & (dof > 0) & (long_run > 0)
+        time = np.where(known, long_run / np.where(moving, self.variance, 1), self.draws)
+        return Averages(self.mean, self.variance, time, np.where(known, dof, 0), size)
+
+    def _coupled(self, narrowest: int) -> bool:
+        if self.chains == 1:
+            return False
+        start = max(narrowest, 1)
+        # Related series repeat each other, so they count for fewer than their number.
+        dof = _ladder(self.draws)[start:] * np.sqrt(len(self.mean))
+        ratios = self.coupling[:, start:].mean(axis=0)
+        return bool(np.any(ratios > chdtri(dof, _COUPLING_LEVEL) / dof))
+
+
+@cache
+def _ladder(draws: int) -> NDArray[np.int64]:
+    """Return window widths from 0, which leaves only the scatter between chains."""
+    widest = draws // _TIMES_PER_COEFFICIENT
+    if not widest:
+        return np.zeros(1, dtype=np.int64)
+    rungs = np.geomspace(1, widest, 2 * widest.bit_length() + 1)
+    return np.unique(np.rint([0, *rungs]).astype(np.int64))
+
+
+def _analyse(series: NDArray[Any]) -> tuple[Floats, ...]:
+    _, chains, draws = series.shape
+    widths = _ladder(draws)
+    mean = series.mean(axis=(1, 2), dtype=np.float64)
+    centred = series.astype(np.float32, copy=False) - mean.astype(np.float32)[:, None, None]
+    variance = np.square(centred).mean(axis=(1, 2)).astype(np.float64)
+    cosines = dct(centred, norm="ortho", overwrite_x=True)[:, :, : widths[-1] + 1]
+    power = np.square(cosines).sum(axis=1, dtype=np.float64)
+    joint_power = np.square(cosines.sum(axis=1, dtype=np.float64))
+    ratio = np.divide(joint_power, power, out=np.ones_like(power), where=power > 0)
+    joint_power[:, 0] = ratio[:, 0] = 0
+    return (
+        mean,
+        variance,
+        power.cumsum(axis=1)[:, widths] / np.maximum(chains * (widths + 1) - 1, 1),
+        joint_power.cumsum(axis=1)[:, widths] / (chains * np.maximum(widths, 1)),
+        ratio.cumsum(axis=1)[:, widths] / np.maximum(widths, 1),
+    )
+
+
+def _flat_until(times: Floats, dofs: Floats) -> NDArray[np.int64]:
+    """Return the widest window over which no slow drift hides under faster noise.
+
+    Such a drift shows as an estimate clearly below that of a narrower window. By then it is well
+    too low, so the answer is some rungs further back.
+    """
+    dofs = np.maximum(dofs, 1)
+    at_least = times * dofs / chdtri(dofs, _SLOW_PART_LEVEL)
+    fallen = times < np.maximum.accumulate(at_least, axis=1)
+    return np.where(
+        fallen.any(axis=1), np.maximum(fallen.argmax(axis=1) - _RUNGS_BACK, 0), len(dofs)
+    )

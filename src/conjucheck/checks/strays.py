@@ -1,0 +1,56 @@
+"""Draws and chains so far off that they would inflate their own error bars."""
+
+import numpy as np
+from scipy.special import ndtr
+
+from conjucheck.checks.battery import SHARES
+from conjucheck.checks.longrun import Spectra
+from conjucheck.result import Finding
+from conjucheck.target import Scores, Series
+
+# No nearer draw can give a p-value below 1, so these need no sorting.
+_NEAREST_OUTLIER = 3.0
+_STRAY_SHIFT, _STRAY_MARGIN, _STRAY_DOF = 0.5, 8, 10
+
+
+def outliers(scores: Scores, labels: tuple[str, ...]) -> list[Finding]:
+    """Find the quantity with the most improbable draws.
+
+    If a share f of the draws lie in a tail of mass p, Markov's inequality bounds the chance of that
+    by p / f, under any autocorrelation at all.
+    """
+    names = labels + scores.joint_names
+    size = scores.marginal[0].size
+    counts = np.unique(np.rint(np.geomspace(1, size, size.bit_length() // 2 + 1)).astype(int))
+    factor = len(counts) * len(names) / SHARES["outlier"]
+    worst: list[tuple[float, float, Finding]] = []
+    for name, series in zip(names, (*scores.marginal, *scores.joint), strict=True):
+        reach = max(float(series.max()), -float(series.min()))
+        if reach < _NEAREST_OUTLIER or 2 * ndtr(-reach) * factor >= 1:
+            continue
+        distances = np.sort(np.abs(series), axis=None)[size - counts].astype(float)
+        p_value = float(np.min(2 * ndtr(-distances) * size / counts) * factor)
+        chain, draw = np.unravel_index(np.abs(series).argmax(), series.shape)
+        text = f"chain {chain}, draw {draw} is as improbable as {reach:,.1f} normal sd"
+        worst.append((p_value, -reach, Finding("outlier", name, p_value, f"{name}: {text}")))
+    return [min(worst, key=lambda entry: entry[:2])[2]] if worst else []
+
+
+def stray_chain(scores: Series, labels: tuple[str, ...]) -> list[Finding]:
+    """Find one chain that mixes well around the wrong centre, while all the others are right."""
+    variables, chains, _ = scores.shape
+    if chains < 3:
+        return []
+    shifts = scores.mean(axis=2)
+    variable, chain = np.unravel_index(np.abs(shifts).argmax(), shifts.shape)
+    shift = float(shifts[variable, chain])
+    others = np.abs(np.delete(shifts, chain, axis=1)).max()
+    if abs(shift) < max(_STRAY_SHIFT, _STRAY_MARGIN * others):
+        return []
+    alone = Spectra.of(scores[variable, chain][None, None]).averages()
+    if alone.dof[0] < _STRAY_DOF:
+        return []
+    p_value = alone.p_value(alone.mean / alone.error(1))[0] * variables * chains
+    name = labels[variable]
+    text = f"{name}: chain {chain} lies {abs(shift):,.1f} sd too {'high' if shift > 0 else 'low'}"
+    return [Finding("stray chain", name, float(p_value / SHARES["stray chain"]), text)]

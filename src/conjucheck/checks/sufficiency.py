@@ -1,0 +1,53 @@
+"""Whether a run could have shown a fault, and if not, what would help."""
+
+import math
+
+import numpy as np
+from scipy.special import ndtri
+
+from conjucheck.checks.battery import SHARES, Battery
+from conjucheck.target import Floats
+
+# A pass needs tests that fire at an error of this many sd, in any variable's centre or spread.
+_COARSEST_RESOLUTION = 0.4
+
+
+def doubts(
+    values: Floats, labels: tuple[str, ...], blur: Floats, battery: Battery, false_alarm: float
+) -> tuple[tuple[str, ...], int | None]:
+    """Return the reasons that forbid a pass, and the draws per chain to try."""
+    if blur.max() > 1:
+        return (
+            f"{labels[blur.argmax()]} is rounded to steps of {blur.max():,.1f} exact sd, which "
+            "hides its distribution. Save the draws as float64, or with more digits.",
+        ), None
+    draws, count = values.shape[1], len(labels)
+    level = false_alarm * SHARES["location"] / len(battery.location.names)
+    location, spread = battery.location.averages, battery.spread.averages
+    errors = np.maximum(location.error(1), spread.error(2) / 2)[:count]
+    critical = np.maximum(location.critical(level), spread.critical(level))[:count]
+    reasons = []
+    if still := still_chains(values):
+        reasons.append(f"Chain {still[0]} never moves.")
+    if np.any(critical * errors > _COARSEST_RESOLUTION):
+        worst = errors.argmax()
+        effective = min(errors[worst] ** -2, location.size)
+        reasons.append(
+            f"The run is worth only about {max(effective, 1):,.0f} independent draws of "
+            f"{labels[worst]}: an error of {_COARSEST_RESOLUTION} sd could go unseen."
+        )
+    if not reasons:
+        return (), None
+    # Aim at three times the least that passes: a short run overrates its own worth.
+    growth = 3 * (errors.max() * -ndtri(level / 2) / _COARSEST_RESOLUTION) ** 2
+    return tuple(reasons), _round_up(draws * max(growth, 2))
+
+
+def still_chains(values: Floats) -> list[int]:
+    """Return the chains that have several draws, all the same."""
+    return [n for n, rows in enumerate(values) if len(rows) > 1 and np.all(rows == rows[0])]
+
+
+def _round_up(number: float) -> int:
+    unit = 10 ** math.floor(math.log10(number))
+    return int(math.ceil(number / unit) * unit)

@@ -1,0 +1,40 @@
+"""The list of commands."""
+
+from typing import Annotated
+
+import typer
+
+import conjucheck
+from conjucheck.cli import many_runs, one_run
+
+app = typer.Typer(
+    help="Check MCMC draws against the exact Dirichlet posterior.\n\n"
+    "Exit status: 0 pass, 1 fail, 2 bad input, 3 inconclusive, 4 the sampler crashed.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"conjucheck {conjucheck.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+for _command in (
+    *(one_run.exact, one_run.compare, one_run.check),
+    *(many_runs.suite, many_runs.calibrate, many_runs.problems),
+):
+    app.command()(_command)

@@ -1,0 +1,126 @@
+"""The commands exact, compare and check. Each imports only what it needs, to start quickly."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Context, Option
+
+from conjucheck.cli.groups import with_groups
+from conjucheck.cli.output import Output
+from conjucheck.cli.problem_options import Posed, ProblemName, ProblemOptions
+from conjucheck.cli.question_options import QuestionOptions
+from conjucheck.cli.run_options import (
+    CiProb,
+    FalseAlarm,
+    RunOptions,
+    SamplerName,
+    SamplerOptions,
+    passed_on,
+)
+from conjucheck.errors import InputError, listing
+from conjucheck.levels import CI_PROB, FALSE_ALARM, validate_levels
+from conjucheck.readers import read_draws, save_run
+from conjucheck.report.exact import ExactSummary
+from conjucheck.samplers.registry import DEFAULT_SAMPLER, FAULT_NAMES
+
+
+@with_groups
+def exact(
+    context: Context,
+    *,
+    problem: ProblemName = None,
+    source: ProblemOptions,
+    ci_prob: CiProb = CI_PROB,
+    questions: QuestionOptions,
+    out: Output,
+) -> None:
+    """Show the exact posterior."""
+    with out.working([source.data]):
+        validate_levels(ci_prob=ci_prob)
+        posed = source.pose(problem)
+        summary = ExactSummary(
+            posed.problem, ci_prob, questions.answer(posed, ci_prob), posed.notes
+        )
+    out.finish(context, summary)
+
+
+@with_groups
+def compare(
+    context: Context,
+    *,
+    problem: ProblemName = None,
+    source: ProblemOptions,
+    sampler: SamplerName = DEFAULT_SAMPLER,
+    run: RunOptions,
+    options: SamplerOptions = None,
+    fault: Annotated[
+        str | None, Option(metavar="NAME", help=f"Go wrong on purpose: {', '.join(FAULT_NAMES)}.")
+    ] = None,
+    save: Annotated[
+        Path | None, Option(metavar="FILE.nc", help="Write the draws with their problem.")
+    ] = None,
+    false_alarm: FalseAlarm = FALSE_ALARM,
+    ci_prob: CiProb = CI_PROB,
+    questions: QuestionOptions,
+    out: Output,
+) -> None:
+    """Sample with PyMC, then check the draws."""
+    from conjucheck.samplers import comparing
+
+    with out.working([source.data], save):
+        posed = source.pose(problem)
+        questions.answer(posed, ci_prob)  # a misspelt question should not cost a run
+        result = comparing.compare(
+            posed.problem,
+            sampler,
+            fault=fault,
+            false_alarm=false_alarm,
+            ci_prob=ci_prob,
+            **vars(run),
+            **passed_on(options, comparing.compare),
+        )
+        if save:
+            save_run(save, result.sampled, posed.problem.counts, posed.problem.prior.alpha)
+        answers = questions.answer(posed, ci_prob, result.sampled)
+        result = replace(result, answers=answers, notes=posed.notes + result.notes)
+    out.finish(context, result, result.verdict, result.run.seed if result.run else None)
+
+
+@with_groups
+def check(
+    context: Context,
+    *,
+    files: Annotated[
+        list[Path], Argument(metavar="FILE...", help="netCDF, CmdStan or plain CSV, CODA, or .npy.")
+    ],
+    var: Annotated[str, Option(metavar="NAME", help="The variable with the shares.")] = "theta",
+    problem: ProblemName = None,
+    source: ProblemOptions,
+    false_alarm: FalseAlarm = FALSE_ALARM,
+    ci_prob: CiProb = CI_PROB,
+    questions: QuestionOptions,
+    out: Output,
+) -> None:
+    """Check draws made elsewhere."""
+    from conjucheck.samplers import checking
+
+    with out.working([source.data, *files]):
+        saved = (
+            None if problem or source.given or len(files) > 1 else checking.saved_problem(files[0])
+        )
+        posed = Posed(saved) if saved else source.pose(problem)
+        labels = posed.problem.labels
+        draws = files if posed.ordered else read_draws(files, labels, var)
+        if not isinstance(draws, list) and draws.labels is None:
+            raise InputError(
+                f"{files[0]}: The draws have no labels, and {source.data} and --prior do not "
+                f"settle the order of {listing(labels)}. Give the counts in the draws' order, "
+                "as --counts NAME=COUNT,NAME=COUNT,..."
+            )
+        result = checking.check(
+            draws, posed.problem, var_name=var, false_alarm=false_alarm, ci_prob=ci_prob
+        )
+        answers = questions.answer(posed, ci_prob, result.sampled)
+        result = replace(result, answers=answers, notes=posed.notes + result.notes)
+    out.finish(context, result, result.verdict)

@@ -1,0 +1,76 @@
+"""Lists and pairs as they are typed on a command line."""
+
+import ast
+import csv
+import re
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+from conjucheck.errors import InputError
+
+
+def items(text: str) -> list[str]:
+    """Split at commas; an item that holds one goes in double quotes."""
+    try:
+        return [item.strip() for item in next(csv.reader([text], skipinitialspace=True))]
+    except csv.Error as error:
+        raise InputError(f"{text[:40]!r} is not a list on one line. Separate by commas.") from error
+
+
+def number(text: str, option: str) -> float:
+    """Read one number; a whole one stays an int, so that messages show it as typed."""
+    try:
+        exact = Decimal(text)
+        value = float(exact)
+    except (InvalidOperation, ValueError):
+        found = f"{text!r}, which is not a number" if text else "an empty value"
+        raise InputError(
+            f"{option} has {found}. Give numbers separated by commas, such as 12,3,0, "
+            "or pairs, such as yes=12,no=3."
+        ) from None
+    if re.fullmatch(r"0\d\d", text):
+        raise InputError(f"{option} has {text!r}. Write large numbers without a separator.")
+    return int(value) if value.is_integer() and abs(value) < 1e16 else value
+
+
+def numbers(text: str, option: str) -> list[float] | dict[str, float]:
+    """Read ``1,2,3`` or ``a=1,b=2``."""
+    given = items(text) or [""]
+    if not any("=" in item for item in given):
+        return [number(item, option) for item in given]
+    named = {}
+    for item in given:
+        label, equals, value = (part.strip() for part in item.rpartition("="))
+        if not equals:
+            raise InputError(f"{option} has {item!r} among name=value pairs. Name every value.")
+        if label in named:
+            raise InputError(f"{option} repeats the label {label!r}. Give each once.")
+        named[label] = number(value, option)
+    return named
+
+
+def prior(text: str, option: str) -> Any:
+    """Read a number, a list, pairs, or a prior's name."""
+    if text.strip().isalpha():
+        return text
+    values = numbers(text, option)
+    return values[0] if isinstance(values, list) and len(values) == 1 else values
+
+
+def pair(text: str, option: str) -> tuple[str, str]:
+    """Read ``A,B``."""
+    names = items(text)
+    if len(names) != 2:
+        raise InputError(f"{option} is {text!r}. Give two names, such as iPhone,Android.")
+    return names[0], names[1]
+
+
+def setting(text: str) -> tuple[str, Any]:
+    """Read ``name=value``, where the value is a Python literal or else text."""
+    name, equals, value = text.partition("=")
+    if not equals or not name.isidentifier():
+        raise InputError(f"--option is {text!r}. Give name=value, such as target_accept=0.95.")
+    try:
+        return name, ast.literal_eval(value)
+    except (ValueError, SyntaxError):
+        return name, {"true": True, "false": False}.get(value.lower(), value)

@@ -1,0 +1,40 @@
+"""Records as strict JSON documents."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from typing import Any
+
+import numpy as np
+
+SCHEMA = 1
+
+
+def document(**entries: Any) -> dict[str, Any]:
+    """Return the entries as plain data under the schema number."""
+    return plain({"schema": SCHEMA, **entries})
+
+
+def plain(value: Any) -> Any:
+    """Turn records and arrays into what strict JSON holds; NaN and infinities become None."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, str):
+        return str(value)
+    if value is None or isinstance(value, int):
+        return value
+    if is_dataclass(value) and not isinstance(value, type):
+        return {entry.name: plain(getattr(value, entry.name)) for entry in fields(value)}
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return repr(value)
+
+
+def as_json(entries: Mapping[str, Any]) -> str:
+    """Return a document's text."""
+    return json.dumps(entries, indent=2, allow_nan=False)

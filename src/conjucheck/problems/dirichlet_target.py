@@ -1,0 +1,121 @@
+"""Normal scores of draws on the simplex, under a Dirichlet."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import digamma, logsumexp, ndtr, ndtri, polygamma
+
+from conjucheck.analytic import Beta, Dirichlet
+from conjucheck.problems.share_cells import ShareCells
+from conjucheck.target import MAX_SCORE, Floats, Scores, Series, blocks, locate
+
+# A share rounded more coarsely than this many sd would distort the ratios it takes part in.
+_COARSE = 0.03
+
+
+@dataclass(frozen=True)
+class DirichletTarget:
+    """A Dirichlet as the checks see it: Beta marginals, and independent stick-breaking ratios."""
+
+    law: Dirichlet
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The categories."""
+        return self.law.labels
+
+    @property
+    def marginals(self) -> Beta:
+        """The categories' exact distributions."""
+        return self.law.marginals
+
+    def flaws(self, values: Floats) -> list[str]:
+        """Say where the draws leave the simplex by more than their rounding explains."""
+        if negative := locate(values < 0, "Negative values", values, self.labels):
+            return negative
+        sums = values.sum(axis=2)
+        excess = np.abs(sums - 1) - 1e-9
+        if np.any(excess > 0) and (rounding := ShareCells(values).rounding):
+            # Values saved with few digits may also have been computed in float32.
+            excess -= 1.2e-7 * (4 + np.sqrt(values.shape[2]))
+            for chain, rows in enumerate(values):
+                excess[chain] -= rounding.step(rows).sum(axis=1) / 2
+        return locate(excess > 0, "Rows that do not sum to 1", sums, self.labels)
+
+    def scores(self, values: Floats) -> Scores:
+        """Score each category, and each one's ratio to all those of larger shape."""
+        chains, draws, count = values.shape
+        shares = values.reshape(-1, count).T
+        alpha, rest = self.law.alpha, np.asarray(self.marginals.b)
+        cells = ShareCells(values)
+        blur = cells.step(self.law.mean) / self.law.sd
+        logs = np.empty(shares.shape)
+        for rows in blocks(*shares.shape):
+            logs[rows] = cells.log_within(shares, rows, alpha[rows])
+        marginal = np.empty(shares.shape, dtype=np.float32)
+        log_rest_of_largest = _log_rest_of_largest(logs)
+        for rows in blocks(*shares.shape):
+            with np.errstate(divide="ignore", invalid="ignore"):
+                others = np.where(
+                    logs[rows] > -np.log(2), log_rest_of_largest, np.log1p(-np.exp(logs[rows]))
+                )
+            marginal[rows] = _beta_scores(alpha[rows], rest[rows], logs[rows] - others)
+        for row in np.flatnonzero(blur > _COARSE).tolist():
+            marginal[row] = cells.score_within(shares, row, self.law.marginal(self.labels[row]))
+        # Any subset of the categories, rescaled, is again a Dirichlet.
+        order = np.argsort(self.law.alpha, kind="stable")
+        order = order[blur[order] <= _COARSE]
+        joint, tilt = _stick_scores(logs, order, self.law.alpha[order])
+        return Scores(
+            marginal.reshape(count, chains, draws),
+            joint.reshape(-1, chains, draws),
+            tuple(f"{self.labels[row]} against larger shares" for row in order[:-1]),
+            blur,
+            {"evenness of the shares": tilt},
+        )
+
+
+def _log_rest_of_largest(logs: Floats) -> Floats:
+    """Sum the other shares where one passes a half: 1 minus a share near 1 has no digits left."""
+    rest = np.zeros(logs.shape[1])
+    dominated = np.flatnonzero(logs.max(axis=0) > -np.log(2))
+    for part in blocks(len(dominated), len(logs)):
+        others = logs[:, dominated[part]]
+        others[others.argmax(axis=0), np.arange(others.shape[1])] = -np.inf
+        rest[dominated[part]] = logsumexp(others, axis=0)
+    return rest
+
+
+def _stick_scores(logs: Floats, order: np.ndarray, alpha: Floats) -> tuple[Series, Floats]:
+    """Return the scores, and the direction in which they move when every shape grows by one."""
+    sticks = max(len(order) - 1, 0)
+    scores = np.empty((sticks, logs.shape[1]), dtype=np.float32)
+    if not sticks:
+        return scores, np.empty(0)
+    own, later = alpha[:-1], np.cumsum(alpha[::-1])[::-1][1:]
+    remainder = logs[order[-1]]
+    for rows in reversed(blocks(*scores.shape)):
+        logits = logs[order[:-1][rows]]
+        for logit in logits[::-1]:
+            logit[:], remainder = logit - remainder, np.logaddexp(remainder, logit)
+        scores[rows] = _beta_scores(own[rows], later[rows], logits)
+    shift = 1 / own - digamma(later + np.arange(sticks, 0, -1)) + digamma(later)
+    tilt = shift / np.sqrt(polygamma(1, own) + polygamma(1, later))
+    length = np.linalg.norm(tilt)
+    return scores, tilt / length if length else np.eye(1, sticks)[0]
+
+
+def _beta_scores(a: Floats, b: Floats, logits: Floats) -> Floats:
+    """Score each row of logits, by interpolation between exact scores of some of its values.
+
+    The interpolation error falls as 1 / n, so it stays far below the Monte Carlo error.
+    """
+    law, size = Beta(a[:, None], b[:, None]), logits.shape[1]
+    count = 32 + int(1.5 * np.sqrt(size))
+    if size <= 2 * count:
+        return np.clip(law.normal_score(logits), -MAX_SCORE, MAX_SCORE)
+    reach = ndtri(0.5 / size)
+    ranks = np.unique(np.rint(ndtr(np.linspace(reach, -reach, count)) * size - 0.5).astype(int))
+    nodes = np.sort(logits, axis=1)[:, ranks]
+    exact = np.clip(law.normal_score(nodes), -MAX_SCORE, MAX_SCORE)
+    return np.array([np.interp(*row) for row in zip(logits, nodes, exact, strict=True)])

@@ -1,0 +1,1 @@
+"""Show results: as text, as plots and as a page."""

@@ -1,0 +1,157 @@
+"""What the report of a check says."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import batched, zip_longest
+from typing import TYPE_CHECKING
+
+from conjucheck.report.answers import answer_parts
+from conjucheck.report.layout import Entries, Grid, Marked, Part, Pictures, Report
+from conjucheck.report.wording import figure, percent, rounded_up, short, signed
+from conjucheck.result import Judgement, Row, Verdict
+
+if TYPE_CHECKING:
+    from conjucheck.report.results import Result
+
+_TITLES = {
+    "pass": "The draws match the exact posterior.",
+    "fail": "The draws contradict the exact posterior.",
+    "inconclusive": "The draws say too little for a verdict.",
+    "wrong model": "The model is wrong: its density is not the exact posterior's.",
+    "wrong summary": "ArviZ's summary does not match the draws.",
+    "invalid draws": "The draws are not valid.",
+}
+_NOTABLE_ERROR = 4
+
+
+def check_report(result: "Result", roomy: bool) -> Report:
+    """Return the verdict and its grounds, then the table, the diagnostics and the plots."""
+    count = len(result.target.labels)
+    whole_up_to, otherwise = (20, 10) if roomy else (6, 3)
+    shown = worst_blocks(result, count if count <= whole_up_to else otherwise)
+    context = list(_context(result))
+    if len(shown) < count:
+        text = f"the worst {len(shown)} of {count:,}; --json and to_dataframe() have them all"
+        context.insert(0, ("Shown", text))
+    kind = result.judgement.findings[0].kind
+    return Report(
+        result.verdict,
+        _TITLES.get(kind, _TITLES[result.verdict]),
+        [
+            Entries(judgement_entries(result.judgement, list(_blame(result)))),
+            _table(result, shown),
+            *answer_parts(result.answers, roomy),
+            Entries(context),
+            *([] if kind == "invalid draws" else _pictures(result, shown)),
+        ],
+    )
+
+
+def judgement_entries(
+    judgement: Judgement, blame: Sequence[tuple[str, str]] = ()
+) -> list[tuple[str, str]]:
+    """Return headed sentences on why the verdict is what it is, the most useful first."""
+    texts = [finding.text for finding in judgement.findings]
+    entries = [("Why", doubt) for doubt in judgement.doubts]
+    if judgement.draws_to_try:
+        entries.append(("Try", f"{judgement.draws_to_try:,} draws a chain."))
+    if texts and judgement.verdict != Verdict.INCONCLUSIVE:
+        entries.append(("Worst" if judgement.verdict == Verdict.FAIL else "Largest", texts[0]))
+    entries += [*blame, *(("" if n else "Also", text) for n, text in enumerate(texts[1:4]))]
+    if bounds := judgement.rules_out:
+        mean, sd = rounded_up(bounds.mean), rounded_up(100 * bounds.sd)
+        text = f"a mean off by {mean} sd, or an sd off by {sd}%, at {percent(bounds.confidence)}"
+        entries.append(("Rules out", f"{text} confidence"))
+    return entries
+
+
+def worst_blocks(result: "Result", most: int) -> list[tuple[Row, ...]]:
+    """Return the rows by variable: as given, or worst first for a fail or a cut table."""
+    groups = list(batched(result.rows, len(result.rows) // len(result.target.labels)))
+    if result.verdict == Verdict.FAIL or len(groups) > most:
+        blamed = result.judgement.findings[0].quantity
+        groups.sort(key=lambda rows: (rows[0].quantity != blamed, -_worst_error(rows)))
+    return groups[:most]
+
+
+def _worst_error(rows: tuple[Row, ...]) -> float:
+    return max((abs(row.error) for row in rows if math.isfinite(row.error)), default=0)
+
+
+def _blame(result: "Result") -> Iterator[tuple[str, str]]:
+    for index, cause in enumerate(result.causes):
+        yield "Or" if index else "Likely cause", cause.text
+    if result.model_check and result.model_check.matches:
+        rest = ", so the sampler or its transform is wrong" * (result.verdict == Verdict.FAIL)
+        yield "Model", f"Its log density is the exact one{rest}."
+    elif result.model_check and result.model_check.matches is None:
+        yield "Model", "Judged by its draws alone: the shares are not its only free variable."
+
+
+def _table(result: "Result", shown: list[tuple[Row, ...]]) -> Grid:
+    rows = []
+    for block in shown:
+        label = block[0].quantity
+        margin = [Marked(short(label), "name")]
+        if problem := result.problem:
+            index = problem.labels.index(label)
+            margin.append(Marked(f"  count {problem.counts[index]:,}", "aside"))
+            margin.append(Marked(f"  prior {problem.prior.alpha[index]:g}", "aside"))
+        for side, row in zip_longest(margin, block):
+            kind, _, end = row.statistic.partition("_")
+            # One precision for the mean and the intervals, unless an end is far smaller.
+            unit = row.mcse if kind == "variance" else min(block[0].mcse, row.mcse)
+            cells = [
+                f"{percent(result.ci_prob)} {kind.upper()} {end}" if end else kind,
+                figure(row.exact, unit),
+                figure(row.sampled, unit),
+                f"{row.mcse:.1e}" if math.isfinite(row.mcse) else "-",
+                signed(row.error),
+            ]
+            notable = result.verdict == Verdict.FAIL and abs(row.error) >= _NOTABLE_ERROR
+            rows.append([side or "", *(Marked(c, "fail") if notable else c for c in cells)])
+    return Grid(("", "", "exact", "ArviZ", "MCSE", "error/MCSE"), rows, names=2)
+
+
+def _context(result: "Result") -> Iterator[tuple[str, str]]:
+    found, (chains, draws, _) = result.diagnostics, result.draws.shape
+    r_hat = "n/a" if math.isnan(found.worst_r_hat) else f"{found.worst_r_hat:.3f}"
+    ess = "n/a" if math.isnan(found.least_ess) else f"{found.least_ess:,.0f}"
+    divergences = "not reported" if found.divergences is None else f"{found.divergences:,}"
+    yield "Diagnostics", f"worst R-hat {r_hat}, least ESS {ess}, divergences {divergences}"
+    ran = f"{chains:,} x {draws:,} draws"
+    if run := result.run:
+        fault = f" with the fault {run.settings['fault']}" if "fault" in run.settings else ""
+        ran = f"{run.sampler}{fault}, {ran}, seed {run.seed}"
+    yield "Run", f"{ran}, false-alarm rate {percent(result.judgement.false_alarm)}"
+    if run and run.log_evidence is not None and result.problem:
+        yield "Log evidence", f"{run.log_evidence:.3f}; exact {result.problem.log_evidence:.3f}"
+    yield from (("Note", note) for note in result.notes)
+
+
+def _pictures(result: "Result", shown: list[tuple[Row, ...]]) -> Iterator[Part]:
+    labels = [block[0].quantity for block in shown[:6]]
+    yield Pictures(
+        "Draws under the exact density",
+        "The bars are the draws and should follow the solid line, the exact posterior."
+        + " The dashed line is the prior." * bool(result.problem),
+        lambda: [result.plot_densities([label]) for label in labels],
+    )
+    yield Pictures(
+        "Intervals",
+        "Each sampled interval and mean should line up with the exact one above it. The scale is "
+        "each variable's own exact standard deviation.",
+        lambda: [result.plot_intervals()],
+    )
+    yield Pictures(
+        "Sampled minus exact CDF",
+        "A correct sampler's line stays inside the band in about 99 plots of 100; the band allows "
+        "for autocorrelation. A hump means a shift, and an S-shape a wrong spread.",
+        lambda: [result.plot_cdf_error([label]) for label in labels],
+    )
+    yield Pictures(
+        "Error against number of draws",
+        "A correct sampler's error keeps falling, parallel to the 1/√n line. A line that levels "
+        "off is a bias that more draws will not mend.",
+        lambda: [result.plot_convergence()],
+    )

@@ -1,0 +1,1 @@
+"""Figures. They bypass pyplot, so no global setting or figure list is touched."""

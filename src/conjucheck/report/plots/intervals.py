@@ -1,0 +1,43 @@
+"""Exact and sampled intervals side by side."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from conjucheck.report.plots.canvas import (
+    EXACT,
+    LITERAL,
+    SAMPLED,
+    WIDE,
+    Picture,
+    legend,
+    positions,
+    single,
+)
+from conjucheck.report.wording import percent, short
+from conjucheck.result import Row
+
+
+def plot_intervals(
+    rows: Sequence[Row], labels: Sequence[str], chosen: Sequence[str], ci_prob: float
+) -> Picture:
+    """Draw each variable on the scale of its own exact sd, so that narrow ones stay visible."""
+    indices = positions(labels, chosen)
+    table = np.array([[row.exact, row.sampled] for row in rows]).reshape(len(labels), -1, 2)
+    mean, variance, low, high = table[indices, :4].transpose(1, 2, 0)
+    has_moments = np.isfinite(variance[0])
+    centre = np.where(has_moments, mean[0], (low[0] + high[0]) / 2)
+    scale = np.where(has_moments, np.sqrt(variance[0]), (high[0] - low[0]) / 4)
+    figure, axes = single(WIDE, 1.2 + 0.36 * len(indices))
+    styles = (("exact", EXACT, "o", -0.16), ("sampled", SAMPLED, "D", 0.16))
+    for side, (name, colour, marker, offset) in enumerate(styles):
+        heights = np.arange(len(indices)) + offset
+        start, middle, end = (np.stack([low[side], mean[side], high[side]]) - centre) / scale
+        axes.hlines(heights, start, end, color=colour)
+        face = "white" if side else colour
+        axes.plot(middle, heights, marker, color=colour, mfc=face, ms=5, label=name)
+    axes.set_yticks(range(len(indices)), [short(labels[index]) for index in indices], **LITERAL)
+    axes.set_ylim(len(indices) - 0.5, -0.5)
+    axes.set_xlabel(f"mean and {percent(ci_prob)} ETI, in exact sd from the exact mean")
+    legend(figure)
+    return figure

@@ -1,0 +1,162 @@
+"""The result of a suite, as users meet it."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import batched
+from typing import Any
+
+from conjucheck.documents import document
+from conjucheck.report.layout import Entries, Grid, Marked, Part, Pictures, Report, Reportable
+from conjucheck.report.wording import figure, percent, short
+from conjucheck.suite_records import ERROR, SKIPPED, BaselineComparison, SuiteRecord, SuiteRun
+
+_SAMPLERS_ACROSS = 4
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SuiteResult(Reportable):
+    """Verdicts for problems by samplers. Printing it gives the matrix and each run's figures.
+
+    Attributes
+    ----------
+    verdict : str
+        "fail" if any run failed, else "error" if any crashed, else "inconclusive" unless all
+        passed. Against a baseline, only what changed counts.
+    runs : tuple of SuiteRun
+    baseline : BaselineComparison or None
+    """
+
+    record: SuiteRecord
+    baseline: BaselineComparison | None = None
+
+    @property
+    def runs(self) -> tuple[SuiteRun, ...]:
+        """Every run, in the order asked for."""
+        return self.record.runs
+
+    @property
+    def verdict(self) -> str:
+        """The overall status."""
+        if self.baseline:
+            kinds = {change.kind for change in self.baseline.changes}
+            doubtful = "unsettled" in kinds or self.record.interrupted
+            return "fail" if "regression" in kinds else "inconclusive" if doubtful else "pass"
+        found = {run.verdict for run in self.runs}
+        worst = next((verdict for verdict in ("fail", ERROR) if verdict in found), "inconclusive")
+        return "pass" if found == {"pass"} else worst
+
+    def to_dataframe(self) -> Any:
+        """Return a row for each run."""
+        import pandas as pd
+
+        return pd.DataFrame([vars(run) for run in self.runs])
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the document that ``--json`` prints, which serves as a baseline."""
+        return document(verdict=self.verdict, **vars(self.record), baseline=self.baseline)
+
+    def plot(self) -> Any:
+        """Return the matrix of verdicts as a matplotlib figure."""
+        from conjucheck.report.plots.matrix import plot_matrix
+
+        return plot_matrix(self.runs)
+
+    def _report(self, roomy: bool = False) -> Report:
+        counts = Counter(run.verdict for run in self.runs)
+        title = ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
+        if self.baseline:
+            worse = sum(change.kind == "regression" for change in self.baseline.changes)
+            title = f"Regressions since the baseline: {worse}. Runs: {title}"
+        samplers = list(dict.fromkeys(run.sampler for run in self.runs))
+        reading = (
+            "Each cell has the verdict, and the worst error of a mean or sd in exact sd. A star "
+            "marks a run that is wrong although R-hat, ESS and divergences look fine."
+        )
+        parts: list[Part] = [
+            Entries(list(self._changes())),
+            *(self._matrix(some) for some in batched(samplers, _SAMPLERS_ACROSS)),
+            Entries(list(self._remarks())),
+            Pictures("The matrix", reading, lambda: [self.plot()]),
+        ]
+        for sampler in samplers:
+            parts += _details(sampler, [run for run in self.runs if run.sampler == sampler])
+        return Report(self.verdict, title, parts)
+
+    def _matrix(self, samplers: tuple[str, ...]) -> Grid:
+        cells = {(run.problem, run.sampler): run for run in self.runs}
+        rows: list[list[str | Marked]] = [
+            [short(problem), *(_mark(cells[problem, sampler]) for sampler in samplers)]
+            for problem in self.record.problems
+        ]
+        return Grid(["", *(short(name, 14) for name in samplers)], rows, names=len(samplers) + 1)
+
+    def _changes(self) -> Iterator[tuple[str, str]]:
+        if self.record.interrupted:
+            yield "Interrupted", "The finished runs are kept, and the others skipped."
+        if not self.baseline:
+            return
+        for change in sorted(self.baseline.changes, key=lambda each: each.kind != "regression"):
+            yield change.kind.capitalize(), f"{change.problem} by {change.sampler}: {change.text}"
+        versions, settings = (
+            ", ".join(f"{name} {then} to {now}" for name, (then, now) in changed.items())
+            for changed in (self.baseline.versions, self.baseline.settings)
+        )
+        yield "Versions", versions or "unchanged"
+        if settings:
+            yield "Settings", settings
+
+    def _remarks(self) -> Iterator[tuple[str, str]]:
+        if any(run.silent for run in self.runs):
+            yield "*", "wrong, although R-hat, ESS and divergences look fine"
+        settings = self.record.settings
+        size = f"{settings['chains']:,} x {settings['draws']:,} draws"
+        rate = percent(settings["false_alarm"])
+        yield "Run", f"{size}, seed {self.record.seed}, false-alarm rate {rate} over all runs"
+
+
+def _mark(run: SuiteRun) -> Marked:
+    text = run.verdict.upper() if run.verdict in ("fail", ERROR) else run.verdict
+    return Marked(text + "*" * run.silent, run.verdict)
+
+
+def _details(sampler: str, runs: list[SuiteRun]) -> list[Part]:
+    if all(run.verdict == SKIPPED for run in runs):
+        return [Entries([(short(sampler), runs[0].reason)])]
+    evidence = any(run.log_evidence is not None for run in runs)
+    middle = ("log evidence", "exact") if evidence else ("ESS a gradient", "diver- gences")
+    rows = [
+        [
+            short(run.problem),
+            figure(run.worst_error, digits=2),
+            figure(run.ess_per_second, digits=2),
+            *(
+                (_fixed(run.log_evidence, 2), _fixed(run.exact_log_evidence, 2))
+                if evidence
+                else (figure(run.ess_per_gradient, digits=2), _fixed(run.divergences, 0))
+            ),
+            _fixed(run.compile_seconds, 1),
+            _fixed(run.sampling_seconds, 2),
+        ]
+        for run in runs
+    ]
+    headings = (
+        "",
+        "worst error, sd",
+        "ESS a second",
+        *middle,
+        "compile seconds",
+        "sampling seconds",
+    )
+    reasons = [
+        (short(run.problem), " ".join([run.reason.rstrip(".") + ".", *run.causes]))
+        for run in runs
+        if run.verdict != "pass"
+    ]
+    return [Grid(headings, rows, title=sampler), Entries(reasons)]
+
+
+def _fixed(value: float | None, places: int) -> str:
+    if value is None:
+        return "-"
+    return f"{value:z,.{places}f}" if abs(value) < 1e6 else f"{value:.2e}"

@@ -1,0 +1,173 @@
+"""Frozen records of what a check found."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+
+class Verdict(StrEnum):
+    """What the draws say about the sampler.
+
+    ``fail``: they contradict the exact posterior. ``pass``: they do not, and the run was long
+    enough to have shown a fault. ``inconclusive``: too little information.
+
+    Examples
+    --------
+    >>> Verdict.PASS == "pass"
+    True
+    """
+
+    PASS = "pass"
+    FAIL = "fail"
+    INCONCLUSIVE = "inconclusive"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One discrepancy between the draws and the exact posterior.
+
+    `p_value` is corrected for all checks together; it is 0 for what cannot happen by chance.
+    """
+
+    kind: str
+    quantity: str
+    p_value: float
+    text: str
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """The largest errors, in any variable, that the draws leave possible at `confidence`.
+
+    `mean` is in exact standard deviations, and `sd` is a fraction of the exact one.
+    """
+
+    mean: float
+    sd: float
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """The verdict and its grounds.
+
+    Attributes
+    ----------
+    verdict : Verdict
+    p_value : float
+        Over all checks together. The verdict is a fail when it is at most `false_alarm`.
+    false_alarm : float
+    findings : tuple of Finding
+        For a fail, what failed, worst first. Otherwise the largest discrepancy.
+    rules_out : Bounds or None
+        For a pass, the errors that it rules out.
+    doubts : tuple of str
+        For an inconclusive verdict, why.
+    draws_to_try : int or None
+        For an inconclusive verdict, the draws per chain likely to settle it, if more would.
+    """
+
+    verdict: Verdict
+    p_value: float
+    false_alarm: float
+    findings: tuple[Finding, ...]
+    rules_out: Bounds | None = None
+    doubts: tuple[str, ...] = ()
+    draws_to_try: int | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    """One of ArviZ's figures beside the exact one; `error` is in Monte Carlo standard errors."""
+
+    quantity: str
+    statistic: str
+    exact: float
+    sampled: float
+    mcse: float
+    error: float
+
+
+@dataclass(frozen=True)
+class Diagnostics:
+    """Rank R-hat and bulk ESS for each variable, and the sampler's counts."""
+
+    r_hat: tuple[float, ...]
+    ess: tuple[float, ...]
+    divergences: int | None
+    gradients: int | None
+
+    @property
+    def worst_r_hat(self) -> float:
+        """The largest R-hat, or NaN where there is none."""
+        return max((value for value in self.r_hat if not math.isnan(value)), default=math.nan)
+
+    @property
+    def least_ess(self) -> float:
+        """The smallest ESS, or NaN where there is none."""
+        return min((value for value in self.ess if not math.isnan(value)), default=math.nan)
+
+    @property
+    def look_fine(self) -> bool:
+        """Whether the usual rule accepts the run: R-hat to 1.01, ESS from 400, no divergence."""
+        return not self.worst_r_hat > 1.01 and self.least_ess >= 400 and not self.divergences
+
+
+@dataclass(frozen=True)
+class Cause:
+    """An explanation that the failing draws fit."""
+
+    name: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Run:
+    """The sampler that ran, and all that is needed to run it again.
+
+    `log_evidence` is the sampler's own estimate, where it makes one.
+    """
+
+    sampler: str
+    seed: int
+    settings: Mapping[str, Any]
+    versions: Mapping[str, str]
+    compile_seconds: float = field(compare=False)
+    sampling_seconds: float = field(compare=False)
+    log_evidence: float | None = None
+
+
+@dataclass(frozen=True)
+class ModelCheck:
+    """Whether a model's log density equals the exact one up to a constant.
+
+    `matches` is None where the two cannot be compared. `discrepancy` is the range of their
+    difference over points around the posterior.
+    """
+
+    matches: bool | None
+    discrepancy: float
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The exact answer to a question, beside the draws' estimate where there is one."""
+
+    question: str
+    exact: float
+    sampled: float = math.nan
+    mcse: float = math.nan
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class PooledEffect:
+    """A bias in the normal scores, averaged over many fits; `error` is `bias` over `mcse`."""
+
+    kind: str
+    quantity: str
+    bias: float
+    mcse: float
+    error: float

@@ -1,0 +1,1 @@
+"""Run samplers and check what they return."""

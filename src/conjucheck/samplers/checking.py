@@ -1,0 +1,136 @@
+"""Check draws against an exact answer."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from conjucheck.checks.verdict import assess
+from conjucheck.draws import Draws, scalar_draws, vector_draws
+from conjucheck.errors import InputError, listing
+from conjucheck.levels import CI_PROB, FALSE_ALARM, validate_levels
+from conjucheck.problems.dirichlet_multinomial import DirichletMultinomial
+from conjucheck.problems.dirichlet_target import DirichletTarget
+from conjucheck.readers import read_draws, read_scalars, stored_problem
+from conjucheck.report.results import Result
+from conjucheck.result import Finding, Judgement, Verdict
+from conjucheck.samplers.causes import likely_causes
+from conjucheck.target import Target
+
+
+def check(
+    draws: Any,
+    problem: DirichletMultinomial | Mapping[str, Any] | None = None,
+    *,
+    var_name: str = "theta",
+    false_alarm: float = FALSE_ALARM,
+    ci_prob: float = CI_PROB,
+) -> Result:
+    """Judge draws from any sampler against the exact posterior.
+
+    Parameters
+    ----------
+    draws : array, ArviZ data, mapping, path or list of paths
+        An array has shape (chain, draw, category), or (draw, category) for one chain. Labelled
+        draws are matched by label.
+    problem : DirichletMultinomial or mapping
+        A mapping gives a continuous SciPy distribution for each named scalar variable. A file
+        from ``compare --save`` carries its own problem.
+    var_name : str, default "theta"
+        The variable that holds the shares.
+    false_alarm : float, default 0.001
+        How often a correct sampler may fail, over all checks together.
+    ci_prob : float, default 0.95
+        The probability of the intervals.
+
+    Returns
+    -------
+    Result
+
+    Examples
+    --------
+    >>> problem = DirichletMultinomial([180, 230, 62, 41], prior=[15, 15, 10, 10])
+    >>> print(check(problem.posterior.draw((4, 1000), seed=1), problem).verdict)
+    pass
+    >>> result = check(problem.prior.draw((4, 1000), seed=1), problem)
+    >>> print(result.verdict, result.causes[0].name)
+    fail data-ignored
+    """
+    validate_levels(false_alarm, ci_prob)
+    paths = _paths(draws)
+    if problem is None and len(paths) == 1:
+        problem = saved_problem(paths[0])
+    if isinstance(problem, DirichletMultinomial):
+        target = DirichletTarget(problem.posterior)
+        return _judge(shares_from(draws, problem, var_name), target, problem, false_alarm, ci_prob)
+    if isinstance(problem, Mapping):
+        from conjucheck.problems.scalars import ScalarTarget
+
+        scalars = ScalarTarget(problem)
+        found = (
+            read_scalars(paths, scalars.labels) if paths else scalar_draws(draws, scalars.labels)
+        )
+        return _judge(found, scalars, None, false_alarm, ci_prob)
+    raise InputError(
+        f"The problem is {'missing' if problem is None else 'a ' + type(problem).__name__}. Give a "
+        "DirichletMultinomial(counts, prior), or a mapping from names to SciPy distributions."
+    )
+
+
+def saved_problem(path: str | os.PathLike[str]) -> DirichletMultinomial | None:
+    """Return the problem that a file of draws carries, if it does."""
+    if not (stored := stored_problem(path)):
+        return None
+    labels, counts, prior = stored
+    return DirichletMultinomial(dict(zip(labels, counts, strict=True)), prior)
+
+
+def shares_from(draws: Any, problem: DirichletMultinomial, var_name: str = "theta") -> Draws:
+    """Return draws from files or from memory, in the order of the problem's categories."""
+    labels = problem.labels
+    if not (paths := _paths(draws)):
+        return vector_draws(draws, var_name, len(labels)).aligned(labels)
+    found = read_draws(paths, labels, var_name)
+    if found.labels is None and found.values.shape[2] > 1 and labels[0] != "1":
+        note = f"The draws have no labels, so their columns were taken as {listing(labels)}."
+        found = replace(found, notes=(*found.notes, note))
+    return found.aligned(labels)
+
+
+def _paths(draws: Any) -> list[Any]:
+    items = draws if isinstance(draws, list | tuple) else [draws]
+    return list(items) if all(isinstance(item, str | os.PathLike) for item in items) else []
+
+
+def _judge(
+    draws: Draws,
+    target: Target,
+    problem: DirichletMultinomial | None,
+    false_alarm: float,
+    ci_prob: float,
+) -> Result:
+    # ArviZ takes a second to import, so bad input is refused first.
+    from conjucheck.checks.diagnostics import diagnose
+    from conjucheck.checks.summary import summarise
+
+    assessment = assess(draws.values, target, false_alarm, ci_prob)
+    rows, misreported = summarise(draws.values, target, assessment, ci_prob)
+    return Result(
+        judgement=overruled(assessment.judgement, *misreported),
+        rows=rows,
+        diagnostics=diagnose(draws),
+        causes=likely_causes(draws.values, target, assessment.judgement, problem),
+        ci_prob=ci_prob,
+        notes=draws.notes,
+        sampled=draws,
+        target=target,
+        problem=problem,
+    )
+
+
+def overruled(judgement: Judgement, *proofs: Finding) -> Judgement:
+    """Turn a judgement into a fail, given findings that chance cannot explain."""
+    if not proofs:
+        return judgement
+    failed = judgement.findings if judgement.verdict == Verdict.FAIL else ()
+    return Judgement(Verdict.FAIL, 0.0, judgement.false_alarm, (*proofs, *failed))

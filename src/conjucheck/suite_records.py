@@ -1,0 +1,78 @@
+"""Frozen records of a suite's runs, and of how they differ from a baseline's."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+ERROR, SKIPPED = "error", "skipped"
+
+
+@dataclass(frozen=True)
+class SuiteRun:
+    """One problem by one sampler. A figure that the run did not give is None.
+
+    Attributes
+    ----------
+    verdict : str
+        "pass", "fail", "inconclusive", "error" (a crash or a time-out) or "skipped".
+    reason : str
+        The worst finding, why the run is inconclusive, or what went wrong.
+    silent : bool
+        The run failed although R-hat, ESS and divergences look fine.
+    worst_error : float or None
+        The largest error of any category's mean or sd, in exact sd.
+    """
+
+    problem: str
+    sampler: str
+    seed: int
+    verdict: str
+    reason: str = ""
+    causes: tuple[str, ...] = ()
+    silent: bool = False
+    p_value: float | None = None
+    worst_error: float | None = None
+    r_hat: float | None = None
+    ess: float | None = None
+    divergences: int | None = None
+    ess_per_gradient: float | None = None
+    log_evidence: float | None = None
+    exact_log_evidence: float | None = None
+    ess_per_second: float | None = field(default=None, compare=False)
+    compile_seconds: float | None = field(default=None, compare=False)
+    sampling_seconds: float | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class SuiteRecord:
+    """All that a suite stores."""
+
+    runs: tuple[SuiteRun, ...]
+    seed: int
+    settings: Mapping[str, Any]
+    problems: Mapping[str, Any]
+    versions: Mapping[str, str]
+    interrupted: bool = False
+
+
+@dataclass(frozen=True)
+class Change:
+    """How a run differs from its baseline.
+
+    `kind` is "regression"; "unsettled" (it could not be shown to hold); "unsteady" (worse with
+    the new seed only); "improved"; or "missing" (in the baseline, not run now).
+    """
+
+    problem: str
+    sampler: str
+    kind: str
+    text: str
+
+
+@dataclass(frozen=True)
+class BaselineComparison:
+    """What changed since a baseline. Versions and settings map a name to (then, now)."""
+
+    changes: tuple[Change, ...]
+    versions: Mapping[str, tuple[Any, Any]]
+    settings: Mapping[str, tuple[Any, Any]]

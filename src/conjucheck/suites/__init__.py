@@ -1,0 +1,1 @@
+"""Many problems by many samplers, and their comparison with a baseline."""

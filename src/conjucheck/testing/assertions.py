@@ -1,0 +1,93 @@
+"""Assert that draws, or a sampler, are right."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from conjucheck.levels import FALSE_ALARM
+from conjucheck.problems.dirichlet_multinomial import DirichletMultinomial
+from conjucheck.report.results import Result
+from conjucheck.result import Verdict
+from conjucheck.samplers.checking import check
+from conjucheck.samplers.comparing import compare
+from conjucheck.samplers.registry import Sampler
+from conjucheck.seeds import seed_for_test
+from conjucheck.testing.stages import MAX_RUNS, STAGE_LEVEL, settle
+
+
+def assert_draws(
+    draws: Any,
+    problem: DirichletMultinomial | Mapping[str, Any] | None = None,
+    *,
+    var_name: str = "theta",
+    false_alarm: float = FALSE_ALARM,
+) -> Result:
+    """Raise `AssertionError`, with the report as its message, unless the draws pass.
+
+    Parameters
+    ----------
+    draws, problem, var_name, false_alarm
+        As in `conjucheck.check`.
+
+    Returns
+    -------
+    Result
+
+    Examples
+    --------
+    >>> problem = DirichletMultinomial([3, 2, 1])
+    >>> _ = assert_draws(problem.posterior.draw((4, 1000), seed=1), problem)
+    """
+    __tracebackhide__ = True
+    result = check(draws, problem, var_name=var_name, false_alarm=false_alarm)
+    if result.verdict != Verdict.PASS:
+        raise AssertionError(str(result))
+    return result
+
+
+def assert_sampler(
+    sampler: Sampler,
+    problem: DirichletMultinomial,
+    *,
+    seed: int | None = None,
+    draws: int = 1000,
+    chains: int = 4,
+    max_runs: int = MAX_RUNS,
+    **options: Any,
+) -> Result:
+    """Raise `AssertionError` unless the sampler is shown to be right.
+
+    A run that leaves doubt is followed by one twice as long, on a fresh seed. A correct sampler
+    whose ESS is at least a tenth of its draws fails less than once in 100,000 calls.
+
+    Parameters
+    ----------
+    sampler : str or callable
+        A name, or ``sampler(problem, *, draws, chains, seed)``.
+    problem : DirichletMultinomial
+    seed : int, optional
+        By default pytest's ``--conjucheck-seed``, or else a fresh one. A failure shows it.
+    draws, chains : int, default 1000 and 4
+        The size of the first run. Raise `draws` for a sampler that mixes slowly.
+    max_runs : int, default 6
+        The budget: six runs cost 63 times the first. A spent budget raises.
+    **options
+        As in `conjucheck.compare`: `tune`, `model`, `var_name` and the sampler's own.
+
+    Returns
+    -------
+    Result
+        Of the run that was accepted.
+
+    Examples
+    --------
+    >>> def sampler(problem, *, draws, chains, seed):
+    ...     return problem.posterior.draw((chains, draws), seed)
+    >>> _ = assert_sampler(sampler, DirichletMultinomial([3, 2, 1]))
+    """
+    __tracebackhide__ = True
+    settings = {"chains": chains, "false_alarm": STAGE_LEVEL, "progress": False, **options}
+
+    def run(growth: int, seed: int) -> Result:
+        return compare(problem, sampler, draws=draws * growth, seed=seed, **settings)
+
+    return settle(run, seed_for_test(seed), max_runs)
