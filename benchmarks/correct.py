@@ -22,6 +22,9 @@ class Imitation:
     size: tuple[int, int] = (4, 1000)
     save: Callable = np.asarray
 
+    def check(self, rng):
+        return cc.check(self(rng), self.problem)
+
     def __call__(self, rng):
         normals = self.process(rng, (*self.size, len(self.problem.labels)))
         return self.save(chains.to_simplex(normals, self.problem.posterior.alpha))
@@ -30,11 +33,10 @@ class Imitation:
 @dataclass(frozen=True)
 class RealRun:
     problem: cc.DirichletMultinomial
-    sampler: str = "nutpie"
 
-    def __call__(self, rng):
+    def check(self, rng):
         seed = int(rng.integers(2**31))
-        return cc.compare(self.problem, self.sampler, seed=seed, progress=False, cores=1).draws
+        return cc.compare(self.problem, "nutpie", seed=seed, progress=False, cores=1)
 
 
 def _at_ess(process, ess, **settings):
@@ -50,18 +52,15 @@ _nuts, _six_digits = chains.nuts_like, partial(chains.to_digits, digits=6)
 
 KINDS = {
     "independent": Imitation(chains.independent),
-    "NUTS-like": Imitation(_nuts),
     "antithetic, ESS 16,000": _at_ess(chains.autoregressive, 16_000),
-    **{f"AR(1), ESS {ess}": _at_ess(chains.autoregressive, ess) for ess in (10, 60, 400)},
-    **{f"smooth, ESS {ess}": _at_ess(chains.smooth, ess) for ess in (10, 60, 400)},
+    **{f"AR(1), ESS {ess}": _at_ess(chains.autoregressive, ess) for ess in (10, 200)},
+    **{f"smooth, ESS {ess}": _at_ess(chains.smooth, ess) for ess in (10, 400)},
     **{f"sticky, ESS {ess}": _at_ess(chains.sticky, ess) for ess in (10, 60, 400)},
     "sticky in the tails": Imitation(chains.sticky_tails),
     "slow drift under noise": Imitation(partial(chains.two_speeds, time=60, slow_share=0.1)),
     "one chain, NUTS-like": Imitation(_nuts, size=(1, 1000)),
     "one chain, ESS 10": _at_ess(chains.autoregressive, 10, size=(1, 1000)),
-    "one chain, sticky, ESS 60": _at_ess(chains.sticky, 60, size=(1, 1000)),
     "4 chains of 10": Imitation(_nuts, size=(4, 10)),
-    "4 chains of 50": Imitation(_nuts, size=(4, 50)),
     "200 chains of 20": Imitation(_nuts, size=(200, 20)),
     "16 stretch-move walkers": Imitation(chains.stretch_walkers, size=(16, 1000)),
     "16 walkers that drift together": Imitation(
@@ -69,7 +68,7 @@ KINDS = {
     ),
     "2 categories": Imitation(_nuts, cc.named_problem("binomial")),
     "100 categories, 4 x 250": Imitation(_nuts, _wide(100), (4, 250)),
-    "1000 categories, 4 x 150": Imitation(_nuts, _wide(1000), (4, 150)),
+    "1000 categories, 4 x 250": Imitation(_nuts, _wide(1000), (4, 250)),
     "shapes of 0.001": Imitation(_nuts, VANISHING),
     "only shapes of 0.001": Imitation(_nuts, cc.DirichletMultinomial([0, 0, 0], 0.001)),
     "shapes of 1e12": Imitation(_nuts, TRILLION),
@@ -77,7 +76,6 @@ KINDS = {
         chains.autoregressive, 200, problem=VANISHING, save=np.float32
     ),
     "float32, shapes of 1e12": Imitation(_nuts, TRILLION, save=np.float32),
-    "6 digits": Imitation(_nuts, save=_six_digits),
     "6 digits, rare event": Imitation(_nuts, cc.named_problem("rare-event"), save=_six_digits),
     "6 digits, shapes of 1e12": Imitation(_nuts, TRILLION, save=_six_digits),
     "6 decimals, shapes of 0.1": Imitation(

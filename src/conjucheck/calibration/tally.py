@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from conjucheck.calibration.simulation import Fit
-from conjucheck.checks.battery import describe_location, describe_spread
 from conjucheck.checks.margins import CONFIDENCE
 from conjucheck.checks.pooling import Pool
+from conjucheck.checks.wording import describe_location, describe_spread, spoken
 from conjucheck.result import Bounds, Finding, Judgement, PooledEffect, Verdict
 from conjucheck.workers.sandbox import Failure
 
@@ -89,5 +89,5 @@ def _finding(p_value: float, effect: PooledEffect) -> Finding:
         words = describe_spread(effect.bias)
     else:
         words = f"off by {effect.bias:+.2g}"
-    text = f"{effect.quantity}: on average {words} ({abs(effect.error):,.1f} MCSE)"
+    text = f"{spoken(effect.quantity)}: on average {words} ({abs(effect.error):,.1f} MCSE)"
     return Finding(f"pooled {effect.kind}", effect.quantity, min(p_value / POOLED_SHARE, 1.0), text)

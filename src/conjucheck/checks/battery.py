@@ -7,6 +7,8 @@ import numpy as np
 from scipy.special import chdtr, chdtrc, ndtri, rel_entr
 
 from conjucheck.checks.longrun import Averages, Spectra
+from conjucheck.checks.pairs import most_related
+from conjucheck.checks.wording import describe_location, describe_spread
 from conjucheck.target import Floats, Scores, Series
 
 # Each kind's share of the false-alarm rate. A spread that is slightly wrong everywhere is the
@@ -26,7 +28,6 @@ SHARES = {
 }
 _FAR_TAIL = 0.01
 _BRISK_TIME, _MOST_DISCOUNT = 2.5, 1.5
-_PAIR_BLOCK, _PAIRS_TESTED = 1024, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -205,41 +206,13 @@ def _joint_tests(scores: Scores, squares: Series, slowest: float) -> list[Tests]
 
 
 def _dependence_tests(scores: Scores, slowest: float) -> Tests:
-    """Test the most correlated pairs, corrected for all pairs that were looked at.
-
-    Pairs are sought within blocks, so that time stays linear in the number of quantities.
-    """
-    flat = scores.joint.reshape(len(scores.joint), -1)
-    candidates, looked_at = [], 0
-    for start in range(0, len(flat) - 1, _PAIR_BLOCK - 1):
-        block = flat[start : start + _PAIR_BLOCK]
-        first, second = np.triu_indices(len(block), 1)
-        products = np.abs(block @ block.T)[first, second]
-        looked_at += len(products)
-        kept = min(_PAIRS_TESTED, len(products))
-        for pair in np.argpartition(-products, kept - 1)[:kept]:
-            candidates.append((products[pair], start + first[pair], start + second[pair]))
-    pairs = [(i, j) for _, i, j in sorted(candidates, reverse=True)[:_PAIRS_TESTED]]
-    series = np.stack([scores.joint[i] * scores.joint[j] for i, j in pairs])
+    """Test the products of the most related pairs of joint scores."""
+    names, products, looked_at = most_related(scores.joint, scores.joint_names)
     return _t_tests(
         "dependence",
-        tuple(f"{scores.joint_names[i]} and {scores.joint_names[j]}" for i, j in pairs),
-        _averages(Spectra.of(series), slowest),
+        names,
+        _averages(Spectra.of(products), slowest),
         1,
-        lambda product: f"they should be independent, but their mean product is {product:+.2f}",
+        lambda product: f"they should be independent, but correlate by {product:+.2f}",
         among=looked_at,
     )
-
-
-def describe_location(shift: float) -> str:
-    """Put a mean normal score into words."""
-    size = f"{abs(shift):.2g}" if abs(shift) < 10 else f"{abs(shift):,.0f}"
-    return f"the draws lie {size} sd too {'high' if shift > 0 else 'low'}"
-
-
-def describe_spread(excess: float) -> str:
-    """Put a mean squared normal score, less 1, into words."""
-    ratio = np.sqrt(max(1 + excess, 0))
-    if ratio > 2:
-        return f"the spread about the exact centre is {ratio:,.1f} times too wide"
-    return f"the spread is {abs(ratio - 1):.1%} too {'wide' if ratio > 1 else 'narrow'}"

@@ -20,8 +20,8 @@ from conjucheck.target import Floats, Series, blocks
 # The window spans no more coefficients than a chain has stretches of this many correlation times.
 _TIMES_PER_COEFFICIENT = 5
 # Chance of taking a flat spectrum for a falling one, or independent chains for coupled ones.
-_SLOW_PART_LEVEL, _COUPLING_LEVEL = 0.002, 0.005
-_RUNGS_BACK = 4
+_SLOW_PART_LEVEL, _COUPLING_LEVEL = 0.001, 0.005
+_RUNGS_BACK, _FEW_SERIES = 4, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +86,10 @@ class Spectra:
         allowed = widths * _TIMES_PER_COEFFICIENT * np.maximum(times, slowest) <= self.draws
         allowed[:, 0] = True
         window = np.logical_and.accumulate(allowed, axis=1).sum(axis=1) - 1
-        window = np.minimum(window, _flat_until(times, dofs))
+        # Among many series some look drifting by chance, while a shared drift shows in their mean.
+        level = _SLOW_PART_LEVEL * min(1, _FEW_SERIES / len(times))
+        shared = _flat_until(times.mean(axis=0)[None], dofs * np.sqrt(len(times)), _SLOW_PART_LEVEL)
+        window = np.minimum(window, np.minimum(shared, _flat_until(times, dofs, level)))
         chosen = np.arange(len(window)), window
         long_run, dof = self.separate[chosen], dofs[window]
         typical = int(np.median(window))
@@ -139,14 +142,14 @@ def _analyse(series: NDArray[Any]) -> tuple[Floats, ...]:
     )
 
 
-def _flat_until(times: Floats, dofs: Floats) -> NDArray[np.int64]:
+def _flat_until(times: Floats, dofs: Floats, level: float) -> NDArray[np.int64]:
     """Return the widest window over which no slow drift hides under faster noise.
 
     Such a drift shows as an estimate clearly below that of a narrower window. By then it is well
     too low, so the answer is some rungs further back.
     """
     dofs = np.maximum(dofs, 1)
-    at_least = times * dofs / chdtri(dofs, _SLOW_PART_LEVEL)
+    at_least = times * dofs / chdtri(dofs, level)
     fallen = times < np.maximum.accumulate(at_least, axis=1)
     return np.where(
         fallen.any(axis=1), np.maximum(fallen.argmax(axis=1) - _RUNGS_BACK, 0), len(dofs)

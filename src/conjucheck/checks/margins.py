@@ -14,8 +14,9 @@ CONFIDENCE = 0.999
 
 @dataclass(frozen=True, eq=False)
 class Margins:
-    """Standard errors of each mean, in exact sd, and of each variance, as a share of the exact."""
+    """Each mean's error and MCSE, in exact sd, and each variance's MCSE, as a share of it."""
 
+    shift: Floats
     mean_error: Floats
     variance_error: Floats
     bounds: Bounds
@@ -45,6 +46,7 @@ def measure_margins(values: Floats, exact: Marginals, battery: Battery, blur: Fl
     scored = _bounds(shifts, shifts.error(1), excess, 1 + excess.mean, excess.error(2))
     mean, sd = (np.where(usable, raw, scored[:, :count]) + blur / 2).max(axis=1)
     return Margins(
+        np.where(usable & (np.abs(location.mean) < MAX_SCORE / 2), location.mean, np.nan),
         np.where(usable, mean_error, np.nan),
         np.where(usable, variance_error, np.nan),
         Bounds(float(mean), float(sd), CONFIDENCE),

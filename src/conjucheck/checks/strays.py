@@ -5,6 +5,7 @@ from scipy.special import ndtr
 
 from conjucheck.checks.battery import SHARES
 from conjucheck.checks.longrun import Spectra
+from conjucheck.checks.wording import spoken
 from conjucheck.result import Finding
 from conjucheck.target import Scores, Series
 
@@ -31,8 +32,10 @@ def outliers(scores: Scores, labels: tuple[str, ...]) -> list[Finding]:
         distances = np.sort(np.abs(series), axis=None)[size - counts].astype(float)
         p_value = float(np.min(2 * ndtr(-distances) * size / counts) * factor)
         chain, draw = np.unravel_index(np.abs(series).argmax(), series.shape)
-        text = f"chain {chain}, draw {draw} is as improbable as {reach:,.1f} normal sd"
-        worst.append((p_value, -reach, Finding("outlier", name, p_value, f"{name}: {text}")))
+        text = f"chain {chain}, draw {draw} lies {reach:,.1f} sd out, on the normal scale"
+        worst.append(
+            (p_value, -reach, Finding("outlier", name, p_value, f"{spoken(name)}: {text}"))
+        )
     return [min(worst, key=lambda entry: entry[:2])[2]] if worst else []
 
 
@@ -52,5 +55,8 @@ def stray_chain(scores: Series, labels: tuple[str, ...]) -> list[Finding]:
         return []
     p_value = alone.p_value(alone.mean / alone.error(1))[0] * variables * chains
     name = labels[variable]
-    text = f"{name}: chain {chain} lies {abs(shift):,.1f} sd too {'high' if shift > 0 else 'low'}"
+    side = "high" if shift > 0 else "low"
+    text = (
+        f"{spoken(name)}: chain {chain} lies {abs(shift):,.1f} sd too {side}, on the normal scale"
+    )
     return [Finding("stray chain", name, float(p_value / SHARES["stray chain"]), text)]

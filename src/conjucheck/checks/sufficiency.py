@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from conjucheck.checks.battery import SHARES, Battery
+from conjucheck.checks.wording import spoken
 from conjucheck.target import Floats
 
 # A pass needs tests that fire at an error of this many sd, in any variable's centre or spread.
@@ -18,23 +19,24 @@ def doubts(
     """Return the reasons that forbid a pass, and the draws per chain to try."""
     if blur.max() > 1:
         return (
-            f"{labels[blur.argmax()]} is rounded to steps of {blur.max():,.1f} exact sd, which "
-            "hides its distribution. Save the draws as float64, or with more digits.",
+            f"{spoken(labels[blur.argmax()])} is rounded to steps of {blur.max():,.1f} exact sd, "
+            "which hides its distribution. Save the draws as float64, or with more digits.",
         ), None
     draws, count = values.shape[1], len(labels)
     level = false_alarm * SHARES["location"] / len(battery.location.names)
     location, spread = battery.location.averages, battery.spread.averages
     errors = np.maximum(location.error(1), spread.error(2) / 2)[:count]
-    critical = np.maximum(location.critical(level), spread.critical(level))[:count]
+    # Any one window can be narrow by chance, so the typical one sets the critical value.
+    critical = np.median(np.maximum(location.critical(level), spread.critical(level)))
     reasons = []
     if still := still_chains(values):
         reasons.append(f"Chain {still[0]} never moves.")
-    if np.any(critical * errors > _COARSEST_RESOLUTION):
+    if critical * errors.max() > _COARSEST_RESOLUTION:
         worst = errors.argmax()
         effective = min(errors[worst] ** -2, location.size)
         reasons.append(
             f"The run is worth only about {max(effective, 1):,.0f} independent draws of "
-            f"{labels[worst]}: an error of {_COARSEST_RESOLUTION} sd could go unseen."
+            f"{spoken(labels[worst])}: an error of {_COARSEST_RESOLUTION} sd could go unseen."
         )
     if not reasons:
         return (), None

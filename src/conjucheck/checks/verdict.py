@@ -9,6 +9,7 @@ from conjucheck.checks.copies import repeated_chains
 from conjucheck.checks.margins import Margins, measure_margins
 from conjucheck.checks.strays import outliers, stray_chain
 from conjucheck.checks.sufficiency import doubts
+from conjucheck.checks.wording import describe_location, spoken
 from conjucheck.levels import CI_PROB, FALSE_ALARM
 from conjucheck.result import Finding, Judgement, Verdict
 from conjucheck.target import Floats, Target, locate
@@ -41,13 +42,13 @@ def assess(
     margins = measure_margins(values, target.marginals, battery, scores.blur)
     findings = [
         *repeated_chains(values, scores.marginal),
-        _worst(battery.location, len(labels)),
+        _shifted_variable(battery, margins),
         *stray_chain(scores.marginal, labels),
-        *(_worst(tests) for tests in battery.tests),
+        *(_finding(tests, _worst(tests)) for tests in battery.tests),
         *outliers(scores, labels),
     ]
-    findings = sorted(dict.fromkeys(findings), key=lambda each: max(each.p_value, _BEYOND_DOUBT))
-    p_value = min(1.0, *(finding.p_value for finding in findings))
+    p_value = min(finding.p_value for finding in findings)
+    findings = _in_order(findings)
     if p_value <= false_alarm:
         failed = [finding for finding in findings if finding.p_value <= false_alarm]
         judgement = Judgement(Verdict.FAIL, p_value, false_alarm, tuple(failed[:_MOST_FINDINGS]))
@@ -65,10 +66,27 @@ def assess(
     return Assessment(judgement, battery, margins)
 
 
-def _worst(tests: Tests, among_first: int | None = None) -> Finding:
+def _worst(tests: Tests, among_first: int | None = None) -> int:
     p_values = np.maximum(tests.p_values[:among_first], _BEYOND_DOUBT)
-    index = np.lexsort((-np.abs(tests.averages.mean[:among_first] - tests.expected), p_values))[0]
-    return _finding(tests, int(index))
+    sizes = np.abs(tests.averages.mean[:among_first] - tests.expected)
+    return int(np.lexsort((-sizes, p_values))[0])
+
+
+def _shifted_variable(battery: Battery, margins: Margins) -> Finding:
+    """Return the most shifted variable. Far off, a normal score is no longer a count of sd."""
+    index = _worst(battery.location, len(margins.shift))
+    score, shift = battery.location.averages.mean[index], margins.shift[index]
+    far = abs(score) > 0.5 and score * shift > 0
+    return _finding(battery.location, index, describe_location(shift, "the mean is") if far else "")
+
+
+def _in_order(findings: list[Finding]) -> list[Finding]:
+    """Sort by p-value, one for each quantity: a shift brings a wrong spread and tails with it."""
+    findings.sort(key=lambda finding: max(finding.p_value, _BEYOND_DOUBT))
+    first_about: dict[str, Finding] = {}
+    for finding in findings:
+        first_about.setdefault(finding.quantity, finding)
+    return list(first_about.values())
 
 
 def _largest(battery: Battery, variables: int, most_surprising: Finding) -> Finding:
@@ -79,7 +97,7 @@ def _largest(battery: Battery, variables: int, most_surprising: Finding) -> Find
     return _finding(tests, int(np.abs(tests.errors[:variables]).argmax()))
 
 
-def _finding(tests: Tests, index: int) -> Finding:
-    name, effect = tests.names[index], tests.describe(tests.averages.mean[index])
-    text = f"{name}: {effect} ({abs(tests.errors[index]):,.1f} MCSE)"
+def _finding(tests: Tests, index: int, effect: str = "") -> Finding:
+    name, effect = tests.names[index], effect or tests.describe(tests.averages.mean[index])
+    text = f"{spoken(name)}: {effect} ({abs(tests.errors[index]):,.1f} MCSE)"
     return Finding(tests.kind, name, min(1.0, float(tests.p_values[index])), text)

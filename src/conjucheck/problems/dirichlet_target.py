@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import digamma, logsumexp, ndtr, ndtri, polygamma
+from scipy.special import digamma, ndtr, ndtri, polygamma
 
 from conjucheck.analytic import Beta, Dirichlet
 from conjucheck.problems.share_cells import ShareCells
@@ -69,7 +69,7 @@ class DirichletTarget:
         return Scores(
             marginal.reshape(count, chains, draws),
             joint.reshape(-1, chains, draws),
-            tuple(f"{self.labels[row]} against larger shares" for row in order[:-1]),
+            tuple(f"stick-breaking share of {self.labels[row]}" for row in order[:-1]),
             blur,
             {"evenness of the shares": tilt},
         )
@@ -82,7 +82,7 @@ def _log_rest_of_largest(logs: Floats) -> Floats:
     for part in blocks(len(dominated), len(logs)):
         others = logs[:, dominated[part]]
         others[others.argmax(axis=0), np.arange(others.shape[1])] = -np.inf
-        rest[dominated[part]] = logsumexp(others, axis=0)
+        rest[dominated[part]] = np.logaddexp.reduce(others)
     return rest
 
 

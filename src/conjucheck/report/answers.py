@@ -52,6 +52,6 @@ def _cells(answer: Answer) -> list[str]:
         answer.question,
         f"{exact:,}" if isinstance(exact, int) else figure(exact, digits=8),
         figure(answer.sampled, answer.mcse),
-        f"{answer.mcse:.1e}" if math.isfinite(answer.mcse) else "-",
+        f"{answer.mcse:.1e}" if answer.mcse > 0 else "-",
         signed(error / answer.mcse) if answer.mcse > 0 else "-",
     ]

@@ -63,13 +63,13 @@ class ExactSummary(Reportable):
             facts.append(("Shown", f"the largest {most} of {len(shown):,}; --json has them all"))
             shown = sorted(shown, key=lambda row: -row["mean"])[:most]
         level = percent(self.ci_prob)
-        ends = [f"{level} {kind} {end}" for kind in ("ETI", "HDI") for end in ("low", "high")]
+        ends = ("ETI low", "ETI high", "HDI low", "HDI high")
         parts: list[Part] = [
             Grid(
                 ("", "count", "prior", "mean", "variance", "sd", "P(largest)"),
                 [_moments(row) for row in shown],
             ),
-            Grid(("", *ends), [_intervals(row) for row in shown]),
+            Grid((f"{level} intervals", *ends), [_intervals(row) for row in shown]),
             *answer_parts(self.answers, roomy),
             Entries(facts + [("Note", note) for note in self._notes()]),
             *self._pictures([row["name"] for row in shown[:6]]),

@@ -11,7 +11,7 @@ from rich.text import Text
 from conjucheck.report.layout import Entries, Grid, Marked, Report
 from conjucheck.report.wording import printable
 
-WIDTH = 80
+WIDTH, _UNBROKEN = 80, 9
 _STYLES = {
     "pass": "bold green",
     "fail": "bold red",
@@ -79,7 +79,8 @@ def _table(grid: Grid) -> Table:
         else:
             # Headings may wrap; figures never do.
             widest = max((_text(row[index]).cell_len for row in grid.rows), default=0)
-            width = max([widest, *(len(word) for word in heading.split())])
+            words = [heading] if len(heading) <= _UNBROKEN else heading.split()
+            width = max([widest, *map(len, words)])
             table.add_column(_text(heading), justify="right", width=width)
     for row in grid.rows:
         table.add_row(*map(_text, row))

@@ -13,9 +13,8 @@ from conjucheck.seeds import derive_seed
 
 MAX_RUNS = 6
 STAGE_LEVEL, _FAILS_NEEDED = 0.005, 3
-# These rest on no estimate of autocorrelation, so one run can prove them.
-_PROOFS = {"invalid draws", "repeated chain", "wrong model", "wrong summary", "outlier"}
-_PROOF_LEVEL = 1e-8
+# Chance cannot explain these, whatever the autocorrelation, so one run proves them.
+_PROOFS = {"invalid draws", "repeated chain", "wrong model", "wrong summary"}
 # A run is accepted once it puts the overall sd within 5% of the exact one, at this two-sided level.
 _SPREAD_LIMITS, _SPREAD_LEVEL = (0.95, 1.05), 0.004
 
@@ -48,8 +47,7 @@ def settle(run: Callable[[int, int], Result], seed: int, max_runs: int) -> Resul
 
 
 def _is_proved_wrong(result: Result) -> bool:
-    findings = result.judgement.findings
-    return any(each.kind in _PROOFS and each.p_value < _PROOF_LEVEL for each in findings)
+    return any(finding.kind in _PROOFS for finding in result.judgement.findings)
 
 
 def _spread_is_settled(result: Result) -> bool:

@@ -1,0 +1,69 @@
+"""What the benchmarks share: seeded repeats on every core, and tables that go into docs/."""
+
+import argparse
+import os
+import re
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+from zlib import crc32
+
+import numpy as np
+from scipy.stats import binomtest
+
+DOCS = Path(__file__).parents[1] / "docs"
+
+
+def is_quick(description):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--quick", action="store_true", help="few runs; docs/ is left alone")
+    return parser.parse_args().quick
+
+
+@contextmanager
+def repeater():
+    """Yield ``repeat(trial, name, times)``, which calls ``trial(rng)`` on seeds fixed by `name`."""
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+
+        def repeat(trial, name, times):
+            print(f"{name}: {times} runs", file=sys.stderr, flush=True)
+            return list(pool.map(partial(_seeded, trial, name), range(times), chunksize=5))
+
+        yield repeat
+
+
+def _seeded(trial, name, index):
+    return trial(np.random.default_rng([crc32(name.encode()), index]))
+
+
+def percent(flags):
+    return f"{100 * np.mean(flags):.3g}%" if len(flags) else "-"
+
+
+def with_interval(flags):
+    """Format a rate with its exact 95% binomial interval."""
+    low, high = binomtest(int(np.sum(flags)), len(flags)).proportion_ci()
+    return f"{percent(flags)} ({100 * low:.2g} to {100 * high:.3g})"
+
+
+def is_credibly_above(flags, rate):
+    return binomtest(int(np.sum(flags)), len(flags), rate, alternative="greater").pvalue < 0.001
+
+
+def table(headings, rows):
+    lines = [headings, ["---"] * len(headings), *rows]
+    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
+
+
+def publish(name, text, quick=False):
+    """Print the text and, after a full run, put it between its markers in docs/."""
+    print(f"\n{text}\n", flush=True)
+    block = re.compile(rf"(<!-- {name} -->\n).*?(<!-- /{name} -->)", re.DOTALL)
+    for page in () if quick else DOCS.glob("*.md"):
+        old = page.read_text(encoding="utf-8")
+        if block.search(old):
+            page.write_text(block.sub(lambda m: f"{m[1]}{text}\n{m[2]}", old), encoding="utf-8")

@@ -1,0 +1,22 @@
+"""The effects that tests find, in words."""
+
+import math
+
+
+def spoken(name: str) -> str:
+    """Keep a numbered variable from reading as a figure."""
+    return f"#{name}" if name.isdigit() else name
+
+
+def describe_location(shift: float, subject: str = "the draws lie") -> str:
+    """Describe a shift, given in standard deviations."""
+    size = f"{abs(shift):.2g}" if abs(shift) < 10 else f"{abs(shift):,.0f}"
+    return f"{subject} {size} sd too {'high' if shift > 0 else 'low'}"
+
+
+def describe_spread(excess: float) -> str:
+    """Describe a mean squared normal score, less 1."""
+    ratio = math.sqrt(max(1 + excess, 0))
+    if ratio > 2:
+        return f"the spread is {ratio:,.1f} times too wide, on the normal scale"
+    return f"the spread is {abs(ratio - 1):.1%} too {'wide' if ratio > 1 else 'narrow'}"
