@@ -170,7 +170,7 @@ def _floats(source: Any) -> NDArray[np.float64]:
         raise InputError("The chains differ in length. Cut them to one length.") from error
     if values.dtype.kind not in "fiu":
         raise InputError(
-            f"The draws are a {type(source).__name__} of {values.dtype}, not real numbers. Give an "
+            f"The draws are {source!r:.40}, not real numbers. Give an "
             "array of shape (chain, draw, category), ArviZ data or a path."
         )
     if values.size > MAX_VALUES:

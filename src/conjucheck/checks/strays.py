@@ -7,7 +7,7 @@ from conjucheck.checks.battery import SHARES
 from conjucheck.checks.longrun import Spectra
 from conjucheck.checks.wording import spoken
 from conjucheck.result import Finding
-from conjucheck.target import Scores, Series
+from conjucheck.target import MAX_SCORE, Scores, Series
 
 # No nearer draw can give a p-value below 1, so these need no sorting.
 _NEAREST_OUTLIER = 3.0
@@ -32,7 +32,8 @@ def outliers(scores: Scores, labels: tuple[str, ...]) -> list[Finding]:
         distances = np.sort(np.abs(series), axis=None)[size - counts].astype(float)
         p_value = float(np.min(2 * ndtr(-distances) * size / counts) * factor)
         chain, draw = np.unravel_index(np.abs(series).argmax(), series.shape)
-        text = f"chain {chain}, draw {draw} lies {reach:,.1f} sd out, on the normal scale"
+        far = f"{reach:,.1f} sd out, on the normal scale" if reach < MAX_SCORE else "impossibly far"
+        text = f"chain {chain}, draw {draw} lies {far}"
         worst.append(
             (p_value, -reach, Finding("outlier", name, p_value, f"{spoken(name)}: {text}"))
         )

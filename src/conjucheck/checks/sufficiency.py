@@ -35,8 +35,8 @@ def doubts(
         worst = errors.argmax()
         effective = min(errors[worst] ** -2, location.size)
         reasons.append(
-            f"The run is worth only about {max(effective, 1):,.0f} independent draws of "
-            f"{spoken(labels[worst])}: an error of {_COARSEST_RESOLUTION} sd could go unseen."
+            f"The effective number of draws of {spoken(labels[worst])} is only about "
+            f"{max(effective, 1):,.0f}: an error of {_COARSEST_RESOLUTION} sd could go unseen."
         )
     if not reasons:
         return (), None

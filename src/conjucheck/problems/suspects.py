@@ -64,8 +64,8 @@ def _fitted(
         side = "wide" if ratio > 1 else "narrow"
         yield (
             f"too-{side}",
-            f"the right means with {ratio:.2f} times the right sd, too {side}: is the transition "
-            "wrong, or the density tempered or approximated?",
+            f"a Dirichlet with the right means that is {abs(ratio - 1):.0%} too {side}: is the "
+            "transition wrong, or the density tempered?",
             exact.mean * total,
         )
     for base, added in ((exact.alpha, 0.0), (problem.counts * 1.0, problem.prior.alpha)):

@@ -39,7 +39,7 @@ def answer_parts(answers: Sequence[Answer], roomy: bool) -> list[Part]:
         return []
     shown = answers[: 1000 if roomy else 80]
     sampled = any(not math.isnan(answer.sampled) for answer in shown)
-    headings = ("", "exact", "sampled", "MCSE", "error/MCSE")[: 5 if sampled else 2]
+    headings = ("", "exact", "sampled", "MCSE", "error in MCSE")[: 5 if sampled else 2]
     notes = [("Note", note) for note in dict.fromkeys(a.note for a in shown if a.note)]
     if len(shown) < len(answers):
         notes.append(("Shown", f"{len(shown)} of {len(answers):,} answers; --json has them all"))

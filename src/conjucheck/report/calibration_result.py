@@ -91,8 +91,8 @@ class Calibration(Reportable):
 
     def _report(self, roomy: bool = False) -> Report:
         rows = [
-            [short(e.quantity, 26), e.kind, f"{e.bias:+.4f}", f"{e.mcse:.4f}", signed(e.error)]
-            for e in self.effects[: 20 if roomy else 5]
+            [short(e.quantity, 26), e.kind, f"{e.bias:+z.4f}", f"{e.mcse:.4f}", signed(e.error)]
+            for e in self.effects[: 10 if roomy else 5]
         ]
         fits = ", ".join(f"{count:,} {outcome}" for outcome, count in self.fits.items() if count)
         size = f"{self.settings['chains']:,} x {self.settings['draws']:,} draws"
@@ -101,7 +101,7 @@ class Calibration(Reportable):
             ("Fits", f"{fits}, each on {self.problem.counts.sum():,} answers from the prior"),
             ("Run", f"{self.sampler}, {size}, seed {self.seed}, false-alarm rate {rate}"),
         ]
-        headings = ("", "", "bias", "MCSE", "bias/MCSE")
+        headings = ("", "", "bias", "MCSE", "bias in MCSE")
         reading = (
             "The rank of the true share among the draws should be uniform: each bar stays in the "
             "band 99 times in 100. A U-shape means too narrow, a hump too wide, a slope a shift."

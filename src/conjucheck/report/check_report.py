@@ -110,7 +110,7 @@ def _table(result: "Result", shown: list[tuple[Row, ...]]) -> Grid:
             ]
             notable = result.verdict == Verdict.FAIL and abs(row.error) >= _NOTABLE_ERROR
             rows.append([side or "", *(Marked(c, "fail") if notable else c for c in cells)])
-    return Grid(("", "", "exact", "ArviZ", "MCSE", "error/MCSE"), rows, names=2)
+    return Grid(("", "", "exact", "ArviZ", "MCSE", "error in MCSE"), rows, names=2)
 
 
 def _context(result: "Result") -> Iterator[tuple[str, str]]:

@@ -100,12 +100,16 @@ class ExactSummary(Reportable):
         ]
 
 
+def _unit(row: dict[str, Any]) -> float:
+    return min(row["sd"] / 100, 1e-4)
+
+
 def _moments(row: dict[str, Any]) -> list[str]:
     return [
         short(row["name"]),
         f"{row['count']:,}",
         f"{row['prior']:g}",
-        figure(row["mean"], row["sd"] / 100),
+        figure(row["mean"], _unit(row)),
         figure(row["variance"]),
         figure(row["sd"]),
         f"{row['prob_largest']:.6f}",
@@ -113,4 +117,4 @@ def _moments(row: dict[str, Any]) -> list[str]:
 
 
 def _intervals(row: dict[str, Any]) -> list[str]:
-    return [short(row["name"]), *(figure(end, row["sd"] / 100) for end in row["eti"] + row["hdi"])]
+    return [short(row["name"]), *(figure(end, _unit(row)) for end in row["eti"] + row["hdi"])]

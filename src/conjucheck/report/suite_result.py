@@ -124,7 +124,7 @@ def _details(sampler: str, runs: list[SuiteRun]) -> list[Part]:
     if all(run.verdict == SKIPPED for run in runs):
         return [Entries([(short(sampler), runs[0].reason)])]
     evidence = any(run.log_evidence is not None for run in runs)
-    middle = ("log evidence", "exact") if evidence else ("ESS a gradient", "diver- gences")
+    middle = ("log evidence", "exact") if evidence else ("ESS a gradient", "divergences")
     rows = [
         [
             short(run.problem),

@@ -11,7 +11,7 @@ from rich.text import Text
 from conjucheck.report.layout import Entries, Grid, Marked, Report
 from conjucheck.report.wording import printable
 
-WIDTH, _UNBROKEN = 80, 9
+WIDTH = 80
 _STYLES = {
     "pass": "bold green",
     "fail": "bold red",
@@ -73,15 +73,18 @@ def _entries(entries: Entries) -> Table:
 
 def _table(grid: Grid) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for index, heading in enumerate(grid.headings):
+    cells = [[_text(cell) for cell in row] for row in grid.rows]
+    widths = [
+        max((cell.cell_len for cell in column), default=0) for column in zip(*cells, strict=True)
+    ]
+    # Headings wrap where the table would not fit otherwise; figures never do.
+    roomy = sum(max(w, len(h)) + 2 for w, h in zip(widths, grid.headings, strict=True)) <= WIDTH
+    for index, (heading, widest) in enumerate(zip(grid.headings, widths, strict=True)):
         if index < grid.names:
             table.add_column(_text(heading), overflow="fold")
         else:
-            # Headings may wrap; figures never do.
-            widest = max((_text(row[index]).cell_len for row in grid.rows), default=0)
-            words = [heading] if len(heading) <= _UNBROKEN else heading.split()
-            width = max([widest, *map(len, words)])
+            width = max([widest, *map(len, [heading] if roomy else heading.split())])
             table.add_column(_text(heading), justify="right", width=width)
-    for row in grid.rows:
-        table.add_row(*map(_text, row))
+    for row in cells:
+        table.add_row(*row)
     return table

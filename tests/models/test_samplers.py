@@ -1,0 +1,61 @@
+"""Real runs through PyMC."""
+
+import numpy as np
+import pytest
+
+import conjucheck as cc
+from conjucheck.models.samplers import SAMPLERS
+from conjucheck.samplers.registry import FAULT_NAMES, SAMPLER_NAMES
+
+
+def test_the_names_listed_without_pymc_are_the_samplers_there_are():
+    assert set(SAMPLER_NAMES) == {*SAMPLERS, "exact"}
+
+
+@pytest.mark.parametrize("name", sorted(set(SAMPLERS) - {"advi"}))
+def test_each_sampler_passes_the_phone_survey(name, phones):
+    draws = 3000 if "metropolis" in name else 1000
+    result = cc.compare(phones, name, draws=draws, seed=1, progress=False)
+    assert (result.verdict, result.run.sampler) == ("pass", name)
+    uses_gradients = name in ("pymc", "nutpie", "hmc", "numpyro", "blackjax")
+    assert (result.diagnostics.divergences is not None) == uses_gradients
+    assert (result.diagnostics.gradients is not None) == uses_gradients
+    if name == "smc":
+        assert result.run.log_evidence == pytest.approx(-17.379389814705, abs=0.3)
+
+
+def test_advi_fails_with_a_perfect_r_hat(phones):
+    result = cc.compare(phones, "advi", seed=1, progress=False)
+    assert (result.verdict, result.diagnostics.look_fine) == ("fail", True)
+
+
+@pytest.mark.parametrize("name", ["pymc", "nutpie", "metropolis"])
+def test_the_seed_decides_the_draws(name, phones):
+    first, again, other = (
+        cc.compare(phones, name, draws=30, tune=30, chains=2, seed=seed).draws for seed in (1, 1, 2)
+    )
+    assert np.array_equal(first, again)
+    assert not np.array_equal(first, other)
+
+
+@pytest.mark.parametrize("counts", [[5e9, 1e9, 1e9, 1e9], [0, 0, 0, 0], [20, 10, 0, 0]])
+@pytest.mark.parametrize("name", ["pymc", "nutpie"])
+def test_huge_zero_and_no_counts_are_ordinary(name, counts):
+    assert cc.compare(cc.DirichletMultinomial(counts), name, draws=500, seed=1).verdict == "pass"
+
+
+@pytest.mark.parametrize("name", ["pymc", "nutpie"])
+def test_options_reach_the_sampler(name, phones):
+    def gradients(**options):
+        return cc.compare(phones, name, draws=200, seed=1, **options).diagnostics.gradients
+
+    assert gradients(target_accept=0.99) > 1.5 * gradients()
+
+
+@pytest.mark.parametrize("fault", FAULT_NAMES)
+def test_each_fault_is_caught_and_named(fault, phones):
+    # These need a model of their own, which PyMC's NUTS compiles sooner than nutpie.
+    own_model = fault.startswith(("jacobian", "too", "warm"))
+    result = cc.compare(phones, "pymc" if own_model else "nutpie", fault=fault, draws=2500, seed=1)
+    assert result.verdict == "fail"
+    assert fault in [cause.name for cause in result.causes]

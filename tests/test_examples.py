@@ -1,0 +1,72 @@
+"""The examples that are not themselves tests, and every runnable block in the manual."""
+
+import doctest
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import emcee
+import nbclient
+import nbformat
+import pytest
+
+from examples import emcee_snooker
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def test_the_snooker_move_fails_with_a_clean_r_hat_and_the_stretch_move_passes():
+    snooker = emcee_snooker.run(emcee.moves.DESnookerMove())
+    assert (snooker.verdict, snooker.diagnostics.worst_r_hat < 1.01) == ("fail", True)
+    assert "too narrow" in snooker.judgement.findings[0].text
+    assert emcee_snooker.run(emcee.moves.StretchMove()).verdict == "pass"
+
+
+def test_the_lesson_runs(tmp_path):
+    notebook = nbformat.read(ROOT / "examples" / "lesson.ipynb", as_version=4)
+    assert sum(bool(cell.get("outputs")) for cell in notebook.cells) > 15
+    nbclient.execute(notebook, cwd=tmp_path, timeout=600)
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+def pages_with(language):
+    return pytest.mark.parametrize(
+        "page", [page for page in PAGES if blocks(page, language)], ids=lambda page: page.name
+    )
+
+
+@pages_with("pycon")
+def test_python_sessions_give_what_they_show(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    session = "\n".join(blocks(page, "pycon"))
+    test = doctest.DocTestParser().get_doctest(session, {}, page.name, str(page), 0)
+    assert doctest.DocTestRunner().run(test).failed == 0
+
+
+@pages_with("python")
+def test_python_files_pass_under_pytest(page, pytester):
+    pytester.makepyfile("\n".join(blocks(page, "python")))
+    assert pytester.runpytest_subprocess().ret == 0
+
+
+@pages_with("console")
+def test_commands_run_and_give_the_verdict_they_show(page, tmp_path):
+    shutil.copytree(ROOT / "tests" / "data", tmp_path, dirs_exist_ok=True)
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    for entry in re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.MULTILINE)[1:]:
+        command, _, shown = entry.replace("\\\n", "").partition("\n")
+        environment = os.environ | {"PATH": path}
+        done = subprocess.run(
+            command, shell=True, cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
+        assert done.returncode == shown.startswith("FAIL"), (command, done.stderr)
+        # Draws differ between processors, so only exact output is compared figure by figure.
+        lines = shown.splitlines()[: None if " exact " in command else 1]
+        assert {line for line in lines if line != "..."} <= set(done.stdout.splitlines()), command
