@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from benchmarks.common import publish, table
 from conjucheck.readers import read_counts, read_draws
 
 ROWS = 1_000_000
@@ -46,11 +47,11 @@ def write_cmdstan(path: Path, rng: np.random.Generator) -> None:
         "divergent__": 0,
         "energy__": rng.normal(684, 2, ROWS),
     }
-    table = pd.DataFrame(statistics).join(theta(rng))
+    frame = pd.DataFrame(statistics).join(theta(rng))
     with path.open("w", encoding="utf-8", newline="") as stream:
         stream.write(f"# stan_version_major = 2\n# method = sample\n#   num_samples = {ROWS}\n")
-        stream.write(",".join(table.columns) + "\n# Adaptation terminated\n")
-        table.to_csv(stream, header=False, index=False, float_format="%.8g")
+        stream.write(",".join(frame.columns) + "\n# Adaptation terminated\n")
+        frame.to_csv(stream, header=False, index=False, float_format="%.8g")
         stream.write("#  Elapsed Time: 9 seconds (Sampling)\n")
 
 
@@ -69,14 +70,14 @@ def main() -> None:
         ("Draws, plain CSV", write_plain, draws, pd.read_csv),
         ("Draws, CmdStan", write_cmdstan, draws, partial(pd.read_csv, comment="#")),
     ]
-    print(f"| {ROWS:,} rows | conjucheck (s) | pandas {pd.__version__} (s) | Ratio |")
-    print("|---|--:|--:|--:|")
+    rows = []
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table.csv"
         for name, write, reader, baseline in cases:
             write(path, np.random.default_rng(1))
             ours, theirs = best_times(partial(reader, path), partial(baseline, path))
-            print(f"| {name} | {ours:.3f} | {theirs:.3f} | {ours / theirs:.2f} |", flush=True)
+            rows.append([name, f"{ours:.2f} s", f"{theirs:.2f} s", f"{ours / theirs:.1f}"])
+    publish("reading", table([f"{ROWS:,} rows", "conjucheck", "`pandas.read_csv`", "Ratio"], rows))
 
 
 if __name__ == "__main__":

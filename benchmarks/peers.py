@@ -1,0 +1,23 @@
+"""The scripts that people would write without conjucheck: ``python peers.py bare|simuk N``."""
+
+import sys
+import time
+
+import arviz as az
+import pymc as pm
+
+with pm.Model() as model:
+    theta = pm.Dirichlet("theta", a=[15, 15, 10, 10])
+    pm.Multinomial("y", n=513, p=theta, observed=[180, 230, 62, 41])
+
+if sys.argv[1] == "bare":
+    print(az.summary(pm.sample(model=model)))
+else:
+    import simuk
+
+    settings = {"draws": 1000, "chains": 4}
+    sbc = simuk.SBC(model, num_simulations=int(sys.argv[2]), sample_kwargs=settings, seed=1)
+    started = time.perf_counter()
+    sbc.run_simulations()
+    assert len(sbc.simulations["theta"]) == int(sys.argv[2]), "simuk stopped early"
+    print(time.perf_counter() - started)
