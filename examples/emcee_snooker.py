@@ -28,7 +28,7 @@ def with_move(move):
 
 def run(move):
     sampler = with_move(move)
-    return cc.compare(cc.named_problem("phones"), sampler, chains=WALKERS, draws=6000, seed=1)
+    return cc.compare(cc.named_problem("phones"), sampler, chains=WALKERS, draws=8000, seed=1)
 
 
 if __name__ == "__main__":

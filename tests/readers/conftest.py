@@ -11,18 +11,6 @@ def data():
 
 
 @pytest.fixture
-def write(tmp_path):
-    """Write text or bytes as they are, line ends included."""
-
-    def write(content, name="table.csv"):
-        path = tmp_path / name
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return path
-
-    return write
-
-
-@pytest.fixture
 def refusal():
     """Return the message with which a reader refuses files, having checked that it names one."""
 

@@ -8,7 +8,13 @@ import numpy as np
 from conjucheck.calibration.simulation import Fit
 from conjucheck.checks.margins import CONFIDENCE
 from conjucheck.checks.pooling import Pool
-from conjucheck.checks.wording import describe_location, describe_spread, spoken
+from conjucheck.checks.wording import (
+    RADIUS,
+    describe_location,
+    describe_radius,
+    describe_spread,
+    spoken,
+)
 from conjucheck.result import Bounds, Finding, Judgement, PooledEffect, Verdict
 from conjucheck.workers.sandbox import Failure
 
@@ -83,7 +89,9 @@ class Tally:
 
 
 def _finding(p_value: float, effect: PooledEffect) -> Finding:
-    if effect.kind.endswith("location"):
+    if (effect.kind, effect.quantity) == ("joint location", RADIUS):
+        words = describe_radius(effect.bias)
+    elif effect.kind.endswith("location"):
         words = describe_location(effect.bias)
     elif effect.kind.endswith("spread"):
         words = describe_spread(effect.bias)

@@ -8,7 +8,7 @@ from scipy.special import chdtr, chdtrc, ndtri, rel_entr
 
 from conjucheck.checks.longrun import Averages, Spectra
 from conjucheck.checks.pairs import most_related
-from conjucheck.checks.wording import describe_location, describe_spread
+from conjucheck.checks.wording import RADIUS, describe_location, describe_radius, describe_spread
 from conjucheck.target import Floats, Scores, Series
 
 # Each kind's share of the false-alarm rate. A spread that is slightly wrong everywhere is the
@@ -195,11 +195,16 @@ def _joint_tests(scores: Scores, squares: Series, slowest: float) -> list[Tests]
     radius = np.where(lower < upper, ndtri(lower), -ndtri(upper))
     along = [np.tensordot(np.float32(unit), scores.joint, 1) for unit in scores.directions.values()]
     series = np.stack([*along, np.clip(radius[0], -40, 40)]).astype(np.float32)
-    names = (*scores.directions, "distance from the centre")
+    names = (*scores.directions, RADIUS)
     location = _averages(Spectra.of(series), slowest)
     spread = _averages(Spectra.of(series, _excess_square), slowest)
+    wordings = (slice(-1), describe_location), (slice(-1, None), describe_radius)
     return [
-        _t_tests("joint location", names, location, 1, describe_location),
+        *(
+            _t_tests("joint location", names[rows], location.part(rows), 1, describe, len(names))
+            for rows, describe in wordings
+            if names[rows]
+        ),
         _t_tests("joint spread", names, spread, 2, describe_spread),
         _dependence_tests(scores, slowest),
     ]

@@ -35,6 +35,12 @@ class Averages:
     dof: Floats
     size: int
 
+    def part(self, rows: slice) -> "Averages":
+        """Return the averages of some of the series."""
+        return Averages(
+            self.mean[rows], self.variance[rows], self.time[rows], self.dof[rows], self.size
+        )
+
     def error(self, exact_variance: Floats | float) -> Floats:
         """Return standard errors.
 

@@ -2,6 +2,8 @@
 
 import math
 
+RADIUS = "distance from the centre"
+
 
 def spoken(name: str) -> str:
     """Keep a numbered variable from reading as a figure."""
@@ -12,6 +14,11 @@ def describe_location(shift: float, subject: str = "the draws lie") -> str:
     """Describe a shift, given in standard deviations."""
     size = f"{abs(shift):.2g}" if abs(shift) < 10 else f"{abs(shift):,.0f}"
     return f"{subject} {size} sd too {'high' if shift > 0 else 'low'}"
+
+
+def describe_radius(shift: float) -> str:
+    """Describe a shift of the distance from the centre, given as a normal score."""
+    return f"the draws are too {'scattered' if shift > 0 else 'concentrated'}"
 
 
 def describe_spread(excess: float) -> str:
