@@ -42,7 +42,8 @@ def measure(repeat, quick):
     failed = np.array(pooled) <= 0.001
     headings = ["Correct runs", "Fail at 1%", "Fails at 0.1%", "Pass", *rules.RULES]
     total = (
-        f"Pooled at the default 0.1%: {failed.sum()} of {len(failed):,}, {with_interval(failed)}."
+        f"Pooled at the default 0.1%: {failed.sum()} of {len(failed):,}, {with_interval(failed)}. "
+        f"At 0.01%: {np.sum(np.array(pooled) <= 1e-4)}."
     )
     publish("false alarms", f"{table(headings, rows)}\n\n{total}", quick)
     return missed + ["pooled false alarms"] * bool(is_credibly_above(failed, 0.001))

@@ -1,3 +1,4 @@
+import arviz as az
 import numpy as np
 import pytest
 
@@ -148,3 +149,16 @@ def test_a_slight_error_in_every_one_of_many_categories_is_found(rng):
 def test_bad_levels_are_refused(settings, nuts_draws, phones):
     with pytest.raises(cc.InputError, match="Give a probability"):
         cc.check(nuts_draws, phones, **settings)
+
+
+@pytest.mark.parametrize(
+    ("time", "diverging", "verdict"),
+    [(14, 0.0, "pass"), (14, 0.2, "inconclusive"), (2, 0.2, "pass")],
+)
+def test_divergences_withhold_a_pass_only_at_a_low_ess(phones, rng, time, diverging, verdict):
+    normals = chains.autoregressive(rng, (4, 1000, 4), time)
+    groups = {
+        "posterior": {"theta": chains.to_simplex(normals, phones.posterior.alpha)},
+        "sample_stats": {"diverging": rng.random((4, 1000)) < diverging},
+    }
+    assert cc.check(az.from_dict(groups), phones).verdict == verdict

@@ -1,16 +1,19 @@
 """Whether a run could have shown a fault, and if not, what would help."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import ndtri
 
 from conjucheck.checks.battery import SHARES, Battery
 from conjucheck.checks.wording import spoken
+from conjucheck.result import Diagnostics, Judgement, Verdict
 from conjucheck.target import Floats
 
 # A pass needs tests that fire at an error of this many sd, in any variable's centre or spread.
 _COARSEST_RESOLUTION = 0.4
+_MANY_DIVERGENCES, _LEAST_ESS_WITH_THEM = 0.01, 400
 
 
 def doubts(
@@ -43,6 +46,30 @@ def doubts(
     # Aim at three times the least that passes: a short run overrates its own worth.
     growth = 3 * (errors.max() * -ndtri(level / 2) / _COARSEST_RESOLUTION) ** 2
     return tuple(reasons), _round_up(draws * max(growth, 2))
+
+
+def heed_divergences(
+    judgement: Judgement, found: Diagnostics, chains: int, draws: int
+) -> Judgement:
+    """Withhold a narrow pass from a run that often diverged.
+
+    Divergences mark a region that the chains seldom enter, and error bars know nothing of it.
+    """
+    share = (found.divergences or 0) / (chains * draws)
+    risky = share > _MANY_DIVERGENCES and found.least_ess < _LEAST_ESS_WITH_THEM
+    if judgement.verdict != Verdict.PASS or not risky:
+        return judgement
+    doubt = (
+        f"{share:.0%} of the transitions diverged and the ESS is only {found.least_ess:,.0f}: "
+        "a region could have been missed."
+    )
+    return replace(
+        judgement,
+        verdict=Verdict.INCONCLUSIVE,
+        rules_out=None,
+        doubts=(doubt,),
+        draws_to_try=_round_up(2 * draws * _LEAST_ESS_WITH_THEM / found.least_ess),
+    )
 
 
 def still_chains(values: Floats) -> list[int]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from conjucheck.checks.sufficiency import heed_divergences
 from conjucheck.checks.verdict import assess
 from conjucheck.draws import Draws, scalar_draws, vector_draws
 from conjucheck.errors import InputError, listing
@@ -115,10 +116,12 @@ def _judge(
 
     assessment = assess(draws.values, target, false_alarm, ci_prob)
     rows, misreported = summarise(draws.values, target, assessment, ci_prob)
+    diagnostics = diagnose(draws)
+    judgement = heed_divergences(assessment.judgement, diagnostics, *draws.values.shape[:2])
     return Result(
-        judgement=overruled(assessment.judgement, *misreported),
+        judgement=overruled(judgement, *misreported),
         rows=rows,
-        diagnostics=diagnose(draws),
+        diagnostics=diagnostics,
         causes=likely_causes(draws.values, target, assessment.judgement, problem),
         ci_prob=ci_prob,
         notes=draws.notes,
