@@ -8,7 +8,7 @@ import numpy as np
 from scipy.stats import chisquare
 
 import conjucheck as cc
-from benchmarks.chains import nuts_like, sticky, to_simplex
+from benchmarks.chains import nuts_like, sample, sticky
 from benchmarks.common import (
     is_credibly_above,
     is_quick,
@@ -30,17 +30,12 @@ CASES = {
 }
 
 
-def _imitate(process, ratio, problem, *, draws, chains, seed):
-    normals = process(np.random.default_rng(seed), (chains, draws, len(problem.labels)))
-    return to_simplex(ratio * normals, problem.posterior.alpha)
-
-
 def _trial(name, rng):
     problem, process, ratio, simulations, draws, _ = CASES[name]
     with ThreadPoolExecutor(1) as executor:  # with an executor, the worker outlives the call
         result = cc.calibrate(
             problem,
-            partial(_imitate, process, ratio),
+            partial(sample, process=process, sd=ratio),
             simulations=simulations,
             draws=draws,
             seed=int(rng.integers(2**31)),
@@ -61,7 +56,8 @@ def measure(repeat, quick):
         p_values, passed, by_ranks = np.array(repeat(partial(_trial, name), name, runs)).T
         failed, size = p_values <= 0.01, f"{runs} of {simulations} x 4 x {draws}"
         rates = with_interval(failed), percent(p_values <= 0.001), percent(passed)
-        rows.append([name, size, *rates, percent(by_ranks <= 0.01)])
+        # Twenty ranks are too few for a chi-squared test.
+        rows.append([name, size, *rates, percent(by_ranks <= 0.01) if simulations > 50 else ""])
         wrong = failed if ratio == 1 else p_values > 0.001
         missed += [name] * bool(is_credibly_above(wrong, 0.01))
     headings = ["Sampler", "Calibrations", "Fail at 1%", "Fail at 0.1%", "Pass", "Ranks, at 1%"]

@@ -112,6 +112,12 @@ def _log_gamma_quantiles(shape):
     return np.where(tiny < -40, tiny, np.log(np.maximum(quantiles, 1e-300)))
 
 
+def sample(problem, *, draws, chains, seed, process=nuts_like, sd=1):
+    """An imitation in the form of a conjucheck sampler. Any `sd` but 1 makes it wrong."""
+    normals = process(np.random.default_rng(seed), (chains, draws, len(problem.labels)))
+    return to_simplex(sd * normals, problem.prior.alpha + problem.counts)
+
+
 def to_digits(values, digits):
     """Round to significant digits, as a text file does."""
     text = map(f"%.{digits}g".__mod__, values.ravel().tolist())

@@ -19,5 +19,5 @@ else:
     sbc = simuk.SBC(model, num_simulations=int(sys.argv[2]), sample_kwargs=settings, seed=1)
     started = time.perf_counter()
     sbc.run_simulations()
-    assert len(sbc.simulations["theta"]) == int(sys.argv[2]), "simuk stopped early"
+    assert len(sbc.posteriors) == int(sys.argv[2]), "simuk stopped early"
     print(time.perf_counter() - started)

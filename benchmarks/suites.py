@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 import conjucheck as cc
-from benchmarks.chains import nuts_like, to_simplex
+from benchmarks.chains import sample
 from benchmarks.common import is_credibly_above, is_quick, publish, repeater, table, with_interval
 
 # Two easy problems, and those where nutpie's verdict or efficiency varies most with the seed.
@@ -23,13 +23,8 @@ def _nutpie(seed, baseline=None):
     return _suite("nutpie", PROBLEMS, seed=int(seed), baseline=baseline)
 
 
-def _imitation(problem, *, draws, chains, seed):
-    normals = nuts_like(np.random.default_rng(seed), (chains, draws, len(problem.labels)))
-    return to_simplex(normals, problem.posterior.alpha)
-
-
 def _false_alarm(rng):
-    return _suite(_imitation, seed=int(rng.integers(2**31)), false_alarm=0.01).verdict != "pass"
+    return _suite(sample, seed=int(rng.integers(2**31)), false_alarm=0.01).verdict != "pass"
 
 
 def _unchanged(rng):
