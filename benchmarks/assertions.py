@@ -1,6 +1,5 @@
 """How often assert_sampler fails a correct sampler, what it costs, and what it catches."""
 
-import sys
 from dataclasses import replace
 from functools import partial
 
@@ -9,7 +8,7 @@ from scipy.stats import binomtest
 
 import conjucheck as cc
 from benchmarks import chains
-from benchmarks.common import is_quick, publish, repeater, table, with_interval
+from benchmarks.common import main, publish, table, with_interval
 from benchmarks.correct import PHONES, SPARSE, Imitation
 from benchmarks.faults import with_sd
 from conjucheck.testing import assert_sampler
@@ -106,7 +105,4 @@ def measure(repeat, quick):
 
 
 if __name__ == "__main__":
-    quick = is_quick(__doc__)
-    with repeater() as repeat:
-        missed = measure(repeat, quick)
-    sys.exit(f"Missed: {', '.join(missed)}" if missed else 0)
+    main(__doc__, measure)

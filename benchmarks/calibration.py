@@ -1,6 +1,5 @@
 """False alarms and power of calibrate's pooled verdict, beside a test of its classical ranks."""
 
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -11,10 +10,9 @@ import conjucheck as cc
 from benchmarks.chains import nuts_like, sample, sticky
 from benchmarks.common import (
     is_credibly_above,
-    is_quick,
+    main,
     percent,
     publish,
-    repeater,
     table,
     with_interval,
 )
@@ -66,7 +64,4 @@ def measure(repeat, quick):
 
 
 if __name__ == "__main__":
-    quick = is_quick(__doc__)
-    with repeater() as repeat:
-        missed = measure(repeat, quick)
-    sys.exit(f"Missed: {', '.join(missed)}" if missed else 0)
+    main(__doc__, measure)

@@ -17,14 +17,18 @@ from scipy.stats import binomtest
 DOCS = Path(__file__).parents[1] / "docs"
 
 
-def is_quick(description):
+def main(description, *measures):
+    """Call each ``measure(repeat, quick)``, and exit 1 if any returns a missed target."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--quick", action="store_true", help="few runs; docs/ is left alone")
-    return parser.parse_args().quick
+    quick = parser.parse_args().quick
+    with _repeater() as repeat:
+        missed = [target for measure in measures for target in measure(repeat, quick)]
+    sys.exit(f"Missed: {', '.join(missed)}" if missed else 0)
 
 
 @contextmanager
-def repeater():
+def _repeater():
     """Yield ``repeat(trial, name, times)``, which calls ``trial(rng)`` on seeds fixed by `name`."""
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:

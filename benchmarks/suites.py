@@ -1,6 +1,5 @@
 """False alarms of a whole suite, and how often unchanged and slower set-ups trip a baseline."""
 
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -8,7 +7,7 @@ import numpy as np
 
 import conjucheck as cc
 from benchmarks.chains import sample
-from benchmarks.common import is_credibly_above, is_quick, publish, repeater, table, with_interval
+from benchmarks.common import is_credibly_above, main, publish, table, with_interval
 
 # Two easy problems, and those where nutpie's verdict or efficiency varies most with the seed.
 PROBLEMS = ("phones", "tiny", "empty-0.5", "empty-0.1", "empty-0.01")
@@ -42,12 +41,11 @@ def _halved(rng):
     return _nutpie(new, replace(before, record=replace(before.record, runs=runs))).verdict == "fail"
 
 
-if __name__ == "__main__":
-    quick = is_quick(__doc__)
-    with repeater() as repeat:
-        alarms = repeat(_false_alarm, "correct", 5 if quick else 500)
-        tripped, unsteady = np.array(repeat(_unchanged, "unchanged", 5 if quick else 300)).T
-        caught = repeat(_halved, "halved", 5 if quick else 30)
+def measure(repeat, quick):
+    """Publish the table, and return the targets that were missed."""
+    alarms = repeat(_false_alarm, "correct", 5 if quick else 500)
+    tripped, unsteady = np.array(repeat(_unchanged, "unchanged", 5 if quick else 300)).T
+    caught = repeat(_halved, "halved", 5 if quick else 30)
     rows = [
         [what, len(flags), with_interval(flags)]
         for what, flags in (
@@ -58,6 +56,9 @@ if __name__ == "__main__":
         )
     ]
     publish("suites", table(["Outcome", "Repeats", "Rate"], rows), quick)
-    sys.exit(
-        "Missed: 1%" if is_credibly_above(alarms, 0.01) or is_credibly_above(tripped, 0.01) else 0
-    )
+    rates = {"false alarms": alarms, "unchanged set-ups": tripped}
+    return [name for name, flags in rates.items() if is_credibly_above(flags, 0.01)]
+
+
+if __name__ == "__main__":
+    main(__doc__, measure)
