@@ -44,3 +44,11 @@ def test_a_wrong_shape_is_bad_input(draws, phones):
 def test_a_missing_variable_lists_those_there_are(nuts_draws, phones):
     with pytest.raises(cc.InputError, match=r"no variable 'theta'.*'p'"):
         cc.check({"p": nuts_draws}, phones)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"), [(np.float16, "float16"), (lambda x: np.ma.masked_less(x, 0.07), "masked")]
+)
+def test_arrays_that_would_be_misjudged_are_refused(phones, nuts_draws, spoil, cause):
+    with pytest.raises(cc.InputError, match=cause):
+        cc.check(spoil(nuts_draws), phones)

@@ -173,6 +173,10 @@ def _floats(source: Any) -> NDArray[np.float64]:
             f"The draws are {source!r:.40}, not real numbers. Give an "
             "array of shape (chain, draw, category), ArviZ data or a path."
         )
+    if values.dtype == np.float16:
+        raise InputError("The draws are float16, too coarse to judge. Give float32 or float64.")
+    if np.ma.isMaskedArray(source) and np.ma.is_masked(source):
+        raise InputError("Some draws are masked. Cut the chains to a length that all of them have.")
     if values.size > MAX_VALUES:
         raise InputError(f"{values.size:,} values is past the limit of {MAX_VALUES:,}. Thin them.")
     return values.astype(np.float64, copy=False)
