@@ -85,13 +85,15 @@ def _correct_row(repeat, name, quick):
     return [name, *cells, f"{cost:.2f}", f"{bound:.1e}"], bound
 
 
-def measure(repeat, quick):
-    """Publish the tables, and return the targets that were missed."""
+def false_alarms(repeat, quick):
     rows, bounds = zip(*(_correct_row(repeat, name, quick) for name in CORRECT), strict=True)
     stages = [f"Run {stage} ({runs})" for stage, runs in enumerate(RUNS_BY_STAGE, 1)]
     publish("stages", table(["Correct sampler", *stages, "Cost", "Bound"], rows), quick)
-    missed = ["the bound"] * (max(bounds) > CLAIM and not quick)
-    caught = []
+    return ["the bound"] if max(bounds) > CLAIM and not quick else []
+
+
+def power(repeat, quick):
+    caught, missed = [], []
     for name, process in (("NUTS-like", chains.nuts_like), ("AR(1), ESS a quarter", _quarter)):
         flags = [
             repeat(partial(_wrong, process, ratio), f"{name}, sd {ratio}", 5 if quick else 400)
@@ -105,4 +107,4 @@ def measure(repeat, quick):
 
 
 if __name__ == "__main__":
-    main(__doc__, measure)
+    main(__doc__, false_alarms, power)

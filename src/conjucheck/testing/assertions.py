@@ -57,7 +57,8 @@ def assert_sampler(
     """Raise `AssertionError` unless the sampler is shown to be right.
 
     A run that leaves doubt is followed by one twice as long, on a fresh seed. A correct sampler
-    whose ESS is at least a tenth of its draws fails less than once in 100,000 calls.
+    fails less than once in 100,000 calls, if its first run has an ESS of about 400 (800 for two
+    categories).
 
     Parameters
     ----------
