@@ -15,7 +15,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 
 pins: .venv/installed-dev
 	$(BIN)/uv pip compile --quiet --universal --no-annotate --all-extras --group dev \

@@ -22,7 +22,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 def test_the_snooker_move_fails_with_a_clean_r_hat_and_the_stretch_move_passes():
     snooker = emcee_snooker.run(emcee.moves.DESnookerMove())
     assert (snooker.verdict, snooker.diagnostics.worst_r_hat < 1.01) == ("fail", True)
-    assert [cause.name for cause in snooker.causes] == ["too-narrow"]
+    assert any("too narrow" in finding.text for finding in snooker.judgement.findings)
     assert emcee_snooker.run(emcee.moves.StretchMove()).verdict == "pass"
 
 
