@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 import pymc as pm
 
+from conjucheck.models.timing import watching
+
 
 @dataclass(frozen=True)
 class Request:
@@ -42,16 +44,19 @@ def _sample(model: pm.Model, request: Request, **options: Any) -> Fit:
         "quiet": not request.progress,
         "compute_convergence_checks": False,
     }
-    data = pm.sample(
-        draws=request.draws,
-        tune=request.tune,
-        chains=request.chains,
-        random_seed=request.seed,
-        model=model,
-        **defaults | options,
-    )
+    with watching(with_jax=options["nuts_sampler"] in ("numpyro", "blackjax")) as compiling:
+        data = pm.sample(
+            draws=request.draws,
+            tune=request.tune,
+            chains=request.chains,
+            random_seed=request.seed,
+            model=model,
+            **defaults | options,
+        )
     facts = data.posterior.attrs
-    return Fit(data, float(facts["sampling_time"]), int(facts["tuning_steps"]))
+    return Fit(
+        data, compiling.left_out_of(float(facts["sampling_time"])), int(facts["tuning_steps"])
+    )
 
 
 def _split(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -77,18 +82,29 @@ def _step(method: Any, model: pm.Model, request: Request) -> Fit:
 
 def _smc(model: pm.Model, request: Request) -> Fit:
     defaults = {"progressbar": request.progress, "compute_convergence_checks": False}
-    data = pm.sample_smc(
-        request.draws,
-        chains=request.chains,
-        random_seed=request.seed,
-        model=model,
-        **defaults | dict(request.options),
-    )
+    options = defaults | dict(request.options)
+    kernel: Any = options.pop("kernel", pm.smc.IMH)
+
+    def timed_kernel(**settings: Any) -> Any:
+        started, built = time.time(), kernel(**settings)
+        compiling.spans.append((started, time.time()))
+        return built
+
+    with watching() as compiling:
+        data = pm.sample_smc(
+            request.draws,
+            timed_kernel,
+            chains=request.chains,
+            random_seed=request.seed,
+            model=model,
+            **options,
+        )
+    seconds = compiling.left_out_of(float(data.sample_stats.attrs["_t_sampling"]))
     stages = data.sample_stats["log_marginal_likelihood"].values
     finals = [np.hstack(np.atleast_1d(chain))[-1] for chain in stages.reshape(request.chains, -1)]
     # Each chain estimates the evidence without bias, but not its logarithm.
     evidence = np.logaddexp.reduce(np.array(finals, dtype=float)) - np.log(request.chains)
-    return Fit(data, float(data.sample_stats.attrs["_t_sampling"]), log_evidence=float(evidence))
+    return Fit(data, seconds, log_evidence=float(evidence))
 
 
 def _advi(model: pm.Model, request: Request) -> Fit:
