@@ -81,12 +81,13 @@ def many_runs():
 
 def peak_resident(arguments):
     """Return the most memory, in GB, that a process and its children held together."""
-    process, peak = psutil.Popen(arguments, stdout=subprocess.DEVNULL), 0
+    process, peak = psutil.Popen(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL), 0
     while process.poll() is None:
         with suppress(psutil.Error):
             family = [process, *process.children(recursive=True)]
             peak = max(peak, sum(each.memory_info().rss for each in family))
         time.sleep(0.2)
+    assert process.returncode == 0
     return peak / 1e9
 
 
@@ -105,12 +106,13 @@ def checking():
     yield row("`cc.check`, 1000 categories", ours, "`az.summary`", summary, "1")
     yield row("the same", ours, "100 categories", narrow, "about 10")
     yield row("`cc.check`, 100 categories, 4 x 10,000", long, "4 x 1000", narrow, "about 10")
-    for name, (draws, problem) in (("1000 categories", wide), ("4 x 1e6 draws", case(4, 10**6))):
+    for categories, length in ((1000, 1000), (4, 10**6), (2, 10**6)):
+        draws, problem = case(categories, length)
         tracemalloc.start()
         cc.check(draws, problem)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        what = f"`cc.check`, extra memory, {name}"
+        what = f"`cc.check`, extra memory, 4 x {length:,} x {categories}"
         yield row(what, peak / 1e6, "the draws", draws.nbytes / 1e6, "5", "MB")
 
 

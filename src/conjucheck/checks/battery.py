@@ -68,6 +68,7 @@ def run_battery(scores: Scores, labels: tuple[str, ...], ci_prob: float) -> Batt
     names = labels + scores.joint_names
     every = np.concatenate([scores.marginal, scores.joint])
     location, spread = Spectra.of(every), Spectra.of(every, _excess_square)
+    del every  # half the size of the draws or more
     # A slow motion may be plain in one quantity and lie hidden under fast noise in another.
     own_times = np.maximum(location.averages().time, spread.averages().time)
     slowest = max(1.0, float(np.quantile(own_times, 0.9)))

@@ -24,18 +24,21 @@ def _copy(values: Floats) -> tuple[int, int] | None:
     """Compare moves, not draws: resampling and swapping share draws between correct chains."""
     chains, _, variables = values.shape
     mixers = np.random.default_rng(0).integers(2**63, size=variables + 1, dtype=np.uint64) | 1
-    bits = np.ascontiguousarray(values).view(np.uint64)
-    # Fold the high bits down: values that were float32 have nothing in the low ones.
-    rows = np.stack([(chain ^ (chain >> 32)) @ mixers[1:] for chain in bits])
-    moves, owners, totals = [], [], np.zeros(chains)
-    for chain, row in enumerate(rows):
+    moves, totals = [], np.zeros(chains)
+    for chain, draws in enumerate(values):
+        bits = np.ascontiguousarray(draws).view(np.uint64)
+        # Fold the high bits down: values that were float32 have nothing in the low ones.
+        row = (bits ^ (bits >> 32)) @ mixers[1:]
         made = (row[:-1] * mixers[0] + row[1:])[row[:-1] != row[1:]]
         distinct, times = np.unique(made, return_counts=True)
         # A move that recurs within a chain comes from coarse rounding, and proves nothing.
         moves.append(distinct[times == 1])
-        owners.append(np.full(len(moves[-1]), chain))
         totals[chain] = len(made)
-    owner = np.concatenate(owners)
+    every = np.concatenate(moves)
+    every.sort()
+    if not np.any(every[1:] == every[:-1]):  # the usual case, in a third of the memory
+        return None
+    owner = np.repeat(np.arange(chains), [len(each) for each in moves])
     _, first, index = np.unique(np.concatenate(moves), return_index=True, return_inverse=True)
     source = owner[first[index]]
     pairs, shared = np.unique((source * chains + owner)[source != owner], return_counts=True)

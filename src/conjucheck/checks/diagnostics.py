@@ -28,25 +28,34 @@ def diagnose(draws: Draws) -> Diagnostics:
         usable = np.flatnonzero(np.isfinite(low) & np.isfinite(high) & (low < high))
         for part in blocks(len(usable), size):
             columns = usable[part]
-            block = np.moveaxis(draws.values[:, :, columns], 2, 0)
-            split = np.concatenate([block[:, :, :half], block[:, :, -half:]], axis=1)
-            bulk = _rank_scores(split, table)
             with np.errstate(divide="ignore", invalid="ignore"):
-                ess[columns] = array_stats.ess(bulk, method="identity")
+                scores = _rank_scores(_split(draws.values, columns), table)
+                ess[columns] = array_stats.ess(scores, method="identity")
                 if chains > 1:
-                    folded = np.abs(split - np.median(split, axis=(1, 2), keepdims=True))
-                    both = np.stack([bulk, _rank_scores(folded, table)])
-                    r_hat[columns] = np.fmax(*array_stats.rhat(both, method="identity"))
+                    r_hat[columns] = array_stats.rhat(scores, method="identity")
+                    scores = _split(draws.values, columns)
+                    scores -= np.median(scores, axis=(1, 2), keepdims=True)
+                    scores = _rank_scores(np.abs(scores, out=scores), table)
+                    tails = array_stats.rhat(scores, method="identity")
+                    r_hat[columns] = np.fmax(r_hat[columns], tails)
+            del scores  # long chains leave no room for two blocks
     return Diagnostics(
         tuple(r_hat.tolist()), tuple(ess.tolist()), draws.divergences, draws.gradients
     )
 
 
+def _split(values: Floats, columns: np.ndarray) -> Floats:
+    """Return a copy of some variables, as (variable, half of a chain, draw)."""
+    block, half = np.moveaxis(values[:, :, columns], 2, 0), values.shape[1] // 2
+    return np.ascontiguousarray(np.concatenate([block[:, :, :half], block[:, :, -half:]], axis=1))
+
+
 def _rank_scores(block: Floats, table: Floats) -> Floats:
-    scores = np.empty((len(block), block[0].size))
-    for row, values in zip(scores, block.reshape(scores.shape), strict=True):
-        order = values.argsort()
-        ordered = values[order]
-        starts = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]))
-        row[order] = np.repeat(table[starts[:-1] + starts[1:] - 1], np.diff(starts))
-    return scores.reshape(block.shape)
+    """Overwrite each variable's draws with the scores of their ranks, and return the block."""
+    for row in block.reshape(len(block), -1):
+        order = row.argsort()
+        row.sort()
+        starts = np.flatnonzero(np.concatenate([[True], row[1:] != row[:-1], [True]]))
+        scores = table[starts[:-1] + starts[1:] - 1]
+        row[order] = scores if len(scores) == len(row) else np.repeat(scores, np.diff(starts))
+    return block
