@@ -1,4 +1,4 @@
-"""The scripts that people would write without conjucheck: ``python peers.py bare|simuk N``."""
+"""The scripts that people would write without conjucheck: ``python peers.py bare|simuk N SEED``."""
 
 import sys
 import time
@@ -16,8 +16,9 @@ else:
     import simuk
 
     settings = {"draws": 1000, "chains": 4}
-    sbc = simuk.SBC(model, num_simulations=int(sys.argv[2]), sample_kwargs=settings, seed=1)
+    count, seed = map(int, sys.argv[2:])
+    sbc = simuk.SBC(model, num_simulations=count, sample_kwargs=settings, seed=seed)
     started = time.perf_counter()
     sbc.run_simulations()
-    assert len(sbc.posteriors) == int(sys.argv[2]), "simuk stopped early"
+    assert len(sbc.posteriors) == count, "simuk stopped early"
     print(time.perf_counter() - started)

@@ -1,5 +1,6 @@
 """Time and memory, each as a ratio to a peer measured in the same run. Use an idle machine."""
 
+import secrets
 import subprocess
 import sys
 import time
@@ -71,10 +72,13 @@ def many_runs():
         partial(run, command("calibrate")),
         rounds=2,
     )
-    simuk = float(run([*PEERS, "simuk", str(SIMUK_SIMULATIONS)]).split()[-1]) / SIMUK_SIMULATIONS
+    # simuk compiles each data set into its model, so a seed used before finds a warm cache.
+    peer = [*PEERS, "simuk", str(SIMUK_SIMULATIONS), str(secrets.randbits(31))]
+    simuk, replayed = (float(run(peer).split()[-1]) / SIMUK_SIMULATIONS for _ in range(2))
     yield row("`suite`", suite, "`compare --sampler nutpie`", nutpie, "10")
     yield row("`calibrate`, 200 simulations", calibrate, "the same", nutpie, "5")
     yield row("the same, for each simulation", calibrate / 200, "simuk", simuk, "0.04")
+    yield row("the same", calibrate / 200, "simuk, replaying cached data sets", replayed, "")
     few, many = (peak_resident(command(f"calibrate --simulations {n}")) for n in (100, 1000))
     yield row("`calibrate`, memory for 1000", many, "for 100", few, "1", "GB")
 
