@@ -12,8 +12,9 @@ from benchmarks.common import main, publish, table, with_interval
 from benchmarks.correct import PHONES, SPARSE, Imitation
 from benchmarks.faults import with_sd
 from conjucheck.testing import assert_sampler
+from conjucheck.testing.stages import FAILS_NEEDED
 
-CLAIM, FAILS_NEEDED = 1e-5, 3
+CLAIM = 1e-5
 RUNS_BY_STAGE = (1000, 1000, 600, 400, 400, 400)
 _quarter = partial(chains.autoregressive, time=4)
 CORRECT = {

@@ -12,7 +12,7 @@ from conjucheck.result import Verdict
 from conjucheck.seeds import derive_seed
 
 MAX_RUNS = 6
-STAGE_LEVEL, _FAILS_NEEDED = 0.005, 3
+STAGE_LEVEL, FAILS_NEEDED = 0.005, 3
 # Chance cannot explain these, whatever the autocorrelation, so one run proves them.
 _PROOFS = {"invalid draws", "repeated chain", "wrong model", "wrong summary"}
 # A run is accepted once it puts the overall sd within 5% of the exact one, at this two-sided level.
@@ -38,7 +38,7 @@ def settle(run: Callable[[int, int], Result], seed: int, max_runs: int) -> Resul
         outcome = "undecided" if result.verdict == Verdict.PASS else result.verdict
         history.append(f"{chains} x {draws:,} {outcome}")
         fails += result.verdict == Verdict.FAIL
-        if fails == _FAILS_NEEDED or _is_proved_wrong(result):
+        if fails == FAILS_NEEDED or _is_proved_wrong(result):
             why = "The draws are wrong"
             break
         if 2 * result.draws.size > MAX_VALUES:
