@@ -89,6 +89,61 @@ def coupled_walkers(rng, shape, time, shared):
     return np.sqrt(shared) * common + np.sqrt(1 - shared) * autoregressive(rng, shape, time)
 
 
+def persistent_momentum(rng, shape, angle=0.3, kept=0.995):
+    """Exact Hamiltonian flow whose momentum is seldom refreshed: each path is nearly a sine."""
+    position, momentum = rng.standard_normal((2, shape[0], shape[2]))
+    path, noise = np.empty(shape), np.sqrt(1 - kept**2) * rng.standard_normal(shape)
+    cosine, sine = np.cos(angle), np.sin(angle)
+    for step in range(shape[1]):
+        momentum = kept * momentum + noise[:, step]
+        position, momentum = (
+            cosine * position + sine * momentum,
+            cosine * momentum - sine * position,
+        )
+        path[:, step] = position
+    return path
+
+
+def resampled(rng, shape, particles, sd):
+    """Importance sampling from a proposal `sd` times as wide, then multinomial resampling."""
+    proposals = sd * rng.standard_normal((particles, shape[2]))
+    weights = special.softmax((proposals**2).sum(axis=1) * (sd**-2 - 1) / 2)
+    return proposals[rng.choice(particles, shape[:2], p=weights)]
+
+
+def two_modes(rng, shape, stay, weight):
+    """Independent draws within a mode, which is redrawn every `stay` draws. Both are visited.
+
+    The lower mode holds the lowest `weight` of the mass, so these are the scores of any mixture
+    whose modes lie far apart.
+    """
+    while True:
+        lower = rng.random((shape[0], -(-shape[1] // stay), shape[2])) < weight
+        if 0 < lower.mean() < 1:
+            break
+    lower, uniform = np.repeat(lower, stay, axis=1)[:, : shape[1]], rng.random(shape)
+    return special.ndtri(np.where(lower, uniform * weight, 1 - uniform * (1 - weight)))
+
+
+def reflected(rng, shape, time, lost):
+    """A slow chain that is wrong: it never enters the lowest `lost` of the mass."""
+    return special.ndtri(lost + (1 - lost) * special.ndtr(autoregressive(rng, shape, time)))
+
+
+def random_walk(rng, size, log_density, starts, step):
+    """Random-walk Metropolis on one coordinate, of shape (chain, draw)."""
+    jumps, hurdles = step * rng.standard_normal(size), -rng.exponential(size=size)
+    paths = []
+    for point, moves, bars in zip(starts.tolist(), jumps.tolist(), hurdles.tolist(), strict=True):
+        height, path = log_density(point), []
+        for move, bar in zip(moves, bars, strict=True):
+            if (proposed := log_density(point + move)) - height > bar:
+                point, height = point + move, proposed
+            path.append(point)
+        paths.append(path)
+    return np.array(paths)
+
+
 _GRID = np.linspace(-8, 8, 16001)
 
 
@@ -122,3 +177,13 @@ def to_digits(values, digits):
     """Round to significant digits, as a text file does."""
     text = map(f"%.{digits}g".__mod__, values.ravel().tolist())
     return np.fromiter(map(float, text), float).reshape(values.shape)
+
+
+def rounded_and_rescaled(values, decimals):
+    rounded = values.round(decimals)
+    return rounded / rounded.sum(axis=-1, keepdims=True)
+
+
+def rounded_but_the_last(values, decimals):
+    rounded = values[..., :-1].round(decimals)
+    return np.concatenate([rounded, 1 - rounded.sum(axis=-1, keepdims=True)], axis=-1)

@@ -7,6 +7,7 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import partial
+from hashlib import sha256
 from multiprocessing import get_context
 from pathlib import Path
 from zlib import crc32
@@ -14,7 +15,10 @@ from zlib import crc32
 import numpy as np
 from scipy.stats import binomtest
 
+from conjucheck.atomic import atomic_path
+
 DOCS = Path(__file__).parents[1] / "docs"
+CACHE = DOCS.with_name(".benchmark_cache")
 
 
 def main(description, *measures):
@@ -42,6 +46,21 @@ def _repeater():
 
 def _seeded(trial, name, index):
     return trial(np.random.default_rng([crc32(name.encode()), index]))
+
+
+def cached(make, *key):
+    """Return the arrays that `make` returns by name, from an ignored folder if they are there.
+
+    This is for what conjucheck's checks play no part in: a real sampler's draws, and the verdicts
+    of the usual rules.
+    """
+    path = CACHE / f"{sha256(repr(key).encode()).hexdigest()[:32]}.npz"
+    if not path.exists():
+        CACHE.mkdir(exist_ok=True)
+        with atomic_path(path) as temporary:
+            np.savez(temporary, **make())
+    with np.load(path) as stored:
+        return dict(stored)
 
 
 def percent(flags):

@@ -1,13 +1,17 @@
 """The kinds of correct run on which false alarms are counted."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from importlib.metadata import version
 
 import numpy as np
+from scipy import special, stats
 
 import conjucheck as cc
 from benchmarks import chains
+from benchmarks.common import cached
 
 PHONES = cc.named_problem("phones")
 SPARSE = cc.DirichletMultinomial([12, 3, 0, 0], 0.5)
@@ -15,15 +19,19 @@ VANISHING = cc.DirichletMultinomial([20, 10, 0, 0], 0.001)
 TRILLION = cc.DirichletMultinomial([10**12, 5 * 10**11, 10**11, 0], 1)
 
 
+class Kind:
+    """Calling a kind with a generator gives its draws."""
+
+    def check(self, rng):
+        return cc.check(self(rng), self.problem)
+
+
 @dataclass(frozen=True)
-class Imitation:
+class Imitation(Kind):
     process: Callable
     problem: cc.DirichletMultinomial = PHONES
     size: tuple[int, int] = (4, 1000)
     save: Callable = np.asarray
-
-    def check(self, rng):
-        return cc.check(self(rng), self.problem)
 
     def __call__(self, rng):
         normals = self.process(rng, (*self.size, len(self.problem.labels)))
@@ -31,12 +39,70 @@ class Imitation:
 
 
 @dataclass(frozen=True)
-class RealRun:
+class Scalar(Kind):
+    """One variable, whose values `quantile` gives from normal scores."""
+
+    process: Callable
+    law: object
+    quantile: Callable
+    size: tuple[int, int] = (4, 1000)
+
+    @property
+    def problem(self):
+        return {"x": self.law}
+
+    def __call__(self, rng):
+        return self.quantile(self.process(rng, (*self.size, 1)))
+
+
+@dataclass(frozen=True)
+class RoundedMetropolis(Kind):
+    """A random walk on the log odds, which lingers where the share rounds to 0."""
+
+    decimals: int
+    problem = cc.DirichletMultinomial([0, 20], 0.1)
+
+    def __call__(self, rng):
+        starts = np.log(rng.gamma(1.1, size=4) / rng.gamma(20.1, size=4)) - rng.exponential(10, 4)
+        odds = chains.random_walk(
+            rng, (4, 1000), lambda x: 0.1 * x - 20.2 * math.log1p(math.exp(x)), starts, step=1
+        )
+        return special.expit(np.stack([odds, -odds], axis=-1)).round(self.decimals)
+
+
+@dataclass(frozen=True)
+class RealRun(Kind):
     problem: cc.DirichletMultinomial
 
-    def check(self, rng):
+    def __call__(self, rng):
         seed = int(rng.integers(2**31))
-        return cc.compare(self.problem, "nutpie", seed=seed, progress=False, cores=1)
+
+        def sample():
+            run = cc.compare(self.problem, "nutpie", seed=seed, progress=False, cores=1)
+            return {"theta": run.draws, "diverging": run.diagnostics.divergences}
+
+        return cached(sample, repr(self.problem), seed, version("nutpie"), version("pymc"))
+
+
+def _two_normals(scores, weight):
+    """Carry scores to a mixture of N(-6, 1) and N(6, 1), whose overlap is below 1e-8."""
+    levels = special.ndtr(scores)
+    lower = levels < weight
+    within = np.where(lower, levels / weight, (levels - weight) / (1 - weight))
+    return special.ndtri(within) + np.where(lower, -6, 6)
+
+
+def _modes(weight, stay):
+    modes = [stats.Normal(mu=-6), stats.Normal(mu=6)]
+    return Scalar(
+        partial(chains.two_modes, stay=stay, weight=weight),
+        stats.Mixture(modes, weights=[weight, 1 - weight]),
+        partial(_two_normals, weight=weight),
+    )
+
+
+def _draws_first(values):
+    return values.swapaxes(0, 1)
 
 
 def _at_ess(process, ess, **settings):
@@ -81,6 +147,24 @@ KINDS = {
     "6 decimals, shapes of 0.1": Imitation(
         _nuts, cc.named_problem("empty-0.1"), save=partial(np.round, decimals=6)
     ),
+    **{f"Metropolis on 0,20, {places} decimals": RoundedMetropolis(places) for places in (3, 4)},
+    "N(0, 0.2), 1 decimal": Scalar(_nuts, stats.norm(0, 0.2), lambda z: (0.2 * z).round(1)),
+    "2 decimals, then rescaled": Imitation(
+        _nuts, SPARSE, save=partial(chains.rounded_and_rescaled, decimals=2)
+    ),
+    "2 decimals, the last share by subtraction": Imitation(
+        _nuts, save=partial(chains.rounded_but_the_last, decimals=2)
+    ),
+    "resampled, weight ESS 2000": Imitation(partial(chains.resampled, particles=4000, sd=1.5)),
+    "resampled, weight ESS 850, 3 decimals": Imitation(
+        partial(chains.resampled, particles=4000, sd=2.1), save=partial(np.round, decimals=3)
+    ),
+    "two modes, redrawn every 300 draws": _modes(0.3, 300),
+    "two modes, redrawn every 30 draws": _modes(0.1, 30),
+    "persistent momentum, 32 chains of 50": Imitation(
+        chains.persistent_momentum, cc.named_problem("binomial"), (32, 50)
+    ),
+    "AR(1), ESS 400, as (draw, chain)": _at_ess(chains.autoregressive, 400, save=_draws_first),
     "real nutpie, phone survey": RealRun(PHONES),
     "real nutpie, 12,3,0,0": RealRun(SPARSE),
 }

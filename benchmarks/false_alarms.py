@@ -4,29 +4,32 @@ from functools import partial
 
 import numpy as np
 
+import conjucheck as cc
 from benchmarks import rules
 from benchmarks.common import is_credibly_above, percent, publish, table, with_interval
-from benchmarks.correct import KINDS, PHONES, SPARSE
-from conjucheck.checks.verdict import assess
-from conjucheck.problems.dirichlet_target import DirichletTarget
+from benchmarks.correct import KINDS, PHONES, SPARSE, RealRun
+from benchmarks.judging import judgement_of
 
 
 def _trial(name, rng):
     kind = KINDS[name]
-    if len(kind.problem.labels) >= 1000:
-        # ArviZ's diagnostics would triple the time, and play no part in the verdict.
-        judgement = assess(kind(rng), DirichletTarget(kind.problem.posterior)).judgement
-        return judgement.p_value, judgement.verdict == "pass", ()
-    result = kind.check(rng)
-    alarms = rules.alarms(result) if kind.problem in (PHONES, SPARSE) else ()
-    return result.judgement.p_value, result.verdict == "pass", alarms
+    draws = kind(rng)
+    if isinstance(kind, RealRun):  # its divergences take ArviZ's ESS to judge
+        judgement, draws = cc.check(draws, kind.problem).judgement, draws["theta"]
+    else:
+        judgement = judgement_of(draws, kind.problem)
+    with_peers = (
+        kind.problem in (PHONES, SPARSE) and getattr(kind, "save", np.asarray) is np.asarray
+    )
+    alarms = rules.alarms(draws, kind.problem) if with_peers else ()
+    return judgement.p_value, judgement.verdict == "pass", alarms
 
 
 def measure(repeat, quick):
     """Publish the table, and return the targets that were missed."""
     rows, pooled, missed = [], [], []
     for name, kind in KINDS.items():
-        runs = 2000 if not quick else 4 if len(kind.problem.labels) >= 1000 else 40
+        runs = 2000 if not quick else 4 if name.startswith("1000") else 40
         p_values, passed, alarms = zip(*repeat(partial(_trial, name), name, runs), strict=True)
         p_values = np.array(p_values)
         pooled.extend(p_values)

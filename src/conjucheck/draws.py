@@ -1,5 +1,6 @@
 """Draws in one validated, labelled form, whatever they came as."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,8 +12,9 @@ from numpy.typing import NDArray
 from conjucheck.errors import InputError, listing
 from conjucheck.limits import MAX_CHAINS, MAX_VALUES
 
-_DIVERGENCE_STATS = ("diverging", "divergent", "divergent__")
-_GRADIENT_STATS = ("n_steps", "n_leapfrog")
+_DIVERGENCE_STATS = ("diverging", "divergent", "divergent__", "numerical_error")
+_GRADIENT_STATS = ("n_steps", "n_leapfrog", "n_leapfrog__", "num_steps")
+_WEIGHTS = (".log_weight", "log_weight", "log_weights")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +30,8 @@ class Draws:
         Gradient evaluations spent on these draws, warm-up apart.
     notes : tuple of str
         Whole sentences on what was assumed or left out while reading.
+    bare : bool
+        Whether nothing but their order says which axis is the chain.
     """
 
     values: NDArray[np.float64]
@@ -35,6 +39,7 @@ class Draws:
     divergences: int | None = None
     gradients: int | None = None
     notes: tuple[str, ...] = ()
+    bare: bool = False
 
     def __post_init__(self) -> None:
         if self.values.ndim != 3 or not self.values.size:
@@ -43,6 +48,18 @@ class Draws:
                 "(chain, draw, category) with at least one draw."
             )
         refuse_oversize(*self.values.shape)
+
+    def as_requested(self, chains: int, draws: int) -> "Draws":
+        """Return what a sampler gave when asked for this size. An ensemble may add chains."""
+        rows, columns, width = self.values.shape
+        swapped = rows == draws != columns and rows != chains
+        if swapped or rows * columns < chains * draws:
+            remedy = "Swap its first two axes." if swapped else "Return all the draws."
+            raise InputError(
+                f"The sampler returned the shape {self.values.shape}, but was asked for "
+                f"{(chains, draws, width)}: the chain comes first, and then the draw. {remedy}"
+            )
+        return replace(self, bare=self.bare and rows == columns)
 
     def aligned(self, labels: Sequence[str]) -> "Draws":
         """Return the draws with one column for each label, in that order.
@@ -57,6 +74,9 @@ class Draws:
                 f"The draws have shape {draws.values.shape}, but the problem has {len(wanted)} "
                 f"categories. Give draws of shape (chain, draw, {len(wanted)})."
             )
+        if draws.labels is None and _is_numbering(wanted) and wanted != _in_order(wanted):
+            note = f"The draws have no labels, so their columns were taken as {listing(wanted)}."
+            return replace(draws, labels=wanted, notes=(*draws.notes, note))
         if draws.labels is None or draws.labels == wanted:
             return replace(draws, labels=wanted)
         if repeated := [label for label, times in Counter(draws.labels).items() if times > 1]:
@@ -64,12 +84,12 @@ class Draws:
         order = _positions(draws.labels, wanted)
         if order is not None:
             return replace(draws, values=draws.values[:, :, order], labels=wanted)
+        if _is_numbering(draws.labels):
+            order = np.argsort([int(label) for label in draws.labels]).tolist()
+            return replace(draws, values=draws.values[:, :, order], labels=None).aligned(wanted)
         if _is_numbering(wanted):
             note = f"The draws' columns {listing(draws.labels)} were matched by position."
             return replace(draws, labels=wanted, notes=(*draws.notes, note))
-        if _is_numbering(draws.labels):
-            order = np.argsort([int(label) for label in draws.labels]).tolist()
-            return replace(draws, values=draws.values[:, :, order], labels=wanted)
         raise InputError(
             f"The draws are labelled {listing(draws.labels)}, but the problem's categories are "
             f"{listing(wanted)}. Use the same labels in both."
@@ -109,16 +129,15 @@ def vector_draws(source: Any, var_name: str, size: int) -> Draws:
     if isinstance(source, Draws):
         return source
     variable = _variable(source, var_name) if _holds_variables(source) else source
-    if hasattr(variable, "dims") and {"chain", "draw"} <= set(variable.dims):
-        variable = variable.transpose("chain", "draw", ...)
-        if variable.ndim == 2:
-            variable = variable.expand_dims("column", axis=2)
+    variable, named = _by_chain_and_draw(variable)
+    if named and variable.ndim == 2:
+        variable = variable.expand_dims("column", axis=2)
     values = _floats(variable)
     if values.ndim == 1 and size == 2:
         values = values[None, :, None]
     elif values.ndim == 2:
         values = _from_matrix(values, size)
-    return Draws(values, _labels(variable), *_sampler_counts(source))
+    return Draws(values, _labels(variable), *_sampler_counts(source), bare=not named)
 
 
 def scalar_draws(source: Any, names: Sequence[str]) -> Draws:
@@ -134,19 +153,35 @@ def scalar_draws(source: Any, names: Sequence[str]) -> Draws:
                 f"The draws have shape {values.shape}. Give a mapping with an array of shape "
                 f"(chain, draw) for each of {listing(names)}."
             )
-        return Draws(values, tuple(names))
+        return Draws(values, tuple(names), bare=True)
     columns = []
     for name in names:
-        variable = _variable(source, name)
-        if set(getattr(variable, "dims", ())) == {"chain", "draw"}:
-            variable = variable.transpose("chain", "draw")
+        variable, named = _by_chain_and_draw(_variable(source, name))
         columns.append(np.atleast_2d(_floats(variable)))
         if columns[-1].ndim != 2 or columns[-1].shape != columns[0].shape:
             raise InputError(
                 f"The draws of {name!r} have shape {columns[-1].shape}. Give scalar variables "
                 "that share one (chain, draw) shape."
             )
-    return Draws(np.stack(columns, axis=2), tuple(names), *_sampler_counts(source))
+    return Draws(np.stack(columns, axis=2), tuple(names), *_sampler_counts(source), bare=not named)
+
+
+def _by_chain_and_draw(variable: Any) -> tuple[Any, bool]:
+    """Put a labelled array's chain and draw first, and say whether its names settled that."""
+    dims = getattr(variable, "dims", ())
+    if "sample" in dims and {"chain", "draw"} <= set(variable.coords):  # from arviz.extract
+        variable = variable.unstack("sample").sortby(["chain", "draw"])
+        if variable.isnull().any():
+            raise InputError("The draws are a random subset. Give whole chains, in their order.")
+    elif "draw" not in dims and "sample" in dims:
+        variable = variable.rename(sample="draw")
+    if "draw" not in getattr(variable, "dims", ()):
+        return variable, False
+    if "chain" not in variable.dims:
+        if variable.ndim > 2:
+            return variable.transpose(variable.dims[variable.dims[0] == "draw"], "draw", ...), True
+        variable = variable.drop_vars("chain", errors="ignore").expand_dims("chain")
+    return variable.transpose("chain", "draw", ...), True
 
 
 def _holds_variables(source: Any) -> bool:
@@ -196,17 +231,26 @@ def _from_matrix(values: NDArray[np.float64], size: int) -> NDArray[np.float64]:
 def _labels(variable: Any) -> tuple[str, ...] | None:
     if hasattr(variable, "columns"):
         index = variable.columns
-    elif len(getattr(variable, "dims", ())) == 3 and variable.dims[2] in variable.coords:
-        index = variable.coords[variable.dims[2]].values
+        is_default = type(index).__name__ == "RangeIndex"
+    elif len(getattr(variable, "dims", ())) > 1 and variable.dims[-1] in variable.coords:
+        index = variable.coords[variable.dims[-1]].values
+        is_default = bool(re.search(r"(^|_)dim_\d+$", str(variable.dims[-1])))
     else:
         return None
-    if np.array_equal(index, np.arange(len(index))):
+    if is_default and np.array_equal(index, np.arange(len(index))):
         return None  # the default index of pandas and ArviZ names nothing
     return tuple(label.decode() if isinstance(label, bytes) else str(label) for label in index)
 
 
 def _sampler_counts(source: Any) -> tuple[int | None, int | None]:
-    stats = getattr(source, "sample_stats", {})
+    stats = getattr(source, "sample_stats", source if isinstance(source, Mapping) else {})
+    for group in (stats, getattr(source, "posterior", source)):
+        for name in _WEIGHTS if isinstance(group, Mapping) else ():
+            if name in group and np.ptp(np.asarray(group[name])) != 0:
+                raise InputError(
+                    f"The draws have weights, {name!r}, and weighted draws cannot be judged. "
+                    "Resample by the weights, and give the draws without them."
+                )
     divergences, gradients = (
         next((int(np.sum(np.asarray(stats[name]))) for name in names if name in stats), None)
         for names in (_DIVERGENCE_STATS, _GRADIENT_STATS)
@@ -219,6 +263,10 @@ def _is_numbering(labels: Sequence[str]) -> bool:
         set(labels) == {str(number) for number in range(first, first + len(labels))}
         for first in (0, 1)
     )
+
+
+def _in_order(numbers: Sequence[str]) -> tuple[str, ...]:
+    return tuple(sorted(numbers, key=int))
 
 
 def _positions(given: Sequence[str], wanted: Sequence[str]) -> list[int] | None:

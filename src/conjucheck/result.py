@@ -24,29 +24,93 @@ class Verdict(StrEnum):
     INCONCLUSIVE = "inconclusive"
 
 
+class Kind(StrEnum):
+    """The check that a finding comes from."""
+
+    INVALID_DRAWS = "invalid draws"
+    WRONG_MODEL = "wrong model"
+    WRONG_SUMMARY = "wrong summary"
+    REPEATED_CHAIN = "repeated chain"
+    STRAY_CHAIN = "stray chain"
+    OUTLIER = "outlier"
+    UNVISITED_REGION = "unvisited region"
+    LOCATION = "location"
+    SPREAD = "spread"
+    OVERALL_SPREAD = "overall spread"
+    JOINT_LOCATION = "joint location"
+    JOINT_SPREAD = "joint spread"
+    TAIL = "tail"
+    SHAPE = "shape"
+    DEPENDENCE = "dependence"
+    DRIFT = "drift"
+    POOLED_LOCATION = "pooled location"
+    POOLED_SPREAD = "pooled spread"
+    POOLED_OVERALL_SPREAD = "pooled overall spread"
+    POOLED_JOINT_LOCATION = "pooled joint location"
+    POOLED_JOINT_SPREAD = "pooled joint spread"
+    POOLED_TAIL = "pooled tail"
+    POOLED_SHAPE = "pooled shape"
+    POOLED_LOCATION_SCATTER = "pooled location scatter"
+    POOLED_SPREAD_SCATTER = "pooled spread scatter"
+
+
+class Unit(StrEnum):
+    """What the size of a finding is measured in."""
+
+    SD = "exact sd"
+    SD_FRACTION = "fraction of the exact sd"
+    SCORE = "normal score"
+    PROBABILITY = "probability"
+    CORRELATION = "correlation"
+    LOG_DENSITY = "log density"
+    COUNT = "count"
+
+
 @dataclass(frozen=True)
 class Finding:
     """One discrepancy between the draws and the exact posterior.
 
-    `p_value` is corrected for all checks together; it is 0 for what cannot happen by chance.
+    Attributes
+    ----------
+    kind : Kind
+    quantity : str
+        The variable, or the function of several, that it is about.
+    p_value : float
+        Corrected for all checks together. It is 0 for what cannot happen by chance.
+    text : str
+    size : float
+        The figure that the text gives, in `unit`. It is negative for too low or too narrow.
+    unit : Unit
     """
 
-    kind: str
+    kind: Kind
     quantity: str
     p_value: float
     text: str
+    size: float
+    unit: Unit
 
 
 @dataclass(frozen=True)
 class Bounds:
     """The largest errors, in any variable, that the draws leave possible at `confidence`.
 
-    `mean` is in exact standard deviations, and `sd` is a fraction of the exact one.
+    Attributes
+    ----------
+    mean : float or None
+        In exact standard deviations. It is None if some variable has no variance.
+    sd : float or None
+        As a fraction of the exact one. It is None if some variable has no fourth moment.
+    confidence : float
+    quartiles : float or None
+        The largest error of the probability below an exact quartile. It stands in where `mean` or
+        `sd` is None.
     """
 
-    mean: float
-    sd: float
+    mean: float | None
+    sd: float | None
     confidence: float
+    quartiles: float | None = None
 
 
 @dataclass(frozen=True)
@@ -67,6 +131,8 @@ class Judgement:
         For an inconclusive verdict, why.
     draws_to_try : int or None
         For an inconclusive verdict, the draws per chain likely to settle it, if more would.
+    not_judged : tuple of str
+        Sentences on what the verdict does not cover.
     """
 
     verdict: Verdict
@@ -76,6 +142,7 @@ class Judgement:
     rules_out: Bounds | None = None
     doubts: tuple[str, ...] = ()
     draws_to_try: int | None = None
+    not_judged: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -143,12 +210,13 @@ class Run:
 class ModelCheck:
     """Whether a model's log density equals the exact one up to a constant.
 
-    `matches` is None where the two cannot be compared. `discrepancy` is the range of their
-    difference over points around the posterior.
+    `matches` is None where that cannot be judged. `discrepancy` is the range of their
+    difference over points drawn from the posterior. `reason` says what prevents a judgement.
     """
 
     matches: bool | None
     discrepancy: float
+    reason: str = ""
 
 
 @dataclass(frozen=True)

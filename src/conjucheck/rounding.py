@@ -1,6 +1,7 @@
 """How finely draws were saved, so that each value can stand for the interval it came from."""
 
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,9 @@ from scipy.special import ndtr, ndtri
 
 type Floats = NDArray[np.float64]
 
-_FEWEST_DIGITS, _MOST_DIGITS, _MOST_DIGITS_IN_FLOAT32 = 2, 12, 6
+# Finer grids cannot be told from the float's own precision.
+_MOST_DIGITS, _MOST_DIGITS_IN_FLOAT32 = 12, 6
+# Enough values that all lying on a grid is no accident, and few enough to cost nothing.
 _SAMPLED_VALUES, _SAMPLED_ROWS = 2000, 32
 
 
@@ -35,6 +38,7 @@ class Rounding:
         if single:
             sample = sample[sample > np.finfo(np.float32).tiny]
         digits = _places(sample / 10 ** (np.floor(np.log10(sample)) + 1), single)
+        digits = None if digits is None else max(digits, 1)
         decimals = _places(sample, single)
         if digits in (8, 9):  # float32 written as the shortest text that reads back
             single = bool(np.all(as_single.astype(str).astype(float) == sample))
@@ -88,7 +92,7 @@ def _places(sizes: Floats, single: bool) -> int | None:
     """Return the fewest decimal places that hold every value, if they are few."""
     tolerance, most = (6e-8, _MOST_DIGITS_IN_FLOAT32) if single else (4e-15, _MOST_DIGITS)
     fewest = None
-    for places in range(most, _FEWEST_DIGITS - 1, -1):
+    for places in range(most, -1, -1):
         scaled = sizes * 10.0**places
         if np.any(np.abs(scaled - np.rint(scaled)) > tolerance * scaled):
             break
@@ -103,11 +107,35 @@ def noise_for(values: Floats) -> np.random.Generator:
     return np.random.default_rng([zlib.crc32(np.ascontiguousarray(values).data), values.size])
 
 
-def score_between(low: Floats, high: Floats, rng: np.random.Generator) -> Floats:
+def held_noise(values: Floats, mass: Floats, rng: np.random.Generator) -> Floats:
+    """Return a uniform number for each value, shared along a chain while the value stays the same.
+
+    Fresh noise for every draw would make a chain that lingers in one cell look as if it mixed.
+    Independent draws linger too, for 1 / (1 - mass) draws in a cell of that exact `mass`, so a stay
+    gets about that many numbers. A chain that never leaves shows nothing of its speed and gets one.
+    The last axis runs over the draws of a chain.
+    """
+    noise = rng.random(values.shape)
+    arrives = np.ones(values.shape, dtype=bool)
+    arrives[..., 1:] = values[..., 1:] != values[..., :-1]
+    if arrives.all():
+        return noise
+    starts = np.flatnonzero(arrives)
+    lengths = np.diff(starts, append=values.size)
+    # Half as many again, because a draw is likelier to fall in a long stay than in a short one.
+    pieces = np.ceil(1.5 / np.maximum(1 - mass.ravel()[starts], 1e-9) - 0.75)
+    pieces = np.where(lengths == values.shape[-1], 1, np.minimum(pieces, lengths))
+    first = np.repeat(starts, lengths)
+    piece = (np.arange(values.size) - first) * np.repeat(pieces / lengths, lengths)
+    return noise.ravel()[first + piece.astype(int)].reshape(values.shape)
+
+
+def score_between(low: Floats, high: Floats, uniform: Callable[[Floats], Floats]) -> Floats:
     """Draw standard normal scores restricted to the given intervals.
 
-    Drawn so, the score of a rounded value is again exactly standard normal.
+    Drawn so, the score of a rounded value is again exactly standard normal. `uniform` returns the
+    noise, given the intervals' exact probabilities.
     """
     sign = np.where(low > 0, -1.0, 1.0)  # work in the lower tail, which keeps its precision
     start, end = ndtr(sign * low), ndtr(sign * high)
-    return np.clip(sign * ndtri(start + (end - start) * rng.random(low.shape)), low, high)
+    return np.clip(sign * ndtri(start + (end - start) * uniform(np.abs(end - start))), low, high)

@@ -1,10 +1,12 @@
 """What the checks need to know about an exact posterior, of whatever family."""
 
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+
+from conjucheck.result import Cause, Finding, Kind, Unit
 
 type Floats = NDArray[np.float64]
 type Series = NDArray[np.float32]
@@ -26,17 +28,20 @@ class Scores:
     joint : ndarray, shape (quantity, chain, draw)
         Scores that are also independent of each other within a draw. There may be none.
     joint_names : tuple of str
-    blur : ndarray, shape (variable,)
+    rounding : ndarray, shape (variable,)
         The step to which each variable was rounded, in exact standard deviations.
     directions : dict
         Named unit vectors over the joint scores, along which faults tend to push.
+    marginal_only : tuple of str
+        The variables that the joint scores do not cover.
     """
 
     marginal: Series
     joint: Series
     joint_names: tuple[str, ...]
-    blur: Floats
+    rounding: Floats
     directions: dict[str, Floats] = field(default_factory=dict)
+    marginal_only: tuple[str, ...] = ()
 
 
 class Marginals(Protocol):
@@ -81,23 +86,35 @@ class Target(Protocol):
     def marginals(self) -> Marginals:
         """The variables' exact distributions."""
 
-    def flaws(self, values: Floats) -> list[str]:
+    def flaws(self, values: Floats) -> list[Finding]:
         """Say where finite (chain, draw, variable) values lie outside the support."""
 
     def scores(self, values: Floats) -> Scores:
         """Return the normal scores of (chain, draw, variable) values that have no flaw."""
 
 
-def locate(bad: NDArray[np.bool_], what: str, values: Floats, labels: tuple[str, ...]) -> list[str]:
+class Suspect(NamedTuple):
+    """The posterior that a fault would give, and how many of its numbers come from the draws."""
+
+    cause: Cause
+    target: Target
+    fitted: int = 0
+
+
+def locate(
+    bad: NDArray[np.bool_], what: str, values: Floats, labels: tuple[str, ...], hint: str = ""
+) -> list[Finding]:
     """Describe the first of the `bad` entries, over (chain, draw) or (chain, draw, variable)."""
     if not bad.any():
         return []
     first = np.unravel_index(bad.argmax(), bad.shape)
     variable = f", {labels[first[2]]}" if bad.ndim == 3 else ""
-    return [
-        f"{what}: {int(bad.sum()):,}. The first is {values[first]:.10g} at chain {first[0]}, "
-        f"draw {first[1]}{variable} (counting from 0)."
-    ]
+    count = int(bad.sum())
+    text = (
+        f"{what}: {count:,}. The first is {values[first]:.10g} at chain {first[0]}, "
+        f"draw {first[1]}{variable} (counting from 0). {hint}"
+    )
+    return [Finding(Kind.INVALID_DRAWS, "draws", 0.0, text.strip(), count, Unit.COUNT)]
 
 
 def blocks(rows: int, size: int) -> list[slice]:

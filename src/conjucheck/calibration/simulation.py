@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from conjucheck.analytic import Dirichlet
-from conjucheck.checks.pooling import Effects, effects_of
+from conjucheck.checks.pooling import Contribution, contribution_of
 from conjucheck.checks.sufficiency import still_chains
 from conjucheck.checks.verdict import assess
 from conjucheck.problems.dirichlet_multinomial import DirichletMultinomial
 from conjucheck.problems.dirichlet_target import DirichletTarget
-from conjucheck.result import Judgement
+from conjucheck.result import Judgement, Kind
 from conjucheck.samplers.registry import Sampler
 from conjucheck.samplers.sampling import sample
 from conjucheck.seeds import derive_seed
@@ -28,7 +28,7 @@ class Fit:
 
     judgement: Judgement
     versions: Mapping[str, str]
-    effects: Effects = field(default_factory=dict)
+    effects: Contribution = field(default_factory=Contribution)
     ranks: NDArray[np.int_] | None = None
     informative: bool = True
 
@@ -50,15 +50,15 @@ def simulate_and_fit(
     problem = DirichletMultinomial(dict(zip(prior.labels, counts.tolist(), strict=True)), prior)
     draws, run = sample(problem, sampler, seed=seed, **settings)
     assessment = assess(draws.values, DirichletTarget(problem.posterior), false_alarm)
-    judgement, battery = assessment.judgement, assessment.battery
-    if battery is None:
+    judgement, workings = assessment.judgement, assessment.workings
+    if workings is None:
         return Fit(judgement, run.versions)
-    effects = effects_of(battery, len(prior))
+    effects = contribution_of(draws.values, problem.posterior.marginals, workings)
     # Weighing the prior wrongly moves each fit its own way, which cancels under the labels.
     pull = (prior.mean - problem.posterior.mean) / problem.posterior.sd
     unit = pull / (np.linalg.norm(pull) or 1)
-    shifts, variances = np.array([effects["location", label] for label in prior.labels]).T
-    effects["joint location", "toward the prior"] = unit @ shifts, unit**2 @ variances
+    shifts, variances = np.array([effects.tested[Kind.LOCATION, label] for label in prior.labels]).T
+    effects.tested[Kind.JOINT_LOCATION, "toward the prior"] = unit @ shifts, unit**2 @ variances
     too_coarse = bool(judgement.doubts) and judgement.draws_to_try is None
     informative = not (too_coarse or still_chains(draws.values))
     return Fit(judgement, run.versions, effects, _ranks(truth, draws.values, rng), informative)

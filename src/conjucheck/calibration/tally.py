@@ -6,22 +6,24 @@ from dataclasses import replace
 import numpy as np
 
 from conjucheck.calibration.simulation import Fit
-from conjucheck.checks.margins import CONFIDENCE
-from conjucheck.checks.pooling import Pool
+from conjucheck.checks.pooling import LOCATION_SCATTER, SPREAD_SCATTER, Pool
 from conjucheck.checks.wording import (
+    ON_SCORES,
     RADIUS,
     describe_location,
     describe_radius,
     describe_spread,
     spoken,
 )
-from conjucheck.result import Bounds, Finding, Judgement, PooledEffect, Verdict
+from conjucheck.result import Finding, Judgement, Kind, PooledEffect, Unit, Verdict
 from conjucheck.workers.sandbox import Failure
 
 # The pooled tests get this share of the false-alarm rate, and the single fits the rest. The single
 # fits' p-values are used far out in their tails, so their share is kept small.
 POOLED_SHARE, SINGLE_SHARE = 0.7, 0.1
+# Pooled, the fits must resolve an average error of this many sd, unless each passed alone.
 _COARSEST_BOUND = 0.15
+_NO_SCATTER = "The fits are too short to judge errors that cancel on average over the data sets."
 
 
 class Tally:
@@ -34,6 +36,7 @@ class Tally:
         self.versions: dict[str, str] = {}
         self._worst: Finding | None = None
         self._first_error, self._uninformative = "", 0
+        self._not_judged: tuple[str, ...] = ()
 
     def add(self, fit: Fit | Failure) -> None:
         """Count the next simulation's fit."""
@@ -45,6 +48,7 @@ class Tally:
         self.fits[fit.judgement.verdict] += 1
         self.pool.add(fit.effects)
         self.versions |= fit.versions
+        self._not_judged = self._not_judged or fit.judgement.not_judged
         self._uninformative += not fit.informative
         if fit.ranks is not None:
             self.ranks[index] = fit.ranks
@@ -57,18 +61,27 @@ class Tally:
 
     def judgement(self, false_alarm: float) -> Judgement:
         """Return the verdict over all fits."""
-        findings = [_finding(p_value, effect) for p_value, effect in self.pool.effects()[:4]]
+        effects = self.pool.effects()
+        findings = [_finding(p_value, effect) for p_value, effect in effects[:4]]
         findings += [self._worst] if self._worst else []
         p_value = min((finding.p_value for finding in findings), default=1.0)
+        left_out = (*self._not_judged, *[_NO_SCATTER] * (not self.pool.judges_scatter))
         if p_value <= false_alarm:
             failed = tuple(finding for finding in findings if finding.p_value <= false_alarm)
-            return Judgement(Verdict.FAIL, p_value, false_alarm, failed)
-        bounds = Bounds(*self.pool.bounds(CONFIDENCE), CONFIDENCE)
-        sharp = max(bounds.mean, bounds.sd) <= _COARSEST_BOUND
-        doubts = tuple(self._doubts(sharp))
-        verdict = Verdict.INCONCLUSIVE if doubts else Verdict.PASS
-        rules_out = bounds if sharp and not doubts else None
-        return Judgement(verdict, p_value, false_alarm, tuple(findings[:1]), rules_out, doubts)
+            return Judgement(Verdict.FAIL, p_value, false_alarm, failed, not_judged=left_out)
+        doubts = tuple(self._doubts(self.pool.resolution() <= _COARSEST_BOUND))
+        plain = [
+            _finding(*each) for each in effects if each[1].kind in (Kind.LOCATION, Kind.SPREAD)
+        ]
+        return Judgement(
+            Verdict.INCONCLUSIVE if doubts else Verdict.PASS,
+            p_value,
+            false_alarm,
+            tuple(plain[:1]),
+            None if doubts else self.pool.bounds(),
+            doubts,
+            not_judged=left_out,
+        )
 
     def _doubts(self, sharp: bool) -> list[str]:
         total, doubts = len(self.ranks), []
@@ -89,13 +102,23 @@ class Tally:
 
 
 def _finding(p_value: float, effect: PooledEffect) -> Finding:
-    if (effect.kind, effect.quantity) == ("joint location", RADIUS):
-        words = describe_radius(effect.bias)
-    elif effect.kind.endswith("location"):
-        words = describe_location(effect.bias)
-    elif effect.kind.endswith("spread"):
-        words = describe_spread(effect.bias)
+    size = effect.bias
+    if (effect.kind, effect.quantity) == (Kind.JOINT_LOCATION, RADIUS):
+        words = f"on average {describe_radius(size)}"
+    elif effect.kind in (Kind.LOCATION, Kind.JOINT_LOCATION):
+        words = f"on average {describe_location(size)}{ON_SCORES}"
+    elif effect.kind in (Kind.SPREAD, Kind.JOINT_SPREAD, Kind.OVERALL_SPREAD):
+        size = max(1 + size, 0) ** 0.5 - 1
+        words = f"on average {describe_spread(1 + size)}{ON_SCORES}"
+    elif effect.kind == LOCATION_SCATTER:
+        size = max(size, 0) ** 0.5
+        words = f"a typical fit lies {size:.2g} sd off, to one side or the other"
+    elif effect.kind == SPREAD_SCATTER:
+        size = max(size, 0) ** 0.5 / 2
+        words = f"a typical fit's spread is {size:.1%} off, too wide or too narrow"
     else:
-        words = f"off by {effect.bias:+.2g}"
-    text = f"{spoken(effect.quantity)}: on average {words} ({abs(effect.error):,.1f} MCSE)"
-    return Finding(f"pooled {effect.kind}", effect.quantity, min(p_value / POOLED_SHARE, 1.0), text)
+        words = f"on average off by {size:+.2g}"
+    text = f"{spoken(effect.quantity)}: {words} ({abs(effect.error):,.1f} MCSE)"
+    unit = Unit.PROBABILITY if effect.kind == Kind.TAIL else Unit.SCORE
+    corrected = min(p_value / POOLED_SHARE, 1.0)
+    return Finding(Kind(f"pooled {effect.kind}"), effect.quantity, corrected, text, size, unit)

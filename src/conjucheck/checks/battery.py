@@ -1,100 +1,124 @@
 """The statistical tests: averages of simple functions of the normal scores."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
-from scipy.special import chdtr, chdtrc, ndtri, rel_entr
+from scipy.special import chdtri, gammaincinv, ndtr, ndtri, rel_entr
 
-from conjucheck.checks.longrun import Averages, Spectra
+from conjucheck.checks.budget import SHARES
+from conjucheck.checks.longrun import Averages, Function, Spectra
+from conjucheck.checks.mixing import Mixing, find_bottleneck, find_multiplicity
 from conjucheck.checks.pairs import most_related
-from conjucheck.checks.wording import RADIUS, describe_location, describe_radius, describe_spread
+from conjucheck.checks.wording import RADIUS
+from conjucheck.result import Kind
 from conjucheck.target import Floats, Scores, Series
 
-# Each kind's share of the false-alarm rate. A spread that is slightly wrong everywhere is the
-# hardest common fault to see, so it gets most. A tenth is left unspent, because the p-values are
-# approximate.
-SHARES = {
-    "overall spread": 0.45,
-    "location": 0.12,
-    "spread": 0.06,
-    "joint location": 0.05,
-    "joint spread": 0.02,
-    "tail": 0.08,
-    "shape": 0.02,
-    "dependence": 0.05,
-    "outlier": 0.04,
-    "stray chain": 0.01,
-}
 _FAR_TAIL = 0.01
+# NUTS's squares have an autocorrelation time below the first figure. The second keeps the false
+# alarms of the benchmark's sticky chains within their share.
 _BRISK_TIME, _MOST_DISCOUNT = 2.5, 1.5
+# A shift of this many standard errors is no accident, so the other tests are taken about it.
+_PLAIN_SHIFT = 4
+# The slowest motion is this quantile over the series; their maximum would be mostly noise.
+_SLOW_QUANTILE = 0.9
+# Single crossings are noisy, so a bottleneck counts only if it is this much slower than the rest.
+_BOTTLENECK_MARGIN = 2
 
 
 @dataclass(frozen=True, eq=False)
 class Tests:
     """One test applied to several quantities.
 
-    `p_values` are corrected for the whole battery. `describe` puts one effect into words.
+    Attributes
+    ----------
+    averages : Averages
+        Of the tested function, whose exact mean and variance are `expected` and `exact_variance`.
+    errors : ndarray
+        The test statistics.
+    p_values : ndarray
+        Corrected for the whole battery.
+    title : str
+        What tells this test from others of its kind.
     """
 
-    kind: str
+    kind: Kind
     names: tuple[str, ...]
     averages: Averages
     errors: Floats
     p_values: Floats
-    describe: Callable[[float], str]
+    exact_variance: float
     expected: float = 0.0
+    title: str = ""
+
+    def uncertainty(self, level: float) -> Floats:
+        """Return the half-widths of the confidence intervals with this two-sided p-value."""
+        return self.averages.critical(level) * self.averages.error(self.exact_variance)
 
 
 @dataclass(frozen=True, eq=False)
 class Battery:
-    """All tests on one run. In each of the named ones, the variables come first."""
+    """All tests on one run. `location`, `spread` and `tails` have one for each variable."""
 
     location: Tests
     spread: Tests
     overall_spread: Tests
-    interval_tails: tuple[Tests, Tests]
+    tails: tuple[Tests, ...]
+    """Below and above the interval, and then below and above the 1% quantiles."""
     others: tuple[Tests, ...]
-    slowest: float
+    mixing: Mixing
 
     @property
     def tests(self) -> tuple[Tests, ...]:
         """Every test."""
-        return self.location, self.spread, self.overall_spread, *self.interval_tails, *self.others
+        return self.location, self.spread, self.overall_spread, *self.tails, *self.others
 
 
-def run_battery(scores: Scores, labels: tuple[str, ...], ci_prob: float) -> Battery:
+def run_battery(values: Floats, scores: Scores, labels: tuple[str, ...], ci_prob: float) -> Battery:
     """Test that the scores are standard normal, and the joint ones independent."""
-    names = labels + scores.joint_names
+    count, multiplicity = len(labels), find_multiplicity(values, scores.marginal)
     every = np.concatenate([scores.marginal, scores.joint])
-    location, spread = Spectra.of(every), Spectra.of(every, _excess_square)
-    del every  # half the size of the draws or more
+    location, spread = (Spectra.of(every, f, multiplicity) for f in (None, _excess_square))
     # A slow motion may be plain in one quantity and lie hidden under fast noise in another.
     own_times = np.maximum(location.averages().time, spread.averages().time)
-    slowest = max(1.0, float(np.quantile(own_times, 0.9)))
-    spread_tests = _t_tests("spread", names, _averages(spread, slowest), 2, describe_spread)
+    mixing = Mixing(max(1.0, float(np.quantile(own_times, _SLOW_QUANTILE))), multiplicity, None)
+    narrow = find_bottleneck(every)
+    if narrow and narrow.time > _BOTTLENECK_MARGIN * mixing.slowest:
+        mixing = Mixing(narrow.time, multiplicity, narrow)
+    shifts = mixing.estimate(location)
+    # A shift must not be reported as a wrong spread, or two shifts as a dependence.
+    centre = shifts.mean * (np.abs(shifts.mean) > _PLAIN_SHIFT * shifts.error(1))
+    joint = scores.joint
+    if centre.any():
+        every -= centre.astype(np.float32)[:, None, None]
+        spread, joint = Spectra.of(every, _excess_square, multiplicity), every[count:].copy()
     # Variables that may depend on each other give their average a larger variance, never a smaller.
-    pooled = scores.joint if len(scores.joint) else scores.marginal
-    squares = np.einsum("qcd,qcd->cd", pooled, pooled)[None]
-    overall = _averages(Spectra.of(squares / len(pooled) - 1), slowest)
-    tails = [
-        _tail_tests(scores.marginal, labels, mass, upper, spread_tests.averages, slowest)
-        for mass in ((1 - ci_prob) / 2, _FAR_TAIL)
-        for upper in (False, True)
-    ]
+    pooled = every if scores.marginal_only and not len(joint) else every[count:]
+    squares, dimension = np.einsum("qcd,qcd->cd", pooled, pooled)[None], len(pooled)
+    del every, pooled  # half the size of the draws or more
+    excess, own, rest = mixing.estimate(spread), slice(count), slice(count, None)
+    # With two categories, the second is 1 minus the first, so it is no further test.
+    distinct = 1 if count == 2 and len(joint) == 1 else count
     return Battery(
-        location=_t_tests("location", names, _averages(location, slowest), 1, describe_location),
-        spread=spread_tests,
+        location=_t_tests(Kind.LOCATION, labels, shifts.part(own), 1, distinct),
+        spread=_t_tests(Kind.SPREAD, labels, excess.part(own), 2, distinct),
         overall_spread=_t_tests(
-            "overall spread", ("all together",), overall, 2 / len(pooled), describe_spread
+            Kind.OVERALL_SPREAD,
+            ("all together",),
+            mixing.averages(squares / dimension - 1),
+            2 / dimension,
         ),
-        interval_tails=(tails[0], tails[1]),
+        tails=tuple(
+            _tail_tests(scores.marginal, labels, mass, upper, excess.part(own), mixing)
+            for mass in ((1 - ci_prob) / 2, _FAR_TAIL)
+            for upper in (False, True)
+        ),
         others=(
-            *tails[2:],
-            *_shape_tests(scores.marginal, labels, slowest),
-            *_joint_tests(scores, squares, slowest),
+            *_shape_tests(scores.marginal, labels, mixing),
+            *_joint_tests(scores, shifts.part(rest), excess.part(rest), squares, mixing),
+            *_dependence_tests(joint, scores.joint_names, mixing),
         ),
-        slowest=slowest,
+        mixing=mixing,
     )
 
 
@@ -103,18 +127,18 @@ def _excess_square(scores: Series) -> Series:
 
 
 def _t_tests(
-    kind: str,
+    kind: Kind,
     names: tuple[str, ...],
     averages: Averages,
     exact_variance: float,
-    describe: Callable[[float], str],
-    among: int | None = None,
+    among: float | None = None,
+    title: str = "",
 ) -> Tests:
     errors = averages.mean / averages.error(exact_variance)
-    if kind.endswith("spread"):
+    if kind in (Kind.SPREAD, Kind.OVERALL_SPREAD, Kind.JOINT_SPREAD):
         errors = _allow_for_unseen_stays(errors, averages)
     p_values = averages.p_value(errors) * (among or len(names)) / SHARES[kind]
-    return Tests(kind, names, averages, errors, p_values, describe)
+    return Tests(kind, names, averages, errors, p_values, exact_variance, title=title)
 
 
 def _allow_for_unseen_stays(errors: Floats, averages: Averages) -> Floats:
@@ -123,27 +147,21 @@ def _allow_for_unseen_stays(errors: Floats, averages: Averages) -> Floats:
     Such a chain makes up for many short visits to a tail with a rare long stay. A run without one
     is too narrow and also underrates its error.
     """
-    stickiness = np.clip(averages.time / _BRISK_TIME, 1, _MOST_DISCOUNT)
+    stickiness = np.minimum(np.maximum(averages.time / _BRISK_TIME, 1), _MOST_DISCOUNT)
     return np.where(errors < 0, errors / np.sqrt(stickiness), errors)
 
 
-def _averages(spectra: Spectra, slowest: float) -> Averages:
-    """Estimate averages, taking none to mix much better than the slowest motion allows."""
-    averages = spectra.averages(slowest)
-    return replace(averages, time=np.maximum(averages.time, (slowest - 1) / 2))
-
-
 def _tail_tests(
-    scores: Series, labels: tuple[str, ...], mass: float, upper: bool, spread: Averages, slow: float
+    scores: Series, labels: tuple[str, ...], mass: float, upper: bool, spread: Averages, run: Mixing
 ) -> Tests:
     """Compare a tail's share of the draws with its exact mass, as a binomial of effective draws."""
     edge = np.float32(ndtri(mass))
-    seen = Spectra.of(scores, lambda z: z > -edge if upper else z < edge).averages(slow)
+    seen = run.averages(scores, lambda z: z > -edge if upper else z < edge)
     # A tail that is seldom visited says little about its own stickiness; the squares say more.
-    count, visited = len(labels), seen.variance > 0
-    time = np.maximum(np.where(visited, seen.time, 1), np.maximum(spread.time[:count], 1))
-    dof = np.where(visited, np.minimum(seen.dof, spread.dof[:count]), spread.dof[:count])
-    averages = Averages(seen.mean, seen.variance, time, dof, seen.size)
+    visited = seen.variance > 0
+    time = np.maximum(np.where(visited, seen.time, 1), np.maximum(spread.time, 1))
+    dof = np.where(visited, np.minimum(seen.dof, spread.dof), spread.dof)
+    averages = replace(seen, time=time, dof=dof)
     effective = seen.size / time
     excess = seen.mean - mass
     share = mass + np.sign(excess) * np.maximum(np.abs(excess) - 0.5 / effective, 0)
@@ -156,69 +174,62 @@ def _tail_tests(
     )
     errors = _allow_for_unseen_stays(errors, averages)
     side = f"above the exact {100 * (1 - mass):g}%" if upper else f"below the exact {100 * mass:g}%"
-    p_values = averages.p_value(errors) * 4 * count / SHARES["tail"]
-    return Tests(
-        "tail",
-        labels,
-        averages,
-        errors,
-        p_values,
-        lambda seen: f"{seen:.2%} of the draws lie {side} quantile",
-        expected=mass,
-    )
+    p_values = averages.p_value(errors) * 4 * len(labels) / SHARES[Kind.TAIL]
+    variance = mass * (1 - mass)
+    return Tests(Kind.TAIL, labels, averages, errors, p_values, variance, mass, f"{side} quantile")
 
 
-def _shape_tests(scores: Series, labels: tuple[str, ...], slowest: float) -> list[Tests]:
+def _shape_tests(scores: Series, labels: tuple[str, ...], mixing: Mixing) -> list[Tests]:
     """Test the characteristic function at 2: it is bounded, and sees skew, humps and holes."""
     cosine_mean, double_mean = np.exp(-2.0), np.exp(-8.0)
-    functions: list[tuple[Callable[[Series], Series], float]] = [
-        (lambda z: np.sin(2 * z), (1 - double_mean) / 2),
-        (lambda z: np.cos(2 * z) - np.float32(cosine_mean), (1 + double_mean) / 2 - cosine_mean**2),
-    ]
+    functions: dict[str, tuple[Function, float]] = {
+        "skew": (lambda z: np.sin(2 * z), (1 - double_mean) / 2),
+        "peakedness": (
+            lambda z: np.cos(2 * z) - np.float32(cosine_mean),
+            (1 + double_mean) / 2 - cosine_mean**2,
+        ),
+    }
     return [
-        _t_tests(
-            "shape",
-            labels,
-            _averages(Spectra.of(scores, function), slowest),
-            variance,
-            lambda _: "the distribution has the wrong shape",
-            among=2 * len(labels),
-        )
-        for function, variance in functions
+        _t_tests(Kind.SHAPE, labels, mixing.averages(scores, f), variance, 2 * len(labels), title)
+        for title, (f, variance) in functions.items()
     ]
 
 
-def _joint_tests(scores: Scores, squares: Series, slowest: float) -> list[Tests]:
+def _joint_tests(
+    scores: Scores, shifts: Averages, excess: Averages, squares: Series, mixing: Mixing
+) -> list[Tests]:
+    """Test each joint score, their sums along the named directions, and their radius."""
     size = len(scores.joint)
     if size < 2:
         return []
-    lower, upper = chdtr(size, squares), chdtrc(size, squares)
-    radius = np.where(lower < upper, ndtri(lower), -ndtri(upper))
     along = [np.tensordot(np.float32(unit), scores.joint, 1) for unit in scores.directions.values()]
-    series = np.stack([*along, np.clip(radius[0], -40, 40)]).astype(np.float32)
-    names = (*scores.directions, RADIUS)
-    location = _averages(Spectra.of(series), slowest)
-    spread = _averages(Spectra.of(series, _excess_square), slowest)
-    wordings = (slice(-1), describe_location), (slice(-1, None), describe_radius)
+    radius = np.interp(squares[0], *_chi_squared_scores(size))
+    series, names = np.stack([*along, radius]).astype(np.float32), (*scores.directions, RADIUS)
+    centres = mixing.averages(series)
+    plain = np.abs(centres.mean) > _PLAIN_SHIFT * centres.error(1)
+    series -= (centres.mean * plain).astype(np.float32)[:, None, None]
+    spreads = mixing.averages(series, _excess_square)
+    # Single joint scores mostly repeat the variables' own tests, so they get a fifth of the share.
+    few, many = len(names) / 0.8, size / 0.2
     return [
-        *(
-            _t_tests("joint location", names[rows], location.part(rows), 1, describe, len(names))
-            for rows, describe in wordings
-            if names[rows]
-        ),
-        _t_tests("joint spread", names, spread, 2, describe_spread),
-        _dependence_tests(scores, slowest),
+        _t_tests(Kind.JOINT_LOCATION, names, centres, 1, few),
+        _t_tests(Kind.JOINT_LOCATION, scores.joint_names, shifts, 1, many),
+        _t_tests(Kind.JOINT_SPREAD, names, spreads, 2, few),
+        _t_tests(Kind.JOINT_SPREAD, scores.joint_names, excess, 2, many),
     ]
 
 
-def _dependence_tests(scores: Scores, slowest: float) -> Tests:
+@lru_cache(maxsize=16)
+def _chi_squared_scores(dof: int) -> tuple[Floats, Floats]:
+    """Return a table from chi-squared values to normal scores, good to 1e-5."""
+    scores = np.linspace(-8, 8, 4001)
+    lower, upper = 2 * gammaincinv(dof / 2, ndtr(scores)), chdtri(dof, ndtr(-scores))
+    return np.where(scores < 0, lower, upper), scores
+
+
+def _dependence_tests(joint: Series, names: tuple[str, ...], mixing: Mixing) -> list[Tests]:
     """Test the products of the most related pairs of joint scores."""
-    names, products, looked_at = most_related(scores.joint, scores.joint_names)
-    return _t_tests(
-        "dependence",
-        names,
-        _averages(Spectra.of(products), slowest),
-        1,
-        lambda product: f"they should be independent, but correlate by {product:+.2f}",
-        among=looked_at,
-    )
+    if len(joint) < 2:
+        return []
+    pairs, products, looked_at = most_related(joint, names)
+    return [_t_tests(Kind.DEPENDENCE, pairs, mixing.averages(products), 1, looked_at)]

@@ -1,23 +1,48 @@
 """Chains that repeat each other: their marginals are right, but they add no information."""
 
+import math
+
 import numpy as np
+from scipy.fft import irfft, next_fast_len, rfft
+from scipy.special import betainc
 
-from conjucheck.checks.longrun import Spectra
-from conjucheck.result import Finding
-from conjucheck.target import Floats, Series
+from conjucheck.checks.budget import SHARES
+from conjucheck.checks.findings import Ranked
+from conjucheck.result import Finding, Kind, Unit
+from conjucheck.target import Floats, Scores, Series
 
-_FEWEST_SHARED_MOVES = 12
+# So many moves, each of this many rounding steps, never agree by chance.
+_FEWEST_SHARED_MOVES, _FINE_MOVE = 12, 20
+# The search for shadows looks at no more than this, so that its cost stays linear.
 _COMPARED_VARIABLES, _COMPARED_CHAINS = 8, 256
-# Independent chains lie a mean square of 2 apart.
-_SHADOW_DISTANCE, _SHADOW_DOF = 0.1, 10
+# Chains with the same random numbers and different starts correlate by more than this.
+_SHADOW_CORRELATION = 0.95
+# Far draws are cut here, or a warm-up that all chains share would make them look alike.
+_FARTHEST_SCORE = 3
 
 
-def repeated_chains(values: Floats, scores: Series) -> list[Finding]:
+def repeated_chains(values: Floats, scores: Scores) -> list[Ranked]:
     """Find a chain that copies an earlier one, exactly at any lag or nearly in step."""
-    pair = len(values) > 1 and (_copy(values) or _shadow(scores))
-    if not pair:
+    if len(values) < 2 or values.shape[1] < 2:
         return []
-    return [Finding("repeated chain", "chains", 0.0, f"chain {pair[1]} repeats chain {pair[0]}")]
+    pair = _copy(values) if _moves_are_fine(scores) else None
+    found = (*pair, 0.0, 1.0) if pair else _shadow(scores.marginal)
+    if not found:
+        return []
+    first, second, p_value, correlation = found
+    text = f"chain {second} repeats chain {first}"
+    finding = Finding(Kind.REPEATED_CHAIN, "chains", p_value, text, correlation, Unit.CORRELATION)
+    return [Ranked(math.inf, finding)]
+
+
+def _moves_are_fine(scores: Scores) -> bool:
+    """Tell whether moves span many steps of the rounding: on a coarse grid, paths meet anyway."""
+    finest = np.argsort(scores.rounding)[:_COMPARED_VARIABLES]
+    moves = np.abs(np.diff(scores.marginal[finest, :_COMPARED_CHAINS, :1000]))
+    typical = moves.sum(axis=(1, 2)) / np.maximum(np.count_nonzero(moves, axis=(1, 2)), 1)
+    choices = np.maximum(typical / np.maximum(scores.rounding[finest], 1e-9), 1)
+    # The last of several shares follows from the others, so it adds no choice.
+    return bool(np.prod(choices[: max(len(choices) - 1, 1)]) >= _FINE_MOVE)
 
 
 def _copy(values: Floats) -> tuple[int, int] | None:
@@ -46,19 +71,35 @@ def _copy(values: Floats) -> tuple[int, int] | None:
     return divmod(int(copied[0]), chains) if len(copied) else None
 
 
-def _shadow(scores: Series) -> tuple[int, int] | None:
-    """Find chains drawn together by the same random numbers from different starts."""
-    some = scores[:_COMPARED_VARIABLES, :_COMPARED_CHAINS].astype(float)
+def _shadow(scores: Series) -> tuple[int, int, float, float] | None:
+    """Find chains drawn together by the same random numbers, with a p-value over all pairs."""
+    some = scores[:_COMPARED_VARIABLES, :_COMPARED_CHAINS].astype(np.float64)
+    np.clip(some, -_FARTHEST_SCORE, _FARTHEST_SCORE, out=some)
     some -= some.mean(axis=2, keepdims=True)
-    paths = some.transpose(1, 0, 2).reshape(some.shape[1], -1)
+    chains = some.shape[1]
+    paths = some.transpose(1, 0, 2).reshape(chains, -1)
     products = paths @ paths.T
     spreads = np.add.outer(np.diag(products), np.diag(products)) / 2
-    close = np.triu(2 * (spreads - products) < _SHADOW_DISTANCE * spreads, 1)
-    if not close.any():
+    likeness = np.triu(products / np.maximum(spreads, 1e-300), 1)
+    first, second = np.unravel_index(likeness.argmax(), likeness.shape)
+    correlation = min(float(likeness[first, second]), 1.0)
+    if correlation < _SHADOW_CORRELATION:
         return None
-    first, second = np.argwhere(close)[0]
-    # Two slow or strictly alternating chains can run side by side by chance.
-    alone = some[:, first : first + 1].astype(np.float32)
-    spectra = Spectra.of(alone), Spectra.of(alone, np.square)
-    lively = all(np.median(each.averages().dof) >= _SHADOW_DOF for each in spectra)
-    return (int(first), int(second)) if lively else None
+    # Slow or oscillating chains have few effective draws, and can run side by side by chance.
+    dof = max(_bartlett_size(some[:, [first, second]]) / 2 - 1, 1e-9)
+    p_value = betainc(dof / 2, 0.5, 1 - correlation**2) * chains * (chains - 1) / 2
+    return int(first), int(second), float(p_value / SHARES[Kind.REPEATED_CHAIN]), correlation
+
+
+def _bartlett_size(pair: Floats) -> float:
+    """Return the effective size behind the correlation of two chains (Bartlett, 1935).
+
+    It is halved by the caller, because the sum below is truncated and estimated from the pair.
+    """
+    draws = pair.shape[2]
+    length = next_fast_len(2 * draws)
+    transform = rfft(pair, length)
+    cross = np.einsum("ucf,vcf->uvf", transform, transform.conj())
+    covariances = irfft(cross, length)[:, :, : draws // 4 + 1]
+    squares = np.square(covariances).sum(axis=(0, 1))
+    return float(draws * np.trace(covariances[:, :, 0]) ** 2 / (2 * squares.sum() - squares[0]))

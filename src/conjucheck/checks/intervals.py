@@ -11,10 +11,10 @@ _CHERNOFF_SD = 0.5134
 
 
 def interval_errors(
-    sampled: Floats, exact: Floats, columns: Floats, law: Marginals, battery: Battery, prob: float
+    sampled: Floats, exact: Floats, values: Floats, law: Marginals, battery: Battery, prob: float
 ) -> tuple[Floats, Floats]:
     """Return the MCSE, and the error in MCSE, of the rows ETI low, ETI high, HDI low, HDI high."""
-    tails = [tests.averages for tests in battery.interval_tails]
+    tails = [tests.averages for tests in battery.tails[:2]]
     effective = np.stack([averages.size / averages.time for averages in tails] * 2)
     mass = law.cdf(exact)
     mass[:2] = [[(1 - prob) / 2], [(1 + prob) / 2]]
@@ -22,8 +22,9 @@ def interval_errors(
     variance = mass * (1 - mass) / effective + effective**-2
     variance[2:] += _position_variance(exact[2:], mass[2:], law, effective.min(axis=0))
     # A rounded or underflowed end is in error only by as much as its cell misses the exact one.
-    rounding = Rounding.of(columns.T)
-    floor = rounding.underflow(np.abs(columns[:, [0, -1]]))[:, 0]
+    rounding = Rounding.of(values)
+    extremes = np.stack([values.min(axis=(0, 1)), values.max(axis=(0, 1))], axis=1)
+    floor = rounding.underflow(np.abs(extremes))[:, 0]
     reach = np.maximum(rounding.step(sampled) / 2, floor)
     nearest = np.clip(exact, sampled - reach, sampled + reach)
     error = np.where(nearest == exact, 0, law.cdf(nearest) - law.cdf(exact)) / np.sqrt(variance)

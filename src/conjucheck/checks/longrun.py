@@ -7,8 +7,7 @@ their average gives a t statistic with known degrees of freedom (Lazarus, Lewis,
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +15,8 @@ from scipy.fft import dct
 from scipy.special import chdtri, stdtr, stdtrit
 
 from conjucheck.target import Floats, Series, blocks
+
+type Function = Callable[[Series], Series | NDArray[np.bool_]]
 
 # The window spans no more coefficients than a chain has stretches of this many correlation times.
 _TIMES_PER_COEFFICIENT = 5
@@ -71,16 +72,27 @@ class Spectra:
     """The same from the average of the chains, which holds for ensemble walkers too."""
     coupling: Floats
     """The mean ratio of the two over the window's frequencies: 1 for independent chains."""
+    clustered: Floats
+    """The long-run variance that repeated draws alone cause, wherever they stand; else 0."""
+    cluster_dof: float
 
     @classmethod
     def of(
-        cls, series: Series, function: Callable[[Series], NDArray[Any]] | None = None
+        cls, series: Series, function: Function | None = None, multiplicity: Floats | None = None
     ) -> "Spectra":
-        """Analyse a function of series of shape (series, chain, draw), a block at a time."""
+        """Analyse a function of series of shape (series, chain, draw), a block at a time.
+
+        `multiplicity` says how often each draw occurs in the run.
+        """
         count, chains, draws = series.shape
         pieces = (series[rows] for rows in blocks(count, chains * draws))
-        parts = [_analyse(function(piece) if function else piece) for piece in pieces]
-        return cls(chains, draws, *(np.concatenate(part) for part in zip(*parts, strict=True)))
+        parts = [_analyse(function(piece) if function else piece, multiplicity) for piece in pieces]
+        mean, variance, separate, together, coupling, clustered = (
+            parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
+        )
+        # Satterthwaite's degrees of freedom, for normal values in clusters of these sizes.
+        dof = np.inf if multiplicity is None else multiplicity.sum() ** 2 / (multiplicity**3).sum()
+        return cls(chains, draws, mean, variance, separate, together, coupling, clustered, dof / 3)
 
     def averages(self, slowest: float = 1.0) -> Averages:
         """Estimate each average, given the correlation time of the slowest motion known."""
@@ -98,12 +110,13 @@ class Spectra:
         window = np.minimum(window, np.minimum(shared, _flat_until(times, dofs, level)))
         chosen = np.arange(len(window)), window
         long_run, dof = self.separate[chosen], dofs[window]
-        typical = int(np.median(window))
+        typical = int(np.sort(window)[(len(window) - 1) // 2])
         if self._coupled(typical):
             long_run = np.maximum(long_run, self.together[chosen])
             dof = widths[window].astype(float)
         else:
             long_run = long_run * max(1.0, self.coupling[:, typical].mean())
+        long_run, dof = np.maximum(long_run, self.clustered), np.minimum(dof, self.cluster_dof)
         known = moving & (dof > 0) & (long_run > 0)
         time = np.where(known, long_run / np.where(moving, self.variance, 1), self.draws)
         return Averages(self.mean, self.variance, time, np.where(known, dof, 0), size)
@@ -115,7 +128,13 @@ class Spectra:
         # Related series repeat each other, so they count for fewer than their number.
         dof = _ladder(self.draws)[start:] * np.sqrt(len(self.mean))
         ratios = self.coupling[:, start:].mean(axis=0)
-        return bool(np.any(ratios > chdtri(dof, _COUPLING_LEVEL) / dof))
+        return bool(np.any(ratios > _upper_limits(tuple(dof.tolist()), _COUPLING_LEVEL)))
+
+
+@lru_cache(maxsize=256)
+def _upper_limits(dofs: tuple[float, ...], level: float) -> Floats:
+    """Return the ratio to the truth that estimates of a variance exceed with this probability."""
+    return chdtri(dofs, level) / dofs
 
 
 @cache
@@ -128,12 +147,15 @@ def _ladder(draws: int) -> NDArray[np.int64]:
     return np.unique(np.rint([0, *rungs]).astype(np.int64))
 
 
-def _analyse(series: NDArray[Any]) -> tuple[Floats, ...]:
+def _analyse(series: Series | NDArray[np.bool_], multiplicity: Floats | None) -> tuple[Floats, ...]:
     _, chains, draws = series.shape
     widths = _ladder(draws)
     mean = series.mean(axis=(1, 2), dtype=np.float64)
     centred = series.astype(np.float32, copy=False) - mean.astype(np.float32)[:, None, None]
-    variance = np.square(centred).mean(axis=(1, 2)).astype(np.float64)
+    squares = np.square(centred).reshape(len(series), -1)
+    variance = squares.mean(axis=1).astype(np.float64)
+    clustered = 0 * variance if multiplicity is None else squares @ multiplicity / multiplicity.size
+    del squares
     cosines = dct(centred, norm="ortho", overwrite_x=True)[:, :, : widths[-1] + 1]
     power = np.square(cosines).sum(axis=1, dtype=np.float64)
     joint_power = np.square(cosines.sum(axis=1, dtype=np.float64))
@@ -145,6 +167,7 @@ def _analyse(series: NDArray[Any]) -> tuple[Floats, ...]:
         power.cumsum(axis=1)[:, widths] / np.maximum(chains * (widths + 1) - 1, 1),
         joint_power.cumsum(axis=1)[:, widths] / (chains * np.maximum(widths, 1)),
         ratio.cumsum(axis=1)[:, widths] / np.maximum(widths, 1),
+        clustered,
     )
 
 
@@ -154,8 +177,7 @@ def _flat_until(times: Floats, dofs: Floats, level: float) -> NDArray[np.int64]:
     Such a drift shows as an estimate clearly below that of a narrower window. By then it is well
     too low, so the answer is some rungs further back.
     """
-    dofs = np.maximum(dofs, 1)
-    at_least = times * dofs / chdtri(dofs, level)
+    at_least = times / _upper_limits(tuple(np.maximum(dofs, 1).tolist()), level)
     fallen = times < np.maximum.accumulate(at_least, axis=1)
     return np.where(
         fallen.any(axis=1), np.maximum(fallen.argmax(axis=1) - _RUNGS_BACK, 0), len(dofs)

@@ -3,60 +3,85 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtri
 
-from conjucheck.checks.battery import Battery
-from conjucheck.checks.longrun import Averages, Spectra
+from conjucheck.checks.mixing import Mixing
 from conjucheck.result import Bounds
-from conjucheck.target import MAX_SCORE, Floats, Marginals
+from conjucheck.target import MAX_SCORE, Floats, Marginals, Scores, Series
 
 CONFIDENCE = 0.999
 
 
 @dataclass(frozen=True, eq=False)
 class Margins:
-    """Each mean's error and MCSE, in exact sd, and each variance's MCSE, as a share of it."""
+    """Each variable's raw errors. They are NaN where it lacks the moments that they need.
+
+    Attributes
+    ----------
+    shift, mean_error : ndarray
+        The error of the mean and its MCSE, in exact sd.
+    variance, variance_error : ndarray
+        The variance about the draws' own mean and its MCSE, as fractions of the exact variance.
+    bounds : Bounds
+    """
 
     shift: Floats
     mean_error: Floats
+    variance: Floats
     variance_error: Floats
     bounds: Bounds
 
 
-def measure_margins(values: Floats, exact: Marginals, battery: Battery, blur: Floats) -> Margins:
+def standardise(values: Floats, exact: Marginals) -> Series:
+    """Return (variable, chain, draw) values in exact sd from the exact mean, or 0 without an sd."""
+    has_sd = np.isfinite(exact.variance)
+    centre = np.where(has_sd, exact.mean, 0)
+    scale = np.where(has_sd, np.sqrt(exact.variance), np.inf)
+    standard = np.empty((values.shape[2], *values.shape[:2]), dtype=np.float32)
+    for part in range(len(values)) if len(values) < values.shape[1] else [slice(None)]:
+        scaled = np.clip((values[part] - centre) / scale, -MAX_SCORE, MAX_SCORE)
+        standard[:, part] = np.moveaxis(scaled, -1, 0)
+    return standard
+
+
+def measure_margins(
+    values: Floats, exact: Marginals, scores: Scores, mixing: Mixing, shown: float
+) -> Margins:
     """Bound each variable's error, and keep the largest.
 
     The largest bound covers the worst true error whenever that variable's own bound does, so no
-    correction for multiplicity is needed.
+    correction for multiplicity is needed. An average has an error bar only if its terms have a
+    variance, so the mean needs a second moment, and the sd a fourth.
     """
-    count = values.shape[2]
-    usable = np.isfinite(exact.excess_kurtosis)
-    centre = np.where(usable, exact.mean, 0)
-    scale = np.where(usable, np.sqrt(exact.variance), 1)
-    standard = np.empty((count, *values.shape[:2]), dtype=np.float32)
-    for chain, draws in enumerate(values):
-        standard[:, chain] = np.clip((draws - centre) / scale, -MAX_SCORE, MAX_SCORE).T
-    location = Spectra.of(standard).averages(battery.slowest)
-    spread = Spectra.of(standard, lambda x: np.square(x - x.mean(axis=(1, 2), keepdims=True)))
-    squares = spread.averages(battery.slowest)
-    square_variance = np.where(usable, exact.excess_kurtosis + 2, 2)
-    mean_error, variance_error = location.error(1), squares.error(square_variance)
-    raw = _bounds(location, mean_error, squares, squares.mean, variance_error)
-    # Without a fourth moment, the normal scores stand in for the variable.
-    shifts, excess = battery.location.averages, battery.spread.averages
-    scored = _bounds(shifts, shifts.error(1), excess, 1 + excess.mean, excess.error(2))
-    mean, sd = (np.where(usable, raw, scored[:, :count]) + blur / 2).max(axis=1)
-    return Margins(
-        np.where(usable & (np.abs(location.mean) < MAX_SCORE / 2), location.mean, np.nan),
-        np.where(usable, mean_error, np.nan),
-        np.where(usable, variance_error, np.nan),
-        Bounds(float(mean), float(sd), CONFIDENCE),
-    )
-
-
-def _bounds(
-    location: Averages, mean_error: Floats, squares: Averages, variance: Floats, error: Floats
-) -> Floats:
-    reach = squares.critical(1 - CONFIDENCE) * error
-    narrowest, widest = np.sqrt(np.maximum(variance - reach, 0)), np.sqrt(variance + reach)
+    has_sd, has_kurtosis = np.isfinite(exact.variance), np.isfinite(exact.excess_kurtosis)
+    standard = standardise(values, exact)
+    location = mixing.averages(standard)
+    squares = mixing.averages(standard, lambda x: np.square(x - x.mean((1, 2), keepdims=True)))
+    mean_error = np.where(has_sd, location.error(1), np.nan)
+    variance_error = np.where(has_kurtosis, squares.error(exact.excess_kurtosis + 2), np.nan)
+    reach = squares.critical(1 - CONFIDENCE) * variance_error
+    narrowest, widest = np.sqrt(np.maximum(squares.mean - reach, 0)), np.sqrt(squares.mean + reach)
     mean = np.abs(location.mean) + location.critical(1 - CONFIDENCE) * mean_error
-    return np.stack([mean, np.maximum(1 - narrowest, widest - 1)])
+    sd = np.maximum(1 - narrowest, widest - 1)
+    # Rounding can hide half a step in either figure.
+    hidden = scores.rounding / 2
+    bounds = Bounds(
+        float(np.max(mean / shown + hidden)) if has_sd.all() else None,
+        float(np.max(sd / shown + hidden)) if has_kurtosis.all() else None,
+        CONFIDENCE,
+        None if has_kurtosis.all() else min(1.0, _quartile_bound(scores, mixing) / shown),
+    )
+    clipped = np.maximum(standard.max(axis=(1, 2)), -standard.min(axis=(1, 2))) >= MAX_SCORE
+    shift, variance = np.where(has_sd & ~clipped, [location.mean, squares.mean], np.nan)
+    return Margins(shift, mean_error, variance, variance_error, bounds)
+
+
+def _quartile_bound(scores: Scores, mixing: Mixing) -> float:
+    """Bound the error of the probability below each exact quartile, which always exists."""
+
+    def bound(level: float) -> float:
+        below = mixing.averages(scores.marginal, lambda z: z < ndtri(level))
+        reach = below.critical(1 - CONFIDENCE) * below.error(level * (1 - level))
+        return float(np.max(np.abs(below.mean - level) + reach + scores.rounding / 2))
+
+    return max(map(bound, (0.25, 0.5, 0.75)))

@@ -4,7 +4,8 @@ import numpy as np
 
 from conjucheck.target import Series
 
-_BLOCK, _KEPT = 512, 8
+# Within a block the cost is quadratic. Only the strongest few pairs can be significant.
+BLOCK, _KEPT = 512, 8
 _MEAN_SIZE, _SD_OF_SIZE = np.float32(np.sqrt(2 / np.pi)), np.float32(np.sqrt(1 - 2 / np.pi))
 
 
@@ -16,8 +17,8 @@ def most_related(scores: Series, names: tuple[str, ...]) -> tuple[tuple[str, ...
     """
     found: list[tuple[float, str, Series]] = []
     looked_at = 0
-    for start in range(0, len(scores) - 1, _BLOCK - 1):
-        block, named = scores[start : start + _BLOCK], names[start : start + _BLOCK]
+    for start in range(0, len(scores) - 1, BLOCK - 1):
+        block, named = scores[start : start + BLOCK], names[start : start + BLOCK]
         features = np.concatenate([block, (np.abs(block) - _MEAN_SIZE) / _SD_OF_SIZE])
         labels = [*named, *(f"the extremeness of {name}" for name in named)]
         flat = features.reshape(len(features), -1)

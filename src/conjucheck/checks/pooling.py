@@ -1,33 +1,92 @@
 """Pool many independent fits, to find a bias too small for any one of them."""
 
-from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from conjucheck.checks.battery import Battery
-from conjucheck.result import PooledEffect
+from conjucheck.checks.margins import CONFIDENCE, standardise
+from conjucheck.checks.verdict import Workings
+from conjucheck.result import Bounds, Kind, PooledEffect
+from conjucheck.target import Floats, Marginals, Series
 
-# The bias that a fit shows, and its variance, by kind and quantity.
-type Effects = Mapping[tuple[str, str], tuple[float, float]]
+# A figure that a fit shows, and its variance, by kind and quantity.
+type Effects = dict[tuple[str, str], tuple[float, float]]
 
+LOCATION_SCATTER, SPREAD_SCATTER = "location scatter", "spread scatter"
 _TAIL_NAMES = ("lower tails", "upper tails", "far lower tails", "far upper tails")
+# With this many degrees of freedom, there are many independent chains or each is at least 25
+# autocorrelation times long, so the parts that `_squared_bias` multiplies are independent.
+_LEAST_DOF = 20
 
 
-def effects_of(battery: Battery, variables: int) -> dict[tuple[str, str], tuple[float, float]]:
-    """Return the averages that mean the same in every fit. Each has expectation 0."""
-    effects: dict[tuple[str, str], tuple[float, float]] = {}
-    tail_names, shape_names = iter(_TAIL_NAMES), iter(("skew", "peakedness"))
+@dataclass(frozen=True)
+class Contribution:
+    """What one fit adds to the pool. For a correct sampler, every effect has expectation 0.
+
+    `tested` is in normal scores, which have light tails. `raw` is about the variables' own means
+    and variances, of which the bounds must be true.
+    """
+
+    tested: Effects = field(default_factory=dict)
+    raw: Effects = field(default_factory=dict)
+    dof: float = 0.0
+
+
+def contribution_of(values: Floats, exact: Marginals, workings: Workings) -> Contribution:
+    """Return the averages that mean the same in every fit."""
+    battery, margins = workings.battery, workings.margins
+    labels, tail_names = battery.location.names, iter(_TAIL_NAMES)
+    tested: Effects = {}
     for tests in battery.tests:
-        bias = (tests.averages.mean - tests.expected)[:variables]
-        variance = np.square(tests.averages.error(0))[:variables]
-        if tests.kind in ("tail", "shape"):
-            name = next(tail_names if tests.kind == "tail" else shape_names)
-            effects[tests.kind, name] = bias.mean(), variance.mean() / variables
-        elif tests.kind != "dependence":
-            for name, *figures in zip(tests.names, bias, variance, strict=False):
-                effects[tests.kind, name] = tuple(figures)
-    return effects
+        bias, variance = tests.averages.mean - tests.expected, np.square(tests.averages.error(0))
+        if tests.kind in (Kind.TAIL, Kind.SHAPE):
+            name = next(tail_names) if tests.kind == Kind.TAIL else tests.title
+            tested[tests.kind, name] = bias.mean(), variance.mean() / len(labels)
+        # The joint scores and their pairs are not the same ones in every fit.
+        elif tests.kind != Kind.DEPENDENCE and tests.names != workings.scores.joint_names:
+            tested |= _named(tests.kind, tests.names, bias, variance)
+    raw: Effects = {}
+    if values.shape[1] > 1:
+        scores, standard = workings.scores.marginal, standardise(values, exact)
+        for kind, tests, scored, plain, error in (
+            (LOCATION_SCATTER, battery.location, scores, standard, margins.mean_error),
+            (
+                SPREAD_SCATTER,
+                battery.spread,
+                scores**2 - 1,
+                standard**2 - 1,
+                margins.variance_error,
+            ),
+        ):
+            tested |= _named(kind, labels, *_squared_bias(scored, tests.averages.error(0)))
+            raw |= _named(kind, labels, *_squared_bias(plain, error))
+    dof = np.minimum(battery.location.averages.dof, battery.spread.averages.dof).min()
+    return Contribution(tested, raw, min(float(dof), 2 * _LEAST_DOF))
+
+
+def _named(kind: str, names: tuple[str, ...], figures: Floats, variances: Floats) -> Effects:
+    return {(kind, name): (a, b) for name, a, b in zip(names, figures, variances, strict=True)}
+
+
+def _squared_bias(series: Series, error: Floats) -> tuple[Floats, Floats]:
+    """Estimate the square of each series' expectation without bias, and give its variance.
+
+    Errors whose sign depends on the data cancel in an average over fits. The product of two
+    independent parts' means keeps them. The parts share neither chains nor time, so it is enough
+    that the chains are independent or that they mix.
+    """
+    _, chains, draws = series.shape
+    length = max(int(0.475 * draws), 1)  # leaves a gap between the early and the late draws
+    early, late = series[:, :, :length].mean(axis=2), series[:, :, -length:].mean(axis=2)
+    if chains == 1:
+        return (early * late)[:, 0].astype(float), (error**2 * draws / length) ** 2
+    first, last = slice(chains // 2), slice(chains // 2, None)
+    products = [
+        early[:, one].mean(axis=1) * late[:, other].mean(axis=1)
+        for one, other in ((first, last), (last, first))
+    ]
+    return np.mean(products, axis=0, dtype=float), (2 * error**2 * draws / length) ** 2 / 2
 
 
 class Pool:
@@ -38,35 +97,65 @@ class Pool:
     """
 
     def __init__(self) -> None:
-        self._sums: dict[tuple[str, str], np.ndarray] = {}
+        self._tested: dict[tuple[str, str], Floats] = {}
+        self._raw: dict[tuple[str, str], Floats] = {}
+        self._fits, self._dof = 0, 0.0
 
-    def add(self, effects: Effects) -> None:
+    def add(self, fit: Contribution) -> None:
         """Take in one fit."""
-        for name, (bias, variance) in effects.items():
-            self._sums[name] = self._sums.get(name, 0) + np.array([1, bias, bias**2, variance])
+        for sums, effects in ((self._tested, fit.tested), (self._raw, fit.raw)):
+            for name, (bias, variance) in effects.items():
+                sums[name] = sums.get(name, 0) + np.array([1, bias, bias**2, variance])
+        self._fits, self._dof = self._fits + 1, self._dof + fit.dof
+
+    @property
+    def judges_scatter(self) -> bool:
+        """Whether the fits are long enough for their parts to be independent."""
+        return self._fits > 1 and bool(self._raw) and self._dof >= _LEAST_DOF * self._fits
 
     def effects(self) -> list[tuple[float, PooledEffect]]:
         """Return each pooled effect after its p-value, corrected for them all, smallest first."""
         found = []
-        for (kind, name), (count, *sums) in self._sums.items():
-            bias, square, variance = np.array(sums) / count
-            if (
-                count > 1
-                and (spread := max((square - bias**2) * count / (count - 1), variance)) > 0
-            ):
-                mcse = np.sqrt(spread / count)
-                p_value = 2 * stdtr(count - 1, -abs(bias) / mcse) * len(self._sums)
-                effect = PooledEffect(kind, name, float(bias), float(mcse), float(bias / mcse))
-                found.append((min(float(p_value), 1.0), effect))
+        for (kind, name), sums in self._tested.items():
+            bias, mcse, dof = _average(sums)
+            scatter = kind in (LOCATION_SCATTER, SPREAD_SCATTER)
+            if mcse > 0 and (self.judges_scatter or not scatter):
+                # A squared bias cannot be too low.
+                tail = stdtr(dof, -bias / mcse) if scatter else 2 * stdtr(dof, -abs(bias) / mcse)
+                effect = PooledEffect(kind, name, bias, mcse, bias / mcse)
+                found.append((min(float(tail * len(self._tested)), 1.0), effect))
         return sorted(found, key=lambda entry: (entry[0], -abs(entry[1].error)))
 
-    def bounds(self, confidence: float) -> tuple[float, float]:
-        """Return the largest average shift, and error of spread, that any variable could have."""
-        reach: dict[str, list[float]] = {"location": [], "spread": []}
-        for _, effect in self.effects():
-            if effect.kind in reach:
-                dof = self._sums[effect.kind, effect.quantity][0] - 1
-                margin = stdtrit(dof, (1 + confidence) / 2) * effect.mcse
-                reach[effect.kind].append(float(abs(effect.bias) + margin))
-        shift, excess = (max(found, default=np.inf) for found in reach.values())
-        return shift, 1 - (1 - excess) ** 0.5 if excess < 1 else excess
+    def resolution(self) -> float:
+        """Return the largest average shift or error of spread, in scores, that could be unseen."""
+        shift, excess = (_largest(self._tested, kind) for kind in (Kind.LOCATION, Kind.SPREAD))
+        return max(shift, _sd_error(excess))
+
+    def bounds(self) -> Bounds | None:
+        """Bound the root mean square, over fits, of any variable's error in mean and in sd."""
+        if not self.judges_scatter:
+            return None
+        squared_shift = _largest(self._raw, LOCATION_SCATTER)
+        # The squares were taken about the exact mean, so a shift is part of them.
+        sd = _sd_error(_largest(self._raw, SPREAD_SCATTER) ** 0.5 + squared_shift)
+        mean = squared_shift**0.5
+        return Bounds(mean if mean < np.inf else None, sd if sd < np.inf else None, CONFIDENCE)
+
+
+def _average(sums: Floats) -> tuple[float, float, float]:
+    count = sums[0]
+    bias, square, variance = sums[1:] / count
+    if count < 2:
+        return float(bias), np.nan, np.nan
+    spread = np.maximum((square - bias**2) * count / (count - 1), variance)
+    return float(bias), float(np.sqrt(spread / count)), float(count - 1)
+
+
+def _largest(pool: dict[tuple[str, str], Floats], kind: str) -> float:
+    averages = [_average(sums) for (each, _), sums in pool.items() if each == kind]
+    reach = [abs(bias) + stdtrit(dof, (1 + CONFIDENCE) / 2) * mcse for bias, mcse, dof in averages]
+    return float(np.max(np.nan_to_num(reach, nan=np.inf, posinf=np.inf))) if reach else np.inf
+
+
+def _sd_error(variance_error: float) -> float:
+    return 1 - (1 - variance_error) ** 0.5 if variance_error < 1 else variance_error

@@ -1,20 +1,24 @@
 """Draws and chains so far off that they would inflate their own error bars."""
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import log_ndtr, ndtr
 
-from conjucheck.checks.battery import SHARES
+from conjucheck.checks.budget import SHARES
+from conjucheck.checks.findings import Ranked
 from conjucheck.checks.longrun import Spectra
+from conjucheck.checks.mixing import Mixing
 from conjucheck.checks.wording import spoken
-from conjucheck.result import Finding
+from conjucheck.result import Finding, Kind, Unit
 from conjucheck.target import MAX_SCORE, Scores, Series
 
 # No nearer draw can give a p-value below 1, so these need no sorting.
 _NEAREST_OUTLIER = 3.0
+# A stray is this many sd off, and so many times further than any other chain; its own error bar
+# needs a few degrees of freedom.
 _STRAY_SHIFT, _STRAY_MARGIN, _STRAY_DOF = 0.5, 8, 10
 
 
-def outliers(scores: Scores, labels: tuple[str, ...]) -> list[Finding]:
+def outliers(scores: Scores, labels: tuple[str, ...]) -> list[Ranked]:
     """Find the quantity with the most improbable draws.
 
     If a share f of the draws lie in a tail of mass p, Markov's inequality bounds the chance of that
@@ -23,8 +27,8 @@ def outliers(scores: Scores, labels: tuple[str, ...]) -> list[Finding]:
     names = labels + scores.joint_names
     size = scores.marginal[0].size
     counts = np.unique(np.rint(np.geomspace(1, size, size.bit_length() // 2 + 1)).astype(int))
-    factor = len(counts) * len(names) / SHARES["outlier"]
-    worst: list[tuple[float, float, Finding]] = []
+    factor = len(counts) * len(names) / SHARES[Kind.OUTLIER]
+    worst: list[tuple[float, float, Ranked]] = []
     for name, series in zip(names, (*scores.marginal, *scores.joint), strict=True):
         reach = max(float(series.max()), -float(series.min()))
         if reach < _NEAREST_OUTLIER or 2 * ndtr(-reach) * factor >= 1:
@@ -34,16 +38,22 @@ def outliers(scores: Scores, labels: tuple[str, ...]) -> list[Finding]:
         chain, draw = np.unravel_index(np.abs(series).argmax(), series.shape)
         far = f"{reach:,.1f} sd out, on the normal scale" if reach < MAX_SCORE else "impossibly far"
         text = f"chain {chain}, draw {draw} lies {far}"
-        worst.append(
-            (p_value, -reach, Finding("outlier", name, p_value, f"{spoken(name)}: {text}"))
+        size_seen = float(series[chain, draw])
+        finding = Finding(
+            Kind.OUTLIER, name, p_value, f"{spoken(name)}: {text}", size_seen, Unit.SCORE
         )
+        # Where most draws are far out, a shift or a spread describes them better than one draw.
+        shares = counts / size
+        excess = shares * (np.log(shares / 2) - log_ndtr(-distances)) * (shares < 0.5)
+        worst.append((p_value, -reach, Ranked(float(excess.max()), finding)))
     return [min(worst, key=lambda entry: entry[:2])[2]] if worst else []
 
 
-def stray_chain(scores: Series, labels: tuple[str, ...]) -> list[Finding]:
+def stray_chain(scores: Series, labels: tuple[str, ...], mixing: Mixing) -> list[Ranked]:
     """Find one chain that mixes well around the wrong centre, while all the others are right."""
     variables, chains, _ = scores.shape
-    if chains < 3:
+    # A chain that has not crossed a bottleneck is in its own mode, and not astray.
+    if chains < 3 or mixing.bottleneck:
         return []
     shifts = scores.mean(axis=2)
     variable, chain = np.unravel_index(np.abs(shifts).argmax(), shifts.shape)
@@ -60,4 +70,6 @@ def stray_chain(scores: Series, labels: tuple[str, ...]) -> list[Finding]:
     text = (
         f"{spoken(name)}: chain {chain} lies {abs(shift):,.1f} sd too {side}, on the normal scale"
     )
-    return [Finding("stray chain", name, float(p_value / SHARES["stray chain"]), text)]
+    p_value = float(p_value / SHARES[Kind.STRAY_CHAIN])
+    finding = Finding(Kind.STRAY_CHAIN, name, p_value, text, shift, Unit.SCORE)
+    return [Ranked(shift**2 / (2 * chains), finding)]

@@ -1,80 +1,98 @@
 """Whether a run could have shown a fault, and if not, what would help."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 from scipy.special import ndtri
 
-from conjucheck.checks.battery import SHARES, Battery
+from conjucheck.checks.battery import Battery
+from conjucheck.checks.budget import SHARES
+from conjucheck.checks.gaps import Gap
+from conjucheck.checks.pairs import BLOCK
 from conjucheck.checks.wording import spoken
-from conjucheck.result import Diagnostics, Judgement, Verdict
-from conjucheck.target import Floats
+from conjucheck.errors import listing
+from conjucheck.result import Diagnostics, Kind
+from conjucheck.target import Floats, Scores
 
 # A pass needs tests that fire at an error of this many sd, in any variable's centre or spread.
 _COARSEST_RESOLUTION = 0.4
+# Correct chains that are long enough to pass leave about half of this unvisited at most.
+_SIZEABLE_MASS = 0.03
+# 400 is the least ESS that Vehtari and others (2021) recommend.
 _MANY_DIVERGENCES, _LEAST_ESS_WITH_THEM = 0.01, 400
 
 
 def doubts(
-    values: Floats, labels: tuple[str, ...], blur: Floats, battery: Battery, false_alarm: float
+    values: Floats,
+    scores: Scores,
+    battery: Battery,
+    gap: Gap,
+    diagnostics: Diagnostics | None,
+    false_alarm: float,
 ) -> tuple[tuple[str, ...], int | None]:
     """Return the reasons that forbid a pass, and the draws per chain to try."""
-    if blur.max() > 1:
+    labels, steps, mixing = battery.location.names, scores.rounding, battery.mixing
+    if steps.max() > 1:
         return (
-            f"{spoken(labels[blur.argmax()])} is rounded to steps of {blur.max():,.1f} exact sd, "
+            f"{spoken(labels[steps.argmax()])} is rounded to steps of {steps.max():,.1f} exact sd, "
             "which hides its distribution. Save the draws as float64, or with more digits.",
         ), None
-    draws, count = values.shape[1], len(labels)
-    level = false_alarm * SHARES["location"] / len(battery.location.names)
+    chains, draws, _ = values.shape
+    level = false_alarm * SHARES[Kind.LOCATION] / len(labels)
     location, spread = battery.location.averages, battery.spread.averages
-    errors = np.maximum(location.error(1), spread.error(2) / 2)[:count]
+    errors = np.maximum(location.error(1), spread.error(2) / 2)
     # Any one window can be narrow by chance, so the typical one sets the critical value.
     critical = np.median(np.maximum(location.critical(level), spread.critical(level)))
-    reasons = []
-    if still := still_chains(values):
-        reasons.append(f"Chain {still[0]} never moves.")
-    if critical * errors.max() > _COARSEST_RESOLUTION:
-        worst = errors.argmax()
-        effective = min(errors[worst] ** -2, location.size)
-        reasons.append(
-            f"The effective number of draws of {spoken(labels[worst])} is only about "
-            f"{max(effective, 1):,.0f}: an error of {_COARSEST_RESOLUTION} sd could go unseen."
-        )
-    if not reasons:
-        return (), None
     # Aim at three times the least that passes: a short run overrates its own worth.
     growth = 3 * (errors.max() * -ndtri(level / 2) / _COARSEST_RESOLUTION) ** 2
-    return tuple(reasons), _round_up(draws * max(growth, 2))
+    reasons = [f"Chain {chain} never moves." for chain in still_chains(values)[:1]]
+    if critical * errors.max() > _COARSEST_RESOLUTION:
+        reasons.append(
+            f"The effective number of draws of {spoken(labels[errors.argmax()])} is too small: "
+            f"an error of {_COARSEST_RESOLUTION} sd could go unseen."
+        )
+        if narrow := mixing.bottleneck:
+            name = spoken((labels + scores.joint_names)[narrow.series])
+            reasons.append(
+                f"The chains reach two parts of the posterior of {name}, but the number of "
+                f"crossings between them is only {narrow.crossings}."
+            )
+        if mixing.multiplicity is not None and mixing.multiplicity.mean() > mixing.slowest / 2:
+            reasons.append(
+                f"A typical value occurs {mixing.multiplicity.mean():,.0f} times, as after "
+                "resampling or coarse rounding. If the draws are rounded, save more digits."
+            )
+    elif gap.mass > _SIZEABLE_MASS:
+        reasons.append(f"No draw of {spoken(gap.name)} reaches {gap}, which may be chance.")
+    # Divergences mark a region that the chains seldom enter, and error bars know nothing of it.
+    if diagnostics and not reasons and diagnostics.least_ess < _LEAST_ESS_WITH_THEM:
+        share = (diagnostics.divergences or 0) / (chains * draws)
+        if share > _MANY_DIVERGENCES:
+            growth = 2 * _LEAST_ESS_WITH_THEM / diagnostics.least_ess
+            reasons.append(
+                f"{share:.0%} of the transitions diverged and the ESS is only "
+                f"{diagnostics.least_ess:,.0f}: a region could have been missed."
+            )
+    return tuple(reasons), _round_up(draws * max(growth, 2)) if reasons else None
 
 
-def heed_divergences(
-    judgement: Judgement, found: Diagnostics, chains: int, draws: int
-) -> Judgement:
-    """Withhold a narrow pass from a run that often diverged.
-
-    Divergences mark a region that the chains seldom enter, and error bars know nothing of it.
-    """
-    share = (found.divergences or 0) / (chains * draws)
-    risky = share > _MANY_DIVERGENCES and found.least_ess < _LEAST_ESS_WITH_THEM
-    if judgement.verdict != Verdict.PASS or not risky:
-        return judgement
-    doubt = (
-        f"{share:.0%} of the transitions diverged and the ESS is only {found.least_ess:,.0f}: "
-        "a region could have been missed."
-    )
-    return replace(
-        judgement,
-        verdict=Verdict.INCONCLUSIVE,
-        rules_out=None,
-        doubts=(doubt,),
-        draws_to_try=_round_up(2 * draws * _LEAST_ESS_WITH_THEM / found.least_ess),
-    )
+def not_judged(scores: Scores) -> tuple[str, ...]:
+    """Say which dependence the checks did not look at."""
+    count, alone = len(scores.marginal), scores.marginal_only
+    found = []
+    if count > 1 and len(alone) == count:
+        found.append("Dependence between the variables was not judged, only each one's marginal.")
+    elif count > 1 and alone:
+        found.append(f"Dependence that involves {listing(alone, 4)} was not judged.")
+    if len(scores.joint) > BLOCK:
+        found.append(f"Dependence between pairs was judged only within blocks of {BLOCK}.")
+    return tuple(found)
 
 
 def still_chains(values: Floats) -> list[int]:
     """Return the chains that have several draws, all the same."""
-    return [n for n, rows in enumerate(values) if len(rows) > 1 and np.all(rows == rows[0])]
+    suspects = np.flatnonzero(np.all(values[:, 0] == values[:, -1], axis=1))
+    return [int(n) for n in suspects if values.shape[1] > 1 and np.all(values[n] == values[n, 0])]
 
 
 def _round_up(number: float) -> int:

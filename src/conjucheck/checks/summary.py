@@ -4,44 +4,52 @@ import numpy as np
 from arviz_stats.base import array_stats
 
 from conjucheck.checks.intervals import interval_errors
-from conjucheck.checks.verdict import Assessment
-from conjucheck.result import Finding, Row
+from conjucheck.checks.verdict import Workings
+from conjucheck.result import Finding, Kind, Row, Unit
 from conjucheck.target import Floats, Target
 
 STATISTICS = ("mean", "variance", "eti_low", "eti_high", "hdi_low", "hdi_high")
 
 
-def summarise(
-    values: Floats, target: Target, assessment: Assessment, ci_prob: float
-) -> tuple[tuple[Row, ...], tuple[Finding, ...]]:
-    """Return a row for each variable and statistic, and any figure that ArviZ got wrong.
+def arviz_summary(
+    values: Floats, labels: tuple[str, ...], ci_prob: float
+) -> tuple[Floats, tuple[Finding, ...]]:
+    """Return ArviZ's figures by statistic and variable, and any that it got wrong.
 
     The battery judges the draws. That extends to ArviZ's figures by confirming each against the
     draws, which stays sound where a figure's own error is far from normal.
     """
-    battery, margins, law = assessment.battery, assessment.margins, target.marginals
+    if not np.isfinite(values).all():
+        return np.full((len(STATISTICS), len(labels)), np.nan), ()
+    columns = np.array(values.reshape(-1, values.shape[2]).T, order="C")
+    with np.errstate(all="ignore"):
+        sampled = _arviz_figures(columns, ci_prob)
+        columns.sort(axis=1)
+        return sampled, _confirm(sampled, columns, labels, ci_prob)
+
+
+def tabulate(
+    sampled: Floats, values: Floats, target: Target, workings: Workings | None, ci_prob: float
+) -> tuple[Row, ...]:
+    """Return a row for each variable and statistic, with the error of ArviZ's figure."""
+    law = target.marginals
     exact = np.vstack([law.mean, law.variance, law.eti(ci_prob).T, law.hdi(ci_prob).T])
-    sampled, mcse, error = np.full((3, *exact.shape), np.nan)
-    misreported: tuple[Finding, ...] = ()
-    if battery and margins:
-        columns = np.array(values.reshape(-1, values.shape[2]).T, order="C")
+    mcse, error = np.full((2, *exact.shape), np.nan)
+    if workings:
         with np.errstate(all="ignore"):
-            sampled = _arviz_figures(columns, ci_prob)
-            columns.sort(axis=1)
-            misreported = _confirm(sampled, columns, target.labels, ci_prob)
-            mcse[0] = margins.mean_error * np.sqrt(law.variance)
-            mcse[1] = margins.variance_error * law.variance
-            error[:2] = (sampled[:2] - exact[:2]) / mcse[:2]
+            mcse[0] = workings.margins.mean_error * np.sqrt(law.variance)
+            mcse[1] = workings.margins.variance_error * law.variance
+            error[0] = (sampled[0] - exact[0]) / mcse[0]
+            error[1] = (workings.margins.variance - 1) / workings.margins.variance_error
             mcse[2:], error[2:] = interval_errors(
-                sampled[2:], exact[2:], columns, law, battery, ci_prob
+                sampled[2:], exact[2:], values, law, workings.battery, ci_prob
             )
     figures = np.stack([exact, sampled, mcse, error], axis=2).transpose(1, 0, 2).tolist()
-    rows = tuple(
+    return tuple(
         Row(label, statistic, *numbers)
         for label, block in zip(target.labels, figures, strict=True)
         for statistic, numbers in zip(STATISTICS, block, strict=True)
     )
-    return rows, misreported
 
 
 def _arviz_figures(columns: Floats, ci_prob: float) -> Floats:
@@ -75,15 +83,18 @@ def _confirm(
     slack = 1e-13 * np.abs(ordered[:, [0, -1]]).max(axis=1)
     slacks = np.stack([slack, slack**2, *[slack] * 4])
     right = (low - slacks <= sampled) & (sampled <= high + slacks)
+    right |= ~np.isfinite(low + high)  # the draws overflow, which the checks will find
     if size == 1:
         right[1] = True  # one draw has no variance
     return tuple(
         Finding(
-            "wrong summary",
+            Kind.WRONG_SUMMARY,
             labels[variable],
             0.0,
             f"{labels[variable]}: ArviZ gives {sampled[row, variable]:.8g} for {STATISTICS[row]}, "
             f"but the draws give {(low + high)[row, variable] / 2:.8g}",
+            int((~right).sum()),
+            Unit.COUNT,
         )
         for row, variable in np.argwhere(~right)[:1]
     )

@@ -1,22 +1,33 @@
 """One verdict from all the checks."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from conjucheck.checks.battery import Battery, Tests, run_battery
+from conjucheck.checks.battery import Battery, run_battery
 from conjucheck.checks.copies import repeated_chains
+from conjucheck.checks.findings import describe, worst_failure, worst_first
+from conjucheck.checks.gaps import Gap, find_gaps
 from conjucheck.checks.margins import Margins, measure_margins
 from conjucheck.checks.strays import outliers, stray_chain
-from conjucheck.checks.sufficiency import doubts
-from conjucheck.checks.wording import describe_location, spoken
+from conjucheck.checks.sufficiency import doubts, not_judged
 from conjucheck.levels import CI_PROB, FALSE_ALARM
-from conjucheck.result import Finding, Judgement, Verdict
-from conjucheck.target import Floats, Target, locate
+from conjucheck.result import Diagnostics, Finding, Judgement, Verdict
+from conjucheck.target import Floats, Scores, Target, locate
 
 _MOST_FINDINGS = 5
-# Below this, p-values only reflect the degrees of freedom, so the plainest finding goes first.
-_BEYOND_DOUBT = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class Workings:
+    """What a judgement rests on."""
+
+    scores: Scores
+    battery: Battery
+    margins: Margins
+    gap: Gap
+    """The least probable one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,80 +35,67 @@ class Assessment:
     """A judgement with the workings behind it; draws that are not valid have no workings."""
 
     judgement: Judgement
-    battery: Battery | None = None
-    margins: Margins | None = None
+    workings: Workings | None = None
 
 
 def assess(
-    values: Floats, target: Target, false_alarm: float = FALSE_ALARM, ci_prob: float = CI_PROB
+    values: Floats,
+    target: Target,
+    false_alarm: float = FALSE_ALARM,
+    ci_prob: float = CI_PROB,
+    diagnostics: Diagnostics | None = None,
+    known: Sequence[Finding] = (),
+    shown: float = 1.0,
 ) -> Assessment:
-    """Judge (chain, draw, variable) values against the target."""
+    """Judge (chain, draw, variable) values against the target.
+
+    `known` holds failures that were found outside the draws, such as a wrong model. They lead.
+    `shown` is the share of any error that the draws show; the bounds allow for the rest.
+    """
     labels = target.labels
     flaws = locate(~np.isfinite(values), "Values that are NaN or infinite", values, labels)
     if flaws := flaws or target.flaws(values):
-        invalid = tuple(Finding("invalid draws", "draws", 0.0, flaw) for flaw in flaws)
-        return Assessment(Judgement(Verdict.FAIL, 0.0, false_alarm, invalid))
+        return Assessment(Judgement(Verdict.FAIL, 0.0, false_alarm, (*known, *flaws)))
     scores = target.scores(values)
-    battery = run_battery(scores, labels, ci_prob)
-    margins = measure_margins(values, target.marginals, battery, scores.blur)
-    findings = [
-        *repeated_chains(values, scores.marginal),
-        _shifted_variable(battery, margins),
-        *stray_chain(scores.marginal, labels),
-        *(_finding(tests, _worst(tests)) for tests in battery.tests),
+    battery = run_battery(values, scores, labels, ci_prob)
+    margins = measure_margins(values, target.marginals, scores, battery.mixing, shown)
+    rarest_gap, largest_gap = find_gaps(scores.marginal, battery)
+    workings = Workings(scores, battery, margins, rarest_gap)
+    ranked = [
+        *repeated_chains(values, scores),
+        *stray_chain(scores.marginal, labels, battery.mixing),
         *outliers(scores, labels),
+        rarest_gap.ranked(),
     ]
-    p_value = min(finding.p_value for finding in findings)
-    findings = _in_order(findings)
+    p_value = min(
+        *(finding.p_value for finding in (*known, *(each.finding for each in ranked))),
+        *(float(tests.p_values.min()) for tests in battery.tests),
+    )
+    left_out = not_judged(scores)
     if p_value <= false_alarm:
-        failed = [finding for finding in findings if finding.p_value <= false_alarm]
-        judgement = Judgement(Verdict.FAIL, p_value, false_alarm, tuple(failed[:_MOST_FINDINGS]))
-    else:
-        reasons, draws_to_try = doubts(values, labels, scores.blur, battery, false_alarm)
-        judgement = Judgement(
-            Verdict.INCONCLUSIVE if reasons else Verdict.PASS,
-            p_value,
-            false_alarm,
-            (_largest(battery, len(labels), findings[0]),),
-            rules_out=None if reasons else margins.bounds,
-            doubts=reasons,
-            draws_to_try=draws_to_try,
-        )
-    return Assessment(judgement, battery, margins)
+        failed = [each for each in ranked if each.finding.p_value <= false_alarm]
+        failed += [f for tests in battery.tests for f in worst_failure(tests, margins, false_alarm)]
+        findings = (*known, *worst_first(failed)[:_MOST_FINDINGS])
+        judgement = Judgement(Verdict.FAIL, p_value, false_alarm, findings, not_judged=left_out)
+        return Assessment(judgement, workings)
+    reasons, draws_to_try = doubts(values, scores, battery, largest_gap, diagnostics, false_alarm)
+    judgement = Judgement(
+        Verdict.INCONCLUSIVE if reasons else Verdict.PASS,
+        p_value,
+        false_alarm,
+        (_largest(battery, margins),),
+        rules_out=None if reasons else margins.bounds,
+        doubts=reasons,
+        draws_to_try=draws_to_try,
+        not_judged=left_out,
+    )
+    return Assessment(judgement, workings)
 
 
-def _worst(tests: Tests, among_first: int | None = None) -> int:
-    p_values = np.maximum(tests.p_values[:among_first], _BEYOND_DOUBT)
-    sizes = np.abs(tests.averages.mean[:among_first] - tests.expected)
-    return int(np.lexsort((-sizes, p_values))[0])
-
-
-def _shifted_variable(battery: Battery, margins: Margins) -> Finding:
-    """Return the most shifted variable. Far off, a normal score is no longer a count of sd."""
-    index = _worst(battery.location, len(margins.shift))
-    score, shift = battery.location.averages.mean[index], margins.shift[index]
-    far = abs(score) > 0.5 and score * shift > 0
-    return _finding(battery.location, index, describe_location(shift, "the mean is") if far else "")
-
-
-def _in_order(findings: list[Finding]) -> list[Finding]:
-    """Sort by p-value, one for each quantity: a shift brings a wrong spread and tails with it."""
-    findings.sort(key=lambda finding: max(finding.p_value, _BEYOND_DOUBT))
-    first_about: dict[str, Finding] = {}
-    for finding in findings:
-        first_about.setdefault(finding.quantity, finding)
-    return list(first_about.values())
-
-
-def _largest(battery: Battery, variables: int, most_surprising: Finding) -> Finding:
-    """Pick what to show when nothing failed: a near miss, or else the largest plain error."""
-    if most_surprising.p_value < 0.05:
-        return most_surprising
-    tests = max(battery.location, battery.spread, key=lambda t: np.abs(t.errors[:variables]).max())
-    return _finding(tests, int(np.abs(tests.errors[:variables]).argmax()))
-
-
-def _finding(tests: Tests, index: int, effect: str = "") -> Finding:
-    name, effect = tests.names[index], effect or tests.describe(tests.averages.mean[index])
-    text = f"{spoken(name)}: {effect} ({abs(tests.errors[index]):,.1f} MCSE)"
-    return Finding(tests.kind, name, min(1.0, float(tests.p_values[index])), text)
+def _largest(battery: Battery, margins: Margins) -> Finding:
+    """Pick what to show when nothing failed: the mean or sd that is the most MCSE off."""
+    raw = np.stack([margins.shift, margins.variance - 1])
+    raw /= [margins.mean_error, margins.variance_error]
+    errors = np.where(np.isfinite(raw), raw, [battery.location.errors, battery.spread.errors])
+    row, index = np.unravel_index(np.abs(errors).argmax(), errors.shape)
+    return describe((battery.location, battery.spread)[row], int(index), margins, failed=False)

@@ -1,8 +1,7 @@
 """The effects that tests find, in words."""
 
-import math
-
 RADIUS = "distance from the centre"
+ON_SCORES = ", on the normal scale"
 
 
 def spoken(name: str) -> str:
@@ -21,9 +20,8 @@ def describe_radius(shift: float) -> str:
     return f"the draws are too {'scattered' if shift > 0 else 'concentrated'}"
 
 
-def describe_spread(excess: float) -> str:
-    """Describe a mean squared normal score, less 1."""
-    ratio = math.sqrt(max(1 + excess, 0))
+def describe_spread(ratio: float, subject: str = "the spread is") -> str:
+    """Describe the ratio of a standard deviation to the exact one."""
     if ratio > 2:
-        return f"the spread is {ratio:,.1f} times too wide, on the normal scale"
-    return f"the spread is {abs(ratio - 1):.1%} too {'wide' if ratio > 1 else 'narrow'}"
+        return f"{subject} {ratio:,.1f} times too wide"
+    return f"{subject} {abs(ratio - 1):.1%} too {'wide' if ratio > 1 else 'narrow'}"

@@ -6,11 +6,14 @@ import numpy as np
 from scipy.special import digamma, ndtr, ndtri, polygamma
 
 from conjucheck.analytic import Beta, Dirichlet
-from conjucheck.problems.share_cells import ShareCells
+from conjucheck.problems.share_cells import ShareCells, before_rescaling
+from conjucheck.result import Finding
 from conjucheck.target import MAX_SCORE, Floats, Scores, Series, blocks, locate
 
 # A share rounded more coarsely than this many sd would distort the ratios it takes part in.
 _COARSE = 0.03
+# A few times float32's precision of 1.2e-7.
+_FLOAT32_SUM_ERROR = 1e-6
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,7 @@ class DirichletTarget:
         """The categories' exact distributions."""
         return self.law.marginals
 
-    def flaws(self, values: Floats) -> list[str]:
+    def flaws(self, values: Floats) -> list[Finding]:
         """Say where the draws leave the simplex by more than their rounding explains."""
         if negative := locate(values < 0, "Negative values", values, self.labels):
             return negative
@@ -40,18 +43,21 @@ class DirichletTarget:
             excess -= 1.2e-7 * (4 + np.sqrt(values.shape[2]))
             for chain, rows in enumerate(values):
                 excess[chain] -= rounding.step(rows).sum(axis=1) / 2
-        return locate(excess > 0, "Rows that do not sum to 1", sums, self.labels)
+        hint = "The errors are of the size of float32's: normalise in float64, or keep float32."
+        hint *= bool(excess.max() < _FLOAT32_SUM_ERROR)
+        return locate(excess > 0, "Rows that do not sum to 1", sums, self.labels, hint)
 
     def scores(self, values: Floats) -> Scores:
         """Score each category, and each one's ratio to all those of larger shape."""
         chains, draws, count = values.shape
+        values = before_rescaling(values)
         shares = values.reshape(-1, count).T
         alpha, rest = self.law.alpha, np.asarray(self.marginals.b)
         cells = ShareCells(values)
-        blur = cells.step(self.law.mean) / self.law.sd
+        steps = cells.step(self.law.mean) / self.law.sd
         logs = np.empty(shares.shape)
         for rows in blocks(*shares.shape):
-            logs[rows] = cells.log_within(shares, rows, alpha[rows])
+            logs[rows] = cells.log_within(shares, rows, Beta(alpha[rows, None], rest[rows, None]))
         marginal = np.empty(shares.shape, dtype=np.float32)
         log_rest_of_largest = _log_rest_of_largest(logs)
         for rows in blocks(*shares.shape):
@@ -60,18 +66,19 @@ class DirichletTarget:
                     logs[rows] > -np.log(2), log_rest_of_largest, np.log1p(-np.exp(logs[rows]))
                 )
             marginal[rows] = _beta_scores(alpha[rows], rest[rows], logs[rows] - others)
-        for row in np.flatnonzero(blur > _COARSE).tolist():
+        for row in np.flatnonzero(steps > _COARSE).tolist():
             marginal[row] = cells.score_within(shares, row, self.law.marginal(self.labels[row]))
         # Any subset of the categories, rescaled, is again a Dirichlet.
         order = np.argsort(self.law.alpha, kind="stable")
-        order = order[blur[order] <= _COARSE]
+        order = order[steps[order] <= _COARSE]
         joint, tilt = _stick_scores(logs, order, self.law.alpha[order])
         return Scores(
             marginal.reshape(count, chains, draws),
             joint.reshape(-1, chains, draws),
             tuple(f"stick-breaking share of {self.labels[row]}" for row in order[:-1]),
-            blur,
+            steps,
             {"evenness of the shares": tilt},
+            tuple(self.labels[row] for row in np.flatnonzero(steps > _COARSE)),
         )
 
 

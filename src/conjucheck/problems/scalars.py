@@ -1,7 +1,7 @@
 """Named scalar variables, each with an exact SciPy distribution."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,8 @@ from scipy import optimize, stats
 from scipy.special import ndtri_exp
 
 from conjucheck.errors import InputError
-from conjucheck.rounding import Rounding, noise_for, score_between
+from conjucheck.result import Finding
+from conjucheck.rounding import Rounding, held_noise, noise_for, score_between
 from conjucheck.target import MAX_SCORE, Floats, Scores, locate
 
 
@@ -22,7 +23,7 @@ class ScalarTarget:
         self.labels = tuple(distributions)
         self.marginals = ScalarMarginals([_law(*entry) for entry in distributions.items()])
 
-    def flaws(self, values: Floats) -> list[str]:
+    def flaws(self, values: Floats) -> list[Finding]:
         """Say where the draws leave the support by more than their rounding explains."""
         outside = np.empty(values.shape, dtype=bool)
         for index, law in enumerate(self.marginals.laws):
@@ -34,7 +35,7 @@ class ScalarTarget:
     def scores(self, values: Floats) -> Scores:
         """Score each variable; rounded values get a score from the interval they stand for."""
         chains, draws, count = values.shape
-        marginal, blur = np.empty((count, chains * draws), dtype=np.float32), np.empty(count)
+        marginal, steps = np.empty((count, chains, draws), dtype=np.float32), np.empty(count)
         rng = noise_for(values)
         for index, law in enumerate(self.marginals.laws):
             column = values[:, :, index].reshape(1, -1)
@@ -43,10 +44,11 @@ class ScalarTarget:
             # The doubles next to a bound can hold real mass, which half a step would round away.
             low = np.where(column >= law.high, np.minimum(low, np.nextafter(column, -np.inf)), low)
             high = np.where(column <= law.low, np.maximum(high, np.nextafter(column, np.inf)), high)
-            marginal[index] = score_between(law.score(low), law.score(high), rng)
-            blur[index] = rounding.step(np.atleast_1d(law.quantile(0.5)))[0] / law.scale
-        marginal = marginal.reshape(count, chains, draws)
-        return Scores(marginal, marginal[:0], (), blur)
+            ends = law.score(np.concatenate([low, high])).reshape(2, chains, draws)
+            noise = partial(held_noise, values[:, :, index], rng=rng)
+            marginal[index] = score_between(ends[0], ends[1], noise)
+            steps[index] = rounding.step(np.atleast_1d(law.quantile(0.5)))[0] / law.scale
+        return Scores(marginal, marginal[:0], (), steps, marginal_only=self.labels)
 
 
 class _Law:
@@ -62,7 +64,7 @@ class _Law:
         self.mean = distribution.mean()
         self.variance = distribution.var() if frozen else distribution.variance()
         self.excess_kurtosis = (
-            distribution.stats("k") if frozen else distribution.kurtosis(convention="excess")
+            distribution.stats("k") if frozen else distribution.moment(4, kind="standardized") - 3
         )
 
     @cached_property

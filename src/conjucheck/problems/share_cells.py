@@ -1,10 +1,17 @@
 """Rounded and underflowed shares as censored values."""
 
+from functools import partial
+
 import numpy as np
 
 from conjucheck.analytic import Beta
-from conjucheck.rounding import Rounding, noise_for, score_between
+from conjucheck.rounding import Rounding, held_noise, noise_for, score_between
 from conjucheck.target import MAX_SCORE, Floats
+
+# Rounding finer than this, followed by rescaling, is within float32's own.
+_MOST_PLACES = 7
+# So many rows and columns rule out a grid at almost no cost.
+_TRIAL_ROWS, _TRIAL_COLUMNS = 4, 8
 
 
 class ShareCells:
@@ -15,7 +22,13 @@ class ShareCells:
         given = values if self.source is None else values[:, :, self.source, None]
         self.rounding = Rounding.of(given)
         self.exact = not self.rounding and values.min() > 1e-300
-        self.rng = noise_for(values)
+        self.rng, self.size = noise_for(values), values.shape[:2]
+        # Three or more rounded shares that always sum to 1 were adjusted to, by a rule we lack.
+        self.adjusted = (
+            values.shape[2] > 2
+            and self.rounding.decimals is not None
+            and bool(np.all(np.abs(values.sum(axis=2) - 1) < 0.1**self.rounding.decimals / 2))
+        )
 
     def step(self, shares: Floats) -> Floats:
         """Return the width of the cells at one row of shares."""
@@ -34,14 +47,18 @@ class ShareCells:
             )
         return np.clip(low, 0, 1), np.clip(high, 1e-310, 1)
 
-    def log_within(self, shares: Floats, rows: slice, alpha: Floats) -> Floats:
+    def log_within(self, shares: Floats, rows: slice, law: Beta) -> Floats:
         """Draw a log share from each cell. Near 0, a share's density is a power of it."""
         if self.exact:
             return np.log(shares[rows])
         low, high = self._ends(shares, rows)
-        power = np.minimum(alpha, 1)[:, None]
+        power = np.minimum(law.a, 1)
         inner = (low / high) ** power
-        return np.log(high) + np.log1p((inner - 1) * self.rng.random(low.shape)) / power
+        # Only the cell at 0 can hold much of the mass without being coarse.
+        at_zero = low == 0
+        reach = high.max(axis=1, where=at_zero, initial=0, keepdims=True)
+        mass = at_zero * (law.cdf(reach) if reach.any() else 0.0)
+        return np.log(high) + np.log1p((inner - 1) * self._noise(shares[rows], mass)) / power
 
     def score_within(self, shares: Floats, row: int, law: Beta) -> Floats:
         """Draw a normal score from each cell of one category, exactly."""
@@ -49,7 +66,13 @@ class ShareCells:
         with np.errstate(divide="ignore"):
             ends = [np.asarray(law.normal_score(np.log(x) - np.log1p(-x))) for x in (low, high)]
         low, high = np.clip(ends, -MAX_SCORE, MAX_SCORE)
-        return score_between(low, high, self.rng)
+        return score_between(low, high, partial(self._noise, shares[row]))
+
+    def _noise(self, shares: Floats, mass: Floats) -> Floats:
+        if self.adjusted:
+            # The middle of each cell leaves ties, which the checks count as repeated draws.
+            return np.full(shares.shape, 0.5)
+        return held_noise(shares.reshape(-1, *self.size), mass, self.rng).reshape(shares.shape)
 
 
 def _complemented(values: Floats) -> int | None:
@@ -60,3 +83,53 @@ def _complemented(values: Floats) -> int | None:
             if np.array_equal(1 - given[:, :, 0], values[:, :, 1 - source]) and Rounding.of(given):
                 return source
     return None
+
+
+def before_rescaling(values: Floats) -> Floats:
+    """Return the rounded shares behind rows that were divided by their sum, or else `values`.
+
+    Such rows lie on no grid, but their zeros and ties still only stand for intervals.
+    """
+    rows = values.reshape(-1, values.shape[2])
+    trial = rows[:: max(len(rows) // _TRIAL_ROWS, 1)][:_TRIAL_ROWS]
+    trial = np.sort(trial, axis=1)[:, -_TRIAL_COLUMNS:]
+    saved = Rounding.of(values)
+    # Twice the relative error of the format in which the rescaled rows were saved.
+    error = max(1e-14, 2.4e-7 * saved.single, 2 * 10.0 ** (1 - (saved.digits or 99)))
+    if not trial[:, -1].all():
+        return values
+    for places in range(1, _MOST_PLACES + 1):
+        if error * 10**places > 0.02:  # any row would then fit some sum
+            break
+        # Rounding each share moves the sum by up to half a step, and the largest in proportion.
+        reach = 5 + int(trial.max() * rows.shape[1] / 2)
+        offsets = np.array(sorted(range(-reach, reach + 1), key=abs))
+        for grid in Rounding(decimals=places), Rounding(digits=places):
+            fits, _ = _on_grid(trial, offsets[:, None, None], grid, error)
+            found = _recover(rows, offsets, grid, error) if fits.any(axis=0).all() else None
+            if found is not None:
+                return found.reshape(values.shape)
+    return values
+
+
+def _recover(rows: Floats, offsets: np.ndarray, grid: Rounding, error: float) -> Floats | None:
+    recovered, left = np.empty_like(rows), np.arange(len(rows))
+    for offset in offsets:
+        fits, snapped = _on_grid(rows[left], offset, grid, error)
+        recovered[left[fits]] = snapped[fits]
+        if not len(left := left[~fits]):
+            return recovered
+    return None
+
+
+def _on_grid(
+    rows: Floats, offset: np.ndarray, grid: Rounding, error: float
+) -> tuple[np.ndarray, Floats]:
+    """Scale each row until its largest share lies on the grid, `offset` steps from the nearest."""
+    largest = rows.max(axis=1, keepdims=True)
+    step = grid.step(largest)
+    scaled = rows * ((np.rint(largest / step) + offset) * step / largest)
+    steps = grid.step(scaled)
+    snapped = np.rint(scaled / steps) * steps
+    fits = np.abs(scaled - snapped) <= error * scaled
+    return fits.all(axis=-1) & snapped.any(axis=-1), snapped

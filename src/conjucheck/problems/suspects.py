@@ -7,25 +7,56 @@ import numpy as np
 from conjucheck.analytic import Dirichlet
 from conjucheck.errors import listing
 from conjucheck.problems.dirichlet_multinomial import DirichletMultinomial
+from conjucheck.problems.dirichlet_target import DirichletTarget
 from conjucheck.result import Cause
-from conjucheck.target import Floats
+from conjucheck.rounding import Rounding
+from conjucheck.target import Floats, Suspect
 
 # Only spares the full test to suspects that have no chance.
 _HOPELESS_SD = 1.0
+# An error of this size in the log density, or this much mass out of reach, can show in a run.
+_VISIBLE_NOISE, _VISIBLE_MASS = 0.1, 0.005
 
 
-def suspects(problem: DirichletMultinomial, values: Floats) -> Iterator[tuple[Cause, Dirichlet]]:
+def suspects(problem: DirichletMultinomial, values: Floats) -> Iterator[Suspect]:
     """Yield each explanation whose Dirichlet is near the one fitted to the draws."""
     rows = values.reshape(-1, values.shape[2])
     mean, variance = rows.mean(axis=0), rows.var(axis=0)
     with np.errstate(all="ignore"):
-        candidates = [*_fixed(problem), *_fitted(problem, mean, variance)]
-    for name, text, shapes in candidates:
+        candidates = [
+            *((0, *each) for each in _fixed(problem)),
+            *((1, *each) for each in _fitted(problem, mean, variance)),
+        ]
+    seen, exact = set(), problem.posterior.alpha.tobytes()
+    for fitted, name, text, shapes in candidates:
         usable = np.all((shapes > 1e-6) & (shapes < 1e15))
-        if usable and not np.array_equal(shapes, problem.posterior.alpha):
+        if usable and (name, key := shapes.tobytes()) not in seen and key != exact:
+            seen.add((name, key))
             law = Dirichlet(shapes, problem.labels)
             if np.all(np.abs(mean - law.mean) < _HOPELESS_SD * law.sd):
-                yield Cause(name, f"These draws match {text}"), law
+                yield Suspect(
+                    Cause(name, f"These draws match {text}"), DirichletTarget(law), fitted
+                )
+
+
+def float32_cause(problem: DirichletMultinomial, values: Floats) -> tuple[Cause, ...]:
+    """Blame single precision, if the draws were made in it and the problem is beyond it."""
+    law, single = problem.posterior, np.finfo(np.float32)
+    rows = values.reshape(-1, values.shape[2])[:: max(values[:, :, 0].size // 200, 1)]
+    with np.errstate(all="ignore"):
+        coordinates = problem.from_simplex(rows)
+        in_single = Rounding.of(values).single or np.allclose(
+            coordinates, coordinates.astype(np.float32), rtol=0, atol=1e-13
+        )
+    noise = float(single.eps * -(law.alpha @ np.log(law.mean)))
+    lost = float(np.max(law.marginals.cdf(float(single.tiny))))
+    if in_single and noise > _VISIBLE_NOISE:
+        why = f"this problem's log density has rounding errors of about {noise:.2g}"
+    elif in_single and lost > _VISIBLE_MASS:
+        why = f"{lost:.0%} of one share's mass lies below the smallest number"
+    else:
+        return ()
+    return (Cause("float32", f"The draws were made in float32, where {why}. Sample in float64."),)
 
 
 def _fixed(problem: DirichletMultinomial) -> list[tuple[str, str, Floats]]:

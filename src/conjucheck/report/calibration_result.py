@@ -113,7 +113,7 @@ class Calibration(Reportable):
             self.verdict,
             _TITLES[self.verdict],
             [
-                Entries(judgement_entries(self.judgement)),
+                Entries(judgement_entries(self.judgement, scope=" in a typical fit")),
                 *[Grid(headings, rows, 2, "Largest pooled biases, in normal scores")] * bool(rows),
                 Entries(context),
                 *[pictures] * bool(len(self._complete_ranks())),

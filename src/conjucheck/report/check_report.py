@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from conjucheck.report.answers import answer_parts
 from conjucheck.report.layout import Entries, Grid, Marked, Part, Pictures, Report
 from conjucheck.report.wording import figure, percent, rounded_up, short, signed
-from conjucheck.result import Judgement, Row, Verdict
+from conjucheck.result import Bounds, Judgement, Kind, Row, Verdict
 
 if TYPE_CHECKING:
     from conjucheck.report.results import Result
@@ -17,10 +17,11 @@ _TITLES = {
     "pass": "The draws match the exact posterior.",
     "fail": "The draws contradict the exact posterior.",
     "inconclusive": "The draws say too little for a verdict.",
-    "wrong model": "The model is wrong: its density is not the exact posterior's.",
-    "wrong summary": "ArviZ's summary does not match the draws.",
-    "invalid draws": "The draws are not valid.",
+    Kind.WRONG_MODEL: "The model is wrong: its density is not the exact posterior's.",
+    Kind.WRONG_SUMMARY: "ArviZ's summary does not match the draws.",
+    Kind.INVALID_DRAWS: "The draws are not valid.",
 }
+_MARGINALS_MATCH = "The draws match the exact marginals."
 _NOTABLE_ERROR = 4
 
 
@@ -33,22 +34,24 @@ def check_report(result: "Result", roomy: bool) -> Report:
     if len(shown) < count:
         text = f"the worst {len(shown)} of {count:,}; --json and to_dataframe() have them all"
         context.insert(0, ("Shown", text))
-    kind = result.judgement.findings[0].kind
+    title = _TITLES.get(result.judgement.findings[0].kind, _TITLES[result.verdict])
+    if result.verdict == Verdict.PASS and result.judgement.not_judged:
+        title = _MARGINALS_MATCH
     return Report(
         result.verdict,
-        _TITLES.get(kind, _TITLES[result.verdict]),
+        title,
         [
             Entries(judgement_entries(result.judgement, list(_blame(result)))),
             _table(result, shown),
             *answer_parts(result.answers, roomy),
             Entries(context),
-            *([] if kind == "invalid draws" else _pictures(result, shown)),
+            *(_pictures(result, shown) if result.workings else []),
         ],
     )
 
 
 def judgement_entries(
-    judgement: Judgement, blame: Sequence[tuple[str, str]] = ()
+    judgement: Judgement, blame: Sequence[tuple[str, str]] = (), scope: str = ""
 ) -> list[tuple[str, str]]:
     """Return headed sentences on why the verdict is what it is, the most useful first."""
     texts = [finding.text for finding in judgement.findings]
@@ -59,10 +62,24 @@ def judgement_entries(
         entries.append(("Worst" if judgement.verdict == Verdict.FAIL else "Largest", texts[0]))
     entries += [*blame, *(("" if n else "Also", text) for n, text in enumerate(texts[1:4]))]
     if bounds := judgement.rules_out:
-        mean, sd = rounded_up(bounds.mean), rounded_up(100 * bounds.sd)
-        text = f"a mean off by {mean} sd, or an sd off by {sd}%, at {percent(bounds.confidence)}"
-        entries.append(("Rules out", f"{text} confidence"))
-    return entries
+        entries += _bound_entries(bounds, scope)
+    return entries + [("Not judged", text) for text in judgement.not_judged]
+
+
+def _bound_entries(bounds: Bounds, scope: str) -> Iterator[tuple[str, str]]:
+    errors = []
+    if bounds.mean is not None:
+        errors.append(f"a mean off by {rounded_up(bounds.mean)} sd")
+    if bounds.sd is not None:
+        errors.append(f"an sd off by {rounded_up(100 * bounds.sd)}%")
+    if bounds.quartiles is not None:
+        errors.append(f"the probability below a quartile off by {rounded_up(bounds.quartiles)}")
+    if errors:
+        confidence = percent(bounds.confidence)
+        yield "Rules out", f"{', or '.join(errors)}{scope}, at {confidence} confidence"
+    if bounds.sd is None:
+        what = "means or sds" if bounds.mean is None else "sds"
+        yield "No bound", f"The tails are too heavy for draws to bound the error of the {what}."
 
 
 def worst_blocks(result: "Result", most: int) -> list[tuple[Row, ...]]:
@@ -85,7 +102,7 @@ def _blame(result: "Result") -> Iterator[tuple[str, str]]:
         rest = ", so the sampler or its transform is wrong" * (result.verdict == Verdict.FAIL)
         yield "Model", f"Its log density is the exact one{rest}."
     elif result.model_check and result.model_check.matches is None:
-        yield "Model", "Judged by its draws alone: the shares are not its only free variable."
+        yield "Model", f"Judged by its draws alone. {result.model_check.reason}"
 
 
 def _table(result: "Result", shown: list[tuple[Row, ...]]) -> Grid:

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
+from conjucheck.checks.verdict import Workings
 from conjucheck.documents import document
 from conjucheck.draws import Draws
 from conjucheck.errors import InputError
@@ -45,6 +45,7 @@ class Result(Reportable):
     """
 
     judgement: Judgement
+    workings: Workings | None
     rows: tuple[Row, ...]
     diagnostics: Diagnostics
     causes: tuple[Cause, ...]
@@ -146,19 +147,18 @@ class Result(Reportable):
 
         return plot_convergence(self._scores)
 
-    @cached_property
+    @property
     def _scores(self) -> Series:
-        self._require_valid_draws()
-        return self.target.scores(self.draws).marginal
+        return self._require_valid_draws().scores.marginal
 
     def _to_plot(self, labels: Sequence[str] | None, most: int) -> Sequence[str]:
         self._require_valid_draws()
         return labels or [block[0].quantity for block in worst_blocks(self, most)]
 
-    def _require_valid_draws(self) -> None:
-        for finding in self.judgement.findings:
-            if finding.kind == "invalid draws":
-                raise InputError(f"These draws cannot be plotted. {finding.text}")
+    def _require_valid_draws(self) -> Workings:
+        if self.workings is None:
+            raise InputError(f"These draws cannot be plotted. {self.judgement.findings[-1].text}")
+        return self.workings
 
     def _report(self, roomy: bool = False) -> Report:
         return check_report(self, roomy)

@@ -1,20 +1,22 @@
 """Check draws against an exact answer."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from conjucheck.checks.sufficiency import heed_divergences
+from conjucheck.checks.orientation import oriented
 from conjucheck.checks.verdict import assess
 from conjucheck.draws import Draws, scalar_draws, vector_draws
 from conjucheck.errors import InputError, listing
 from conjucheck.levels import CI_PROB, FALSE_ALARM, validate_levels
+from conjucheck.limits import MAX_SAMPLED_CATEGORIES
 from conjucheck.problems.dirichlet_multinomial import DirichletMultinomial
 from conjucheck.problems.dirichlet_target import DirichletTarget
+from conjucheck.problems.suspects import float32_cause, suspects
 from conjucheck.readers import read_draws, read_scalars, stored_problem
 from conjucheck.report.results import Result
-from conjucheck.result import Finding, Judgement, Verdict
+from conjucheck.result import Finding, Verdict
 from conjucheck.samplers.causes import likely_causes
 from conjucheck.target import Target
 
@@ -62,8 +64,9 @@ def check(
     if problem is None and len(paths) == 1:
         problem = saved_problem(paths[0])
     if isinstance(problem, DirichletMultinomial):
+        validate_categories(len(problem.labels))
         target = DirichletTarget(problem.posterior)
-        return _judge(shares_from(draws, problem, var_name), target, problem, false_alarm, ci_prob)
+        return judge(shares_from(draws, problem, var_name), target, problem, false_alarm, ci_prob)
     if isinstance(problem, Mapping):
         from conjucheck.problems.scalars import ScalarTarget
 
@@ -71,11 +74,20 @@ def check(
         found = (
             read_scalars(paths, scalars.labels) if paths else scalar_draws(draws, scalars.labels)
         )
-        return _judge(found, scalars, None, false_alarm, ci_prob)
+        return judge(found, scalars, None, false_alarm, ci_prob)
     raise InputError(
         f"The problem is {'missing' if problem is None else 'a ' + type(problem).__name__}. Give a "
         "DirichletMultinomial(counts, prior), or a mapping from names to SciPy distributions."
     )
+
+
+def validate_categories(count: int) -> None:
+    """Raise `InputError` if draws of so many categories are past the limit."""
+    if count > MAX_SAMPLED_CATEGORIES:
+        raise InputError(
+            f"{count:,} categories is past the limit of {MAX_SAMPLED_CATEGORIES:,} for draws. "
+            "Merge some, or use the exact posterior alone."
+        )
 
 
 def saved_problem(path: str | os.PathLike[str]) -> DirichletMultinomial | None:
@@ -103,37 +115,37 @@ def _paths(draws: Any) -> list[Any]:
     return list(items) if all(isinstance(item, str | os.PathLike) for item in items) else []
 
 
-def _judge(
+def judge(
     draws: Draws,
     target: Target,
     problem: DirichletMultinomial | None,
     false_alarm: float,
     ci_prob: float,
+    known: Sequence[Finding] = (),
+    shown: float = 1.0,
 ) -> Result:
+    """Return the result for draws that fit the target; `known` and `shown` are as in `assess`."""
     # ArviZ takes a second to import, so bad input is refused first.
     from conjucheck.checks.diagnostics import diagnose
-    from conjucheck.checks.summary import summarise
+    from conjucheck.checks.summary import arviz_summary, tabulate
 
-    assessment = assess(draws.values, target, false_alarm, ci_prob)
-    rows, misreported = summarise(draws.values, target, assessment, ci_prob)
-    diagnostics = diagnose(draws)
-    judgement = heed_divergences(assessment.judgement, diagnostics, *draws.values.shape[:2])
+    draws = oriented(draws, target, false_alarm)
+    values, diagnostics = draws.values, diagnose(draws)
+    figures, misreported = arviz_summary(values, target.labels, ci_prob)
+    known = (*known, *misreported)
+    assessment = assess(values, target, false_alarm, ci_prob, diagnostics, known, shown)
+    causes = likely_causes(values, target, assessment, suspects(problem, values) if problem else ())
+    if problem and assessment.judgement.verdict == Verdict.FAIL and not known:
+        causes = causes or float32_cause(problem, values)
     return Result(
-        judgement=overruled(judgement, *misreported),
-        rows=rows,
+        judgement=assessment.judgement,
+        workings=assessment.workings,
+        rows=tabulate(figures, values, target, assessment.workings, ci_prob),
         diagnostics=diagnostics,
-        causes=likely_causes(draws.values, target, assessment.judgement, problem),
+        causes=causes,
         ci_prob=ci_prob,
         notes=draws.notes,
         sampled=draws,
         target=target,
         problem=problem,
     )
-
-
-def overruled(judgement: Judgement, *proofs: Finding) -> Judgement:
-    """Turn a judgement into a fail, given findings that chance cannot explain."""
-    if not proofs:
-        return judgement
-    failed = judgement.findings if judgement.verdict == Verdict.FAIL else ()
-    return Judgement(Verdict.FAIL, 0.0, judgement.false_alarm, (*proofs, *failed))

@@ -1,13 +1,15 @@
 """Sample a problem, then check the draws."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
 from conjucheck.levels import CI_PROB, FALSE_ALARM, validate_levels
 from conjucheck.problems.dirichlet_multinomial import DirichletMultinomial
+from conjucheck.problems.dirichlet_target import DirichletTarget
 from conjucheck.report.results import Result
-from conjucheck.result import Finding
-from conjucheck.samplers.checking import check, overruled
+from conjucheck.result import Finding, Kind, Unit
+from conjucheck.samplers.checking import judge
 from conjucheck.samplers.own_model import check_model
 from conjucheck.samplers.registry import DEFAULT_SAMPLER, Sampler
 from conjucheck.samplers.sampling import sample
@@ -84,9 +86,13 @@ def compare(
         fault=fault,
         progress=progress,
     )
-    result = check(sampled, problem, false_alarm=false_alarm, ci_prob=ci_prob)
-    judgement = result.judgement
+    known = []
     if density and density.matches is False:
-        text = f"the model: its log density strays from the exact one by {density.discrepancy:.3g}"
-        judgement = overruled(judgement, Finding("wrong model", var_name, 0.0, text))
-    return replace(result, judgement=judgement, run=run, model_check=density)
+        gap = density.discrepancy
+        how = f"strays from the exact one by {gap:.3g}"
+        how = how if gap < math.inf else "is not finite in a part of the posterior"
+        text = f"the model: its log density {how}"
+        known.append(Finding(Kind.WRONG_MODEL, var_name, 0.0, text, gap, Unit.LOG_DENSITY))
+    target = DirichletTarget(problem.posterior)
+    result = judge(sampled, target, problem, false_alarm, ci_prob, known)
+    return replace(result, run=run, model_check=density)

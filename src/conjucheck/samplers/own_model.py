@@ -4,13 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from conjucheck.analytic import Dirichlet
 from conjucheck.draws import Draws
 from conjucheck.errors import InputError, listing
 from conjucheck.problems.dirichlet_multinomial import DirichletMultinomial, require_problem
 from conjucheck.result import ModelCheck
+from conjucheck.target import Floats
 
-_POINTS = 32
+# The extremes of so many draws find a lost tail of one part in 10,000.
+_TYPICAL, _SEARCHED, _SEARCHED_VALUES = 64, 100_000, 2_000_000
+# A log density that is this far off at 4 sd moves the mean by about 0.01 sd.
+_INVISIBLE = 0.05
 
 
 def check_model(model: Any, problem: DirichletMultinomial, var_name: str = "theta") -> ModelCheck:
@@ -26,7 +29,8 @@ def check_model(model: Any, problem: DirichletMultinomial, var_name: str = "thet
     Returns
     -------
     ModelCheck
-        Its `matches` is None unless `var_name` is the model's only free variable.
+        Its `matches` is None where that cannot be judged, and its `reason` then says why: the
+        model has other free variables, its density is random, or its precision is too low.
 
     Examples
     --------
@@ -42,20 +46,62 @@ def check_model(model: Any, problem: DirichletMultinomial, var_name: str = "thet
         raise InputError(
             f"The model has no variable {var_name!r}. Set var_name to one of {listing(names)}."
         )
-    from conjucheck.models.density import columns_of, simplex_log_density
+    from conjucheck.models import density
 
-    columns = _columns(problem, var_name, *columns_of(model, var_name))
-    # About twice as wide as the posterior, but away from the edges, where shares underflow.
-    points = Dirichlet(np.maximum(problem.posterior.alpha / 4, 1)).draw(_POINTS, seed=0)
-    found = simplex_log_density(model, var_name, points[:, columns])
-    if found is None:
-        return ModelCheck(None, np.nan)
-    gap = found - np.log(points) @ (problem.posterior.alpha - 1)
-    spread = float(np.ptp(gap)) if np.isfinite(gap).all() else np.inf
+    columns = _columns(problem, var_name, *density.columns_of(model, var_name))
+    if reason := density.obstacle(model, var_name):
+        return ModelCheck(None, np.nan, reason)
+    points = _probes(problem)
+    held, found = density.log_density(model, var_name, points[:, columns])
+    points[:, columns] = held
+    if len(columns) == 1:
+        points[:, 1 - columns[0]] = 1 - held[:, 0].astype(float)
+    return _compare(problem.posterior.alpha, points, found, np.finfo(held.dtype))
+
+
+def _probes(problem: DirichletMultinomial) -> Floats:
+    """Return exact draws, and then those that reach furthest into each variable's tails."""
+    count = len(problem.labels)
+    draws = problem.posterior.draw(max(min(_SEARCHED, _SEARCHED_VALUES // count), _TYPICAL), seed=0)
+    extremes = np.unique([draws.argmin(axis=0), draws.argmax(axis=0)])
+    return np.concatenate([draws[:_TYPICAL], draws[extremes]])
+
+
+def _compare(alpha: Floats, points: Floats, found: Floats, precision: np.finfo[Any]) -> ModelCheck:
+    usable = np.all(points > precision.tiny, axis=1)
+    if usable.sum() < _TYPICAL / 8:
+        return ModelCheck(None, np.nan, f"Most of the posterior underflows in {precision.dtype}.")
+    typical, points = np.flatnonzero(usable) < _TYPICAL, points[usable]
+    logs, found = np.log(points), found[usable]
+    gap = np.nan_to_num(found - logs @ (alpha - 1), nan=np.inf, posinf=np.inf, neginf=np.inf)
     # Both densities are sums of terms as large as n log n, each with its rounding error.
-    size = problem.posterior.concentration + len(problem.labels)
-    noise = 100 * np.finfo(found.dtype).eps * size * np.log(size + 1)
-    return ModelCheck(bool(spread <= 1e-7 + noise), spread)
+    size = alpha.sum() + len(alpha)
+    noise = 100 * precision.eps * (size * np.log(size + 1) + np.abs(logs) @ np.abs(alpha - 1))
+    # A model may work out a tiny share as 1 minus the others, which leaves it few digits.
+    with np.errstate(over="ignore"):
+        cancelled = 4 * precision.eps * ((alpha + 1) / points).sum(axis=1)
+    best = int(np.argmin(np.where(np.isfinite(gap), noise + cancelled, np.inf)))
+    with np.errstate(invalid="ignore"):
+        stray = np.nan_to_num(np.abs(gap - gap[best]), nan=np.inf, posinf=np.inf)
+    # A constant that was typed as float32 is off by 6e-8 of itself.
+    allowed = 2 * noise + 1e-7 * (1 + np.abs(logs - logs[best]).sum(axis=1))
+    digits_left = precision.eps / points.min(axis=1) < 0.01
+    differs = stray > allowed
+    if np.any(differs & digits_left & (stray > allowed + cancelled + cancelled[best])):
+        return ModelCheck(False, float(stray[digits_left].max()))
+    discrepancy = float(stray[~differs].max(initial=0))
+    if precision.bits < 64 or discrepancy > _INVISIBLE:
+        reason = f"In {precision.dtype}, its log density has rounding errors of up to "
+        return ModelCheck(
+            None, discrepancy, f"{reason}{allowed.max():.1g}, which can hide a fault."
+        )
+    if (share := np.sum(differs & typical & (stray > _INVISIBLE)) / _TYPICAL) > 0:
+        reason = (
+            f"Its log density differs from the exact one on about {share:.0%} of the posterior, "
+            "but only where a share is so near 0 that rounding could be the cause."
+        )
+        return ModelCheck(None, float(stray.max()), reason)
+    return ModelCheck(True, discrepancy)
 
 
 def _columns(

@@ -71,7 +71,8 @@ def sample(
         name = f"pymc:{type(options['step']).__name__}"
     versions = library_versions(runner)
     run = Run(name, seed, plain(settings), versions, max(total - seconds, 0), seconds, log_evidence)
-    return vector_draws(data, var_name, len(problem.labels)).aligned(problem.labels), run
+    found = vector_draws(data, var_name, len(problem.labels)).as_requested(chains, draws)
+    return found.aligned(problem.labels), run
 
 
 def _fit(

@@ -11,7 +11,7 @@ from conjucheck.samplers.checking import check
 from conjucheck.samplers.comparing import compare
 from conjucheck.samplers.registry import Sampler
 from conjucheck.seeds import seed_for_test
-from conjucheck.testing.stages import MAX_RUNS, STAGE_LEVEL, settle
+from conjucheck.testing.stages import MAX_RUNS, STAGE_LEVEL, Stage, settle, spread_is_settled
 
 
 def assert_draws(
@@ -88,7 +88,9 @@ def assert_sampler(
     __tracebackhide__ = True
     settings = {"chains": chains, "false_alarm": STAGE_LEVEL, "progress": False, **options}
 
-    def run(growth: int, seed: int) -> Result:
-        return compare(problem, sampler, draws=draws * growth, seed=seed, **settings)
+    def run(growth: int, seed: int) -> Stage:
+        result = compare(problem, sampler, draws=draws * growth, seed=seed, **settings)
+        precise = bool(result.workings and spread_is_settled(result.workings.battery))
+        return Stage(result, "{} x {:,}".format(*result.draws.shape), precise)
 
-    return settle(run, seed_for_test(seed), max_runs)
+    return settle(run, seed_for_test(seed), max_runs, "Raise draws, or improve the mixing")

@@ -5,18 +5,28 @@ from typing import Any
 
 import numpy as np
 
+from conjucheck.checks.transitions import Travel, drift, least_travel
+from conjucheck.draws import Draws
 from conjucheck.errors import InputError, whole
+from conjucheck.levels import CI_PROB
 from conjucheck.problems.dirichlet_multinomial import DirichletMultinomial, require_problem
+from conjucheck.problems.dirichlet_target import DirichletTarget
 from conjucheck.report.results import Result
-from conjucheck.samplers.checking import check
+from conjucheck.result import Kind
+from conjucheck.samplers.checking import judge
 from conjucheck.samplers.registry import validate_size
 from conjucheck.samplers.sampling import crash_as_error
 from conjucheck.seeds import seed_for_test
 from conjucheck.target import Floats
-from conjucheck.testing.stages import MAX_RUNS, STAGE_LEVEL, settle
+from conjucheck.testing.stages import MAX_RUNS, STAGE_LEVEL, Stage, settle, spread_is_settled
 
-# The starts are exact, so end points that have barely left them would pass for any kernel.
-_LEAST_TRAVEL = 0.2
+# The starts are exact, so end points that have barely left them would pass for any kernel. From
+# half the way to a fresh draw, what they show can be scaled up to the kernel's limit.
+_LEAST_TRAVEL, _AMPLE_TRAVEL = 0.5, 0.75
+# A dropped Jacobian moves the phone survey by 0.12 sd, which must not be accepted.
+_LARGEST_SHIFT, _SHIFT_LEVEL = 0.1, 0.02
+# Travel is measured on half the starts, in a direction found on the other half.
+_FEWEST_STARTS = 8
 
 
 def assert_invariant(
@@ -32,7 +42,10 @@ def assert_invariant(
     """Raise `AssertionError` unless a transition keeps exact draws exact.
 
     Many chains start from exact draws and take a few steps. Their end points are independent, so
-    neither warm-up nor slow mixing comes into it. A kernel that hardly moves is reported.
+    neither warm-up nor slow mixing comes into it. The kernel is accepted once the distribution to
+    which it converges is shown to be within 0.1 sd of the exact one in every mean, and 5% in the
+    overall sd. Until then, each run has twice the steps or twice the starts of the one before. A
+    kernel that hardly moves in some direction is reported.
 
     Parameters
     ----------
@@ -41,15 +54,16 @@ def assert_invariant(
     problem : DirichletMultinomial
     unconstrained : bool, default False
         Whether a point is in the coordinates of ``problem.log_density``, not the shares.
-    steps : int, default 10
-    starts : int, default 4000
-        The number of chains in the first run.
+    steps, starts : int, default 10 and 4000
+        The length and the number of the chains in the first run.
     seed, max_runs
         As in `assert_sampler`.
 
     Returns
     -------
     Result
+        Its draws are the end points. Its bounds are about the distribution that the kernel
+        converges to.
 
     Examples
     --------
@@ -62,20 +76,46 @@ def assert_invariant(
     """
     __tracebackhide__ = True
     require_problem(problem)
-    validate_size(len(problem.labels), whole("starts", starts, 1, 10**7), 1)
+    validate_size(len(problem.labels), whole("starts", starts, _FEWEST_STARTS, 10**7), 1)
     steps, main_seed = whole("steps", steps, 1, 10**6), seed_for_test(seed)
 
-    def run(growth: int, seed: int) -> Result:
-        __tracebackhide__ = True
-        rng = np.random.default_rng(seed)
-        logs = problem.posterior.log_draw(starts * growth, rng)
-        first = logs[:, :-1] - logs[:, -1:] if unconstrained else np.exp(logs)
-        last = np.array([_walk(kernel, point, steps, rng, main_seed) for point in first])
-        shares = problem.to_simplex(last) if unconstrained else last
-        _require_travel(np.exp(logs), shares, steps, main_seed)
-        return check(shares[None], problem, false_alarm=STAGE_LEVEL)
+    target = DirichletTarget(problem.posterior)
+    most_growth = 2 ** (whole("max_runs", max_runs, 1, MAX_RUNS) - 1)
+    longer = 1
 
-    return settle(run, main_seed, max_runs)
+    def run(growth: int, seed: int) -> Stage:
+        __tracebackhide__ = True
+        nonlocal longer
+        rng, walk = np.random.default_rng(seed), steps * longer
+        logs = problem.posterior.log_draw(starts * growth // longer, rng)
+        first = logs[:, :-1] - logs[:, -1:] if unconstrained else np.exp(logs)
+        last = np.array([_walk(kernel, point, walk, rng, main_seed) for point in first])
+        ends = Draws((problem.to_simplex(last) if unconstrained else last)[None], problem.labels)
+        pulls, travel = [], Travel(1.0, "")
+        if np.isfinite(ends.values).all() and not target.flaws(ends.values):
+            pair = target.scores(np.exp(logs)[None]), target.scores(ends.values), problem.labels
+            travel, pulls = least_travel(*pair), [drift(*pair)]
+            still = np.allclose(first, last, rtol=1e-12, atol=1e-300)
+            _require_travel(travel, still, walk, most_growth // longer, main_seed)
+        # The pairs and the end points each get half the false-alarm rate.
+        pulls = [pull for pull in pulls if pull.p_value <= STAGE_LEVEL / 2]
+        result = judge(ends, target, problem, STAGE_LEVEL / 2, CI_PROB, pulls, travel.share)
+        # Longer walks teach more than more walks do, until the starts are forgotten.
+        longer *= 2 if travel.share < _AMPLE_TRAVEL else 1
+        size = f"{len(first):,} starts x {walk:,} steps"
+        return Stage(result, size, _is_precise(result, travel.share))
+
+    return settle(run, main_seed, max_runs, "Raise steps or starts")
+
+
+def _is_precise(result: Result, travel: float) -> bool:
+    """Tell whether the kernel's own limit is pinned down, of which the ends show only a share."""
+    if result.workings is None or travel < _LEAST_TRAVEL:
+        return False
+    battery = result.workings.battery
+    centres = [t for t in battery.tests if t.kind in (Kind.LOCATION, Kind.JOINT_LOCATION)]
+    reach = max(np.max(np.abs(t.averages.mean) + t.uncertainty(_SHIFT_LEVEL)) for t in centres)
+    return float(reach) < _LARGEST_SHIFT * travel and spread_is_settled(battery, travel)
 
 
 def _walk(kernel: Any, start: Floats, steps: int, rng: np.random.Generator, seed: int) -> Floats:
@@ -92,17 +132,17 @@ def _walk(kernel: Any, start: Floats, steps: int, rng: np.random.Generator, seed
     return point
 
 
-def _require_travel(first: Floats, last: Floats, steps: int, seed: int) -> None:
-    """Measure travel by rank, in the share that moved most; 1 means as far as a fresh draw."""
+def _require_travel(travel: Travel, still: bool, steps: int, growth_left: int, seed: int) -> None:
+    """Stop at once if even the longest walk that the budget allows would prove nothing."""
     __tracebackhide__ = True
-    travel = 0.0
-    for before, after in zip(first.T, last.T, strict=True):
-        start, end = np.searchsorted(np.sort(before), [before, after]) / len(before)
-        travel = max(travel, float(np.sqrt(6 * np.mean((end - start) ** 2))))
-    if travel < _LEAST_TRAVEL:
-        still = np.allclose(first, last, rtol=1e-12, atol=1e-300)
-        what = "never moves" if still else f"hardly moves ({travel:.1%} of the way to a fresh draw)"
+    if still or 1 - (1 - travel.share) ** growth_left < _LEAST_TRAVEL:
+        what = "never moves"
+        if not still:
+            what = (
+                f"hardly moves in the direction of {travel.direction} "
+                f"({travel.share:.1%} of the way to a fresh draw)"
+            )
         raise AssertionError(
-            f"In {steps} steps the kernel {what}, so its end points prove nothing (seed={seed}). "
-            "Check that it returns the new point, or raise steps."
+            f"In {steps:,} steps the kernel {what}, so its end points prove nothing (seed={seed}). "
+            "Check that it updates every coordinate and returns the new point, or raise steps."
         )

@@ -1,25 +1,40 @@
 """Settle doubt with fresh, longer runs (Gandy and Scott, 2020). docs/method.md has the bound."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
-import numpy as np
-
-from conjucheck.checks.verdict import assess
+from conjucheck.checks.battery import Battery
 from conjucheck.errors import whole
 from conjucheck.limits import MAX_VALUES
 from conjucheck.report.results import Result
-from conjucheck.result import Verdict
+from conjucheck.result import Kind, Verdict
 from conjucheck.seeds import derive_seed
 
+# With these, a correct sampler raises less than once in 100,000 calls: see benchmarks.assertions.
 MAX_RUNS = 6
 STAGE_LEVEL, FAILS_NEEDED = 0.005, 3
-# Chance cannot explain these, whatever the autocorrelation, so one run proves them.
-_PROOFS = {"invalid draws", "repeated chain", "wrong model", "wrong summary"}
+# The p-values of these hold under any autocorrelation, so one run can prove them.
+_PROOFS = {
+    Kind.INVALID_DRAWS,
+    Kind.WRONG_MODEL,
+    Kind.WRONG_SUMMARY,
+    Kind.REPEATED_CHAIN,
+    Kind.OUTLIER,
+}
+_PROVEN = 1e-12
 # A run is accepted once it puts the overall sd within 5% of the exact one, at this two-sided level.
-_SPREAD_LIMITS, _SPREAD_LEVEL = (0.95, 1.05), 0.004
+_SD_TOLERANCE, _SPREAD_LEVEL = 0.05, 0.004
 
 
-def settle(run: Callable[[int, int], Result], seed: int, max_runs: int) -> Result:
+class Stage(NamedTuple):
+    """One run, its size in words, and whether it is precise enough to accept if it passed."""
+
+    result: Result
+    size: str
+    precise: bool
+
+
+def settle(run: Callable[[int, int], Stage], seed: int, max_runs: int, remedy: str) -> Result:
     """Call ``run(growth, seed)`` with growth 1, 2, 4, ... until a result is accepted.
 
     Raises
@@ -28,32 +43,29 @@ def settle(run: Callable[[int, int], Result], seed: int, max_runs: int) -> Resul
         At the third fail, at a proof of a fault, or when the runs are spent.
     """
     __tracebackhide__ = True
-    history, fails = [], 0
-    why = "The budget was spent before any run was clearly right. Raise draws, or mend the mixing"
+    history, failed = [], []
     for stage in range(whole("max_runs", max_runs, 1, MAX_RUNS)):
-        result = run(2**stage, derive_seed(seed, "stage", stage))
-        if result.verdict == Verdict.PASS and _spread_is_settled(result):
+        result, size, precise = run(2**stage, derive_seed(seed, "stage", stage))
+        if result.verdict == Verdict.PASS and precise:
             return result
-        chains, draws, _ = result.draws.shape
-        outcome = "undecided" if result.verdict == Verdict.PASS else result.verdict
-        history.append(f"{chains} x {draws:,} {outcome}")
-        fails += result.verdict == Verdict.FAIL
-        if fails == FAILS_NEEDED or _is_proved_wrong(result):
-            why = "The draws are wrong"
+        history.append(
+            f"{size} {'undecided' if result.verdict == Verdict.PASS else result.verdict}"
+        )
+        failed += [result] * (result.verdict == Verdict.FAIL)
+        proven = any(f.kind in _PROOFS and f.p_value <= _PROVEN for f in result.judgement.findings)
+        if proven or len(failed) == FAILS_NEEDED or 2 * result.draws.size > MAX_VALUES:
             break
-        if 2 * result.draws.size > MAX_VALUES:
-            break
+    # More draws are no remedy for draws that failed twice, or failed in the longest run.
+    if len(failed) > 1 or result.verdict == Verdict.FAIL:
+        why, result = "The draws are wrong", failed[-1]
+    else:
+        why = f"The budget was spent before any run was clearly right. {remedy}"
     raise AssertionError(f"{why} (seed={seed}).\nRuns: {', '.join(history)}.\n\n{result}")
 
 
-def _is_proved_wrong(result: Result) -> bool:
-    return any(finding.kind in _PROOFS for finding in result.judgement.findings)
-
-
-def _spread_is_settled(result: Result) -> bool:
-    battery = assess(result.draws, result.target).battery
-    assert battery
-    overall = battery.overall_spread.averages
-    reach = overall.critical(_SPREAD_LEVEL) * overall.error(2 / (result.draws.shape[2] - 1))
-    low, high = np.square(_SPREAD_LIMITS) - 1
-    return bool(low < overall.mean[0] - reach[0] and overall.mean[0] + reach[0] < high)
+def spread_is_settled(battery: Battery, shown: float = 1.0) -> bool:
+    """Tell whether the overall sd is right, given that the draws show this share of any error."""
+    overall = battery.overall_spread
+    reach, excess = overall.uncertainty(_SPREAD_LEVEL)[0], overall.averages.mean[0]
+    low, high = (1 - _SD_TOLERANCE) ** 2 - 1, (1 + _SD_TOLERANCE) ** 2 - 1
+    return bool(shown * low < excess - reach and excess + reach < shown * high)

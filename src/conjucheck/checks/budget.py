@@ -1,0 +1,21 @@
+"""How the false-alarm rate is divided among the checks: a weighted Bonferroni correction."""
+
+from conjucheck.result import Kind
+
+# Set with benchmarks.verdict. The overall spread gets what it needs to catch an sd 5% off 95 times
+# in 100. The location gets what puts its threshold at 4 MCSE for four variables. A twentieth is
+# left unspent, because the p-values are approximate.
+SHARES = {
+    Kind.OVERALL_SPREAD: 0.45,
+    Kind.LOCATION: 0.25,
+    Kind.SPREAD: 0.04,
+    Kind.JOINT_LOCATION: 0.06,
+    Kind.JOINT_SPREAD: 0.01,
+    Kind.TAIL: 0.04,
+    Kind.DEPENDENCE: 0.04,
+    Kind.UNVISITED_REGION: 0.025,
+    Kind.SHAPE: 0.01,
+    Kind.OUTLIER: 0.01,
+    Kind.STRAY_CHAIN: 0.01,
+    Kind.REPEATED_CHAIN: 0.005,
+}

@@ -1,0 +1,148 @@
+"""What limits the information in a run, beyond each series' own autocorrelation."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import ndtr
+
+from conjucheck.checks.longrun import Averages, Function, Spectra
+from conjucheck.target import Floats, Series, blocks
+
+# A level that the chains cross more often than this leaves enough crossings for the t tests.
+_FEW_CROSSINGS = 40
+# Independent draws cross into a tail of this exact mass seldom too, but leave it at once.
+_SMALLEST_SIDE, _SHORTEST_STAY = 0.02, 3
+# A side counts as explored once its draws span this much of its exact mass.
+_EXPLORED = 0.7
+# Ties matter once they are this common, and once they inflate a variance by this factor.
+_FEWEST_TIES, _LEAST_MULTIPLICITY = 0.01, 1.25
+# Over a cell of at most this many normal scores, the exact density is as good as linear.
+_WIDEST_CELL = 0.06
+
+
+@dataclass(frozen=True)
+class Bottleneck:
+    """A level that one series seldom crossed, and the autocorrelation time that this implies."""
+
+    series: int
+    crossings: int
+    time: float
+
+
+@dataclass(frozen=True, eq=False)
+class Mixing:
+    """Estimates averages, taking none to mix much better than the run as a whole allows.
+
+    Attributes
+    ----------
+    slowest : float
+        The autocorrelation time of the slowest motion seen in any series.
+    multiplicity : ndarray or None
+        How often each draw occurs, if draws recur out of sequence.
+    bottleneck : Bottleneck or None
+        The bottleneck that set `slowest`, if one did.
+    """
+
+    slowest: float
+    multiplicity: Floats | None
+    bottleneck: Bottleneck | None
+
+    def averages(self, series: Series, function: Function | None = None) -> Averages:
+        """Estimate the average of a function of each series."""
+        return self.estimate(Spectra.of(series, function, self.multiplicity))
+
+    def estimate(self, spectra: Spectra) -> Averages:
+        """Estimate averages from spectra that are at hand."""
+        averages = spectra.averages(self.slowest)
+        return replace(averages, time=np.maximum(averages.time, (self.slowest - 1) / 2))
+
+
+def find_multiplicity(values: Floats, scores: Series) -> Floats | None:
+    """Count each draw's copies, if any stand apart from each other.
+
+    Resampling repeats draws anywhere in a run, where autocorrelation cannot see them. So does
+    rounding to a grid that was not recognised. The variable with the most copies speaks for all.
+    """
+    most, size = None, values[:, :, 0].size
+    for part in blocks(len(scores), size):
+        columns = np.array(values[:, :, part].reshape(size, -1).T, order="C")
+        stays = 1 + np.count_nonzero(columns[:, 1:] != columns[:, :-1], axis=1)
+        columns.sort(axis=1)
+        distinct = 1 + np.count_nonzero(columns[:, 1:] != columns[:, :-1], axis=1)
+        for index in part.start + np.flatnonzero(stays - distinct > _FEWEST_TIES * stays):
+            found = _copies(values[:, :, index].ravel(), scores[index].ravel())
+            # Chance ties leave noise in the count, as in a chi-squared over the distinct values.
+            noise = 8 / np.sqrt(distinct[index - part.start])
+            if found.mean() > (_LEAST_MULTIPLICITY + noise if most is None else most.mean()):
+                most = found
+    return most
+
+
+def _copies(values: Floats, scores: Series) -> Floats:
+    """Return each value's count, less what rounding puts in the cells beside it by chance."""
+    order = values.argsort()
+    ordered = scores[order].astype(float)
+    starts = np.flatnonzero(np.diff(values[order], prepend=-np.inf))
+    counts = np.diff(starts, append=len(order))
+    # The scores of a rounded value are spread over its cell, which shows the cell's width.
+    low, high = np.minimum.reduceat(ordered, starts), np.maximum.reduceat(ordered, starts)
+    margin = (high - low) / np.maximum(counts - 1, 1)
+    width = high - low + 2 * margin
+    ordered.sort()
+    near = ordered.searchsorted(high + width, "right") - ordered.searchsorted(low - width)
+    own = np.where(width > _WIDEST_CELL, 1, counts - (near - counts) / 2)
+    # A single count is noisy and can be below 1, so the floor of 1 may only apply after averaging.
+    kept = np.maximum(own, 1)
+    excess = max(own @ counts - len(order), 0) / max((kept - 1) @ counts, 1)
+    found = np.empty(len(order))
+    found[order] = np.repeat(1 + (kept - 1) * excess, counts)
+    return found
+
+
+def find_bottleneck(scores: Series) -> Bottleneck | None:
+    """Find the level that is crossed least often for the mass on its two sides.
+
+    Between two modes, the time spent on either side is worth only as many draws as there were
+    crossings, however quickly the chains move within a mode. A two-state Markov chain with mass p
+    on one side that crosses c times in n draws has an autocorrelation time of 4 p (1 - p) n / c.
+    """
+    count, chains, draws = scores.shape
+    found = []
+    for part in blocks(count, chains * draws) if draws > _SHORTEST_STAY else ():
+        before, after = scores[part, :, :-1], scores[part, :, 1:]
+        lows, highs = (
+            pick(before, after).reshape(len(before), -1) for pick in (np.minimum, np.maximum)
+        )
+        lows.sort(axis=1)
+        highs.sort(axis=1)
+        # A cheap first look: just above the i-th high, few more than i moves have begun lower.
+        few = min(_FEW_CROSSINGS, lows.shape[1] // (2 * _SHORTEST_STAY)) + 1
+        seldom = (lows[:, few:] > highs[:, :-few]) & (np.abs(highs[:, :-few]) < 3)
+        seldom[:, : _SHORTEST_STAY - 2] = False
+        for row in np.flatnonzero(seldom.any(axis=1)):
+            found.append(_narrowest(part.start + int(row), lows[row], highs[row], draws))
+    return max(found, key=lambda each: each.time, default=None)
+
+
+def _narrowest(series: int, lows: Series, highs: Series, draws: int) -> Bottleneck:
+    size = len(highs)
+    levels = highs[np.flatnonzero(np.diff(highs))]
+    below = highs.searchsorted(levels, "right")
+    crossings = lows.searchsorted(levels, "right") - below
+    above = size - below - crossings
+    few = crossings <= _FEW_CROSSINGS
+    levels, below, above, crossings = levels[few], below[few], above[few], crossings[few]
+    lower = below < above
+    stayed = np.minimum(below, above)
+    # A brief visit underrates a mode, so its exact mass counts. That must not excuse draws that
+    # are merely too narrow, and those barely reach past the level.
+    exact = ndtr(np.where(lower, levels, -levels))
+    explored = ndtr(np.where(lower, lows[0], -highs[-1])) < (1 - _EXPLORED) * exact
+    seen = stayed / size
+    variance = np.maximum(seen * (1 - seen), explored * exact * (1 - exact))
+    lingers = stayed >= (_SHORTEST_STAY - 1) * np.maximum(crossings, 2) / 2
+    sizeable = np.minimum(exact, 1 - exact) >= _SMALLEST_SIDE
+    times = 4 * variance * size / np.maximum(crossings, 1) * (lingers & sizeable)
+    if not times.any():
+        return Bottleneck(series, size, 1.0)
+    return Bottleneck(series, int(crossings[times.argmax()]), float(min(times.max(), draws)))

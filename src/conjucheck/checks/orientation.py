@@ -1,0 +1,58 @@
+"""Tell (chain, draw) from (draw, chain), which is how emcee, R and ``lax.scan`` order an array."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from conjucheck.checks.verdict import assess
+from conjucheck.draws import Draws
+from conjucheck.limits import MAX_CHAINS
+from conjucheck.result import Verdict
+from conjucheck.target import Floats, Target
+
+# Independent chains give a correlation this many standard errors high once in 300,000.
+_CLEAR_CORRELATION, _COMPARED_VARIABLES = 4.5, 8
+
+
+def oriented(draws: Draws, target: Target, false_alarm: float) -> Draws:
+    """Swap the axes of a bare array that only makes sense the other way round, with a note."""
+    rows, columns, _ = draws.values.shape
+    if not draws.bare or rows < 2 or columns > MAX_CHAINS:
+        return draws
+    swapped = draws.values.swapaxes(0, 1)
+    if rows > _CLEAR_CORRELATION**2 and _rows_follow_each_other(draws.values):
+        why = "neighbouring rows are correlated, as draws are and chains are not"
+    elif rows >= columns and _fails(draws.values, target, false_alarm):
+        if _fails(swapped, target, false_alarm):
+            return draws
+        why = "it fails only when read as (chain, draw)"
+    else:
+        return draws
+    note = (
+        f"The {rows:,} x {columns:,} array was read as (draw, chain), because {why}. To settle "
+        "the order yourself, give a DataArray with the dims 'chain' and 'draw'."
+    )
+    return replace(draws, values=np.ascontiguousarray(swapped), notes=(*draws.notes, note))
+
+
+def _fails(values: Floats, target: Target, false_alarm: float) -> bool:
+    return assess(values, target, false_alarm).judgement.verdict == Verdict.FAIL
+
+
+def _rows_follow_each_other(values: Floats) -> bool:
+    """Compare lag-one correlations down the rows and along them, in ranks and in their sizes."""
+    some = values[:, :, :_COMPARED_VARIABLES]
+    flat = some.reshape(-1, some.shape[2])
+    ranks = np.stack([np.sort(column).searchsorted(column) for column in flat.T], axis=1)
+    centred = (ranks - ranks.mean(axis=0)).reshape(some.shape)
+    series = np.concatenate([centred, np.abs(centred)], axis=2)
+    series -= series.mean(axis=(0, 1))
+    down, along = (np.abs(_lag_one(series.swapaxes(0, axis))) for axis in (0, 1))
+    between_means = np.abs(_lag_one(series.mean(axis=1, keepdims=True)))
+    clear = between_means * np.sqrt(len(series)) > _CLEAR_CORRELATION
+    return bool(np.any(clear & (down > along)))
+
+
+def _lag_one(series: Floats) -> Floats:
+    products = (series[1:] * series[:-1]).sum(axis=(0, 1))
+    return products / np.maximum(np.square(series).sum(axis=(0, 1)), 1e-9)
