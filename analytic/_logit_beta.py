@@ -105,6 +105,7 @@ def _score_by_tails(a: Array, b: Array, logit: Array) -> Array:
         above = special.betaincc(a[high], b[high], x[high])
         score[high] = -special.ndtri(above)
         high[high] = (above < _FAR_TAIL) & (x[high] * b[high] > 1)
+    if high.any():
         score[high] = -_far_left_score(b[high], a[high], -logit[high])
     low = (below < _FAR_TAIL) | underflows
     if low.any():

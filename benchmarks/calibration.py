@@ -7,7 +7,7 @@ import numpy as np
 from scipy.stats import chisquare
 
 import conjucheck as cc
-from benchmarks.chains import nuts_like, sample, sticky
+from benchmarks.chains import nuts_like, sample, sticky, to_simplex
 from benchmarks.common import (
     is_credibly_above,
     main,
@@ -18,22 +18,36 @@ from benchmarks.common import (
 )
 from benchmarks.correct import PHONES, SPARSE
 
+
+def _by_parity(problem, *, draws, chains, seed, sd):
+    """Move the last share by 0.04 sd, up for an even count and down for an odd one."""
+    normals = nuts_like(np.random.default_rng(seed), (chains, draws, len(problem.labels)))
+    normals[..., -1] += 0.04 * (-1) ** problem.counts[-1] / np.sqrt(1 - problem.posterior.mean[-1])
+    return to_simplex(sd * normals, problem.posterior.alpha)
+
+
+_nuts, _sticky = (
+    partial(sample, process=nuts_like),
+    partial(sample, process=partial(sticky, time=10)),
+)
+
 # The problem, the chains, their sd as a multiple of the right one, simulations, draws and repeats.
 CASES = {
-    "correct, NUTS-like": (PHONES, nuts_like, 1, 20, 250, 1000),
-    "correct, sticky, prior 0.5": (SPARSE, partial(sticky, time=10), 1, 20, 250, 1000),
-    "correct, NUTS-like, default size": (PHONES, nuts_like, 1, 200, 1000, 50),
-    "sd 2% too small": (PHONES, nuts_like, 0.98, 200, 1000, 20),
-    "sd 2% too large": (PHONES, nuts_like, 1.02, 200, 1000, 20),
+    "correct, NUTS-like": (PHONES, _nuts, 1, 20, 250, 1000),
+    "correct, sticky, prior 0.5": (SPARSE, _sticky, 1, 20, 250, 1000),
+    "correct, NUTS-like, default size": (PHONES, _nuts, 1, 200, 1000, 50),
+    "means 0.04 sd off, to a side that depends on the data": (PHONES, _by_parity, 1, 200, 1000, 20),
+    "sd 2% too small": (PHONES, _nuts, 0.98, 200, 1000, 20),
+    "sd 2% too large": (PHONES, _nuts, 1.02, 200, 1000, 20),
 }
 
 
 def _trial(name, rng):
-    problem, process, ratio, simulations, draws, _ = CASES[name]
+    problem, sampler, ratio, simulations, draws, _ = CASES[name]
     with ThreadPoolExecutor(1) as executor:  # with an executor, the worker outlives the call
         result = cc.calibrate(
             problem,
-            partial(sample, process=process, sd=ratio),
+            partial(sampler, sd=ratio),
             simulations=simulations,
             draws=draws,
             seed=int(rng.integers(2**31)),
@@ -49,14 +63,14 @@ def _trial(name, rng):
 def measure(repeat, quick):
     """Publish the table, and return the targets that were missed."""
     rows, missed = [], []
-    for name, (_, _, ratio, simulations, draws, repeats) in CASES.items():
+    for name, (_, _, _, simulations, draws, repeats) in CASES.items():
         runs = 2 if quick else repeats
         p_values, passed, by_ranks = np.array(repeat(partial(_trial, name), name, runs)).T
         failed, size = p_values <= 0.01, f"{runs} of {simulations} x 4 x {draws}"
         rates = with_interval(failed), percent(p_values <= 0.001), percent(passed)
         # Twenty ranks are too few for a chi-squared test.
         rows.append([name, size, *rates, percent(by_ranks <= 0.01) if simulations > 50 else ""])
-        wrong = failed if ratio == 1 else p_values > 0.001
+        wrong = failed if name.startswith("correct") else p_values > 0.001
         missed += [name] * bool(is_credibly_above(wrong, 0.01))
     headings = ["Sampler", "Calibrations", "Fail at 1%", "Fail at 0.1%", "Pass", "Ranks, at 1%"]
     publish("calibration", table(headings, rows), quick)

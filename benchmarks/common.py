@@ -35,6 +35,8 @@ def main(description, *measures):
 def _repeater():
     """Yield ``repeat(trial, name, times)``, which calls ``trial(rng)`` on seeds fixed by `name`."""
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    # Keeps glibc from handing each run's arrays back to the system, only to fault them in again.
+    os.environ |= dict.fromkeys(["MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"], str(2**28))
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
 
         def repeat(trial, name, times):

@@ -87,6 +87,17 @@ def _crawling(scores, rng):
     return _with_first_chain(scores, 8 + chains.autoregressive(rng, scores[:1].shape, 20_000) / 2)
 
 
+def _one_corrupt_draw(scores, rng):
+    draws = assemble(scores)
+    draws[rng.integers(len(draws)), rng.integers(1, draws.shape[1])] = 0.25
+    return draws
+
+
+def _heavy_tailed(scores, rng):
+    """Bend every chain's scores alike, all the way through, into a shape that is no Dirichlet's."""
+    return assemble(scores * (0.83 + 0.06 * scores**2))
+
+
 def _as(shapes):
     return lambda scores, rng: assemble(scores, shapes)
 
@@ -106,6 +117,8 @@ FAULTS = {
     "warm-up left in": (_run_in, "warm-up-left-in"),
     "a chain far off, barely moving": (_crawling, "stray-chain"),
     "a chain 1 sd off": (lambda z, rng: _with_first_chain(z, z[:1] + np.eye(3)[0]), "stray-chain"),
+    "one corrupt draw": (_one_corrupt_draw, "corrupt-draw"),
+    "tails too heavy, in all chains throughout": (_heavy_tailed, None),
     "right marginals, correlation 0.2": (lambda z, rng: assemble(dependent(z, 0.2)), None),
     "right marginals, uncorrelated but dependent": (_uncorrelated_but_dependent, None),
     "a 2.5% tail never visited": (lambda z, rng: _without_tail(z, 0.025), None),

@@ -52,3 +52,48 @@ def test_a_missing_variable_lists_those_there_are(nuts_draws, phones):
 def test_arrays_that_would_be_misjudged_are_refused(phones, nuts_draws, spoil, cause):
     with pytest.raises(cc.InputError, match=cause):
         cc.check(spoil(nuts_draws), phones)
+
+
+@pytest.mark.parametrize("dims", [("draw", "k"), ("k", "draw"), ("sample", "k"), ("row", "k")])
+def test_the_labels_of_a_two_dimensional_array_count(dims, nuts_draws, phones):
+    def array(values):
+        backwards = {"k": list(phones.labels[::-1])}
+        return xr.DataArray(values.T if dims[0] == "k" else values, backwards, dims)
+
+    np.testing.assert_array_equal(
+        cc.check(array(nuts_draws[0, :, ::-1]), phones).draws, nuts_draws[:1]
+    )
+    assert cc.check(array(nuts_draws[0]), phones).verdict == "fail"
+
+
+def test_draws_stacked_by_arviz_get_their_chains_back(nuts_draws, phones):
+    stacked = (
+        labelled(nuts_draws, list(phones.labels)).posterior["theta"].stack(sample=("chain", "draw"))
+    )
+    np.testing.assert_array_equal(cc.check(stacked, phones).draws, nuts_draws)
+
+
+def test_labels_that_are_numbers_are_matched_as_labels(rng):
+    problem = cc.DirichletMultinomial({2: 50, 0: 5, 1: 20})
+    by_number = rng.dirichlet([6, 21, 51], (4, 500))
+    for draws in (
+        labelled(by_number, [0, 1, 2]),
+        pd.DataFrame(by_number[0], columns=["0", "1", "2"]),
+    ):
+        assert cc.check(draws, problem).verdict == "pass"
+    assert cc.check(labelled(by_number[..., [2, 0, 1]], [0, 1, 2]), problem).verdict == "fail"
+    unnamed = cc.check(pd.DataFrame(by_number[0][:, [2, 0, 1]]), problem)
+    assert (unnamed.verdict, "taken as '2', '0', '1'" in unnamed.notes[0]) == ("pass", True)
+
+
+def test_a_mapping_reports_divergences_and_gradients_but_no_weights(nuts_draws, phones):
+    stats = {"diverging": np.eye(4, 1000, dtype=bool), "n_steps": np.full((4, 1000), 3)}
+    found = cc.check({"theta": nuts_draws, **stats}, phones).diagnostics
+    assert (found.divergences, found.gradients) == (4, 12_000)
+    with pytest.raises(cc.InputError, match="weights"):
+        cc.check({"theta": nuts_draws, "log_weights": nuts_draws[..., 0]}, phones)
+
+
+def test_too_many_categories_are_refused():
+    with pytest.raises(cc.InputError, match="limit of 10,000"):
+        cc.check(np.full((1, 2, 10_001), 1 / 10_001), cc.DirichletMultinomial([1] * 10_001))

@@ -18,7 +18,9 @@ from conjucheck.rounding import Rounding
 )
 def test_the_grid_is_found_from_the_values(save, step_at_a_third, rng):
     values = save(rng.dirichlet([1, 1, 0.1], 500)).astype(float)
-    assert Rounding.of(values).step(np.array([1 / 3])) == pytest.approx(step_at_a_third)
+    assert Rounding.of(values).step(np.array([1 / 3])) == pytest.approx(
+        step_at_a_third, abs=0, rel=1e-9
+    )
 
 
 def test_cells_are_narrower_below_a_power_of_ten():

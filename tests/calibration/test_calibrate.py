@@ -68,3 +68,14 @@ def test_the_result_does_not_depend_on_the_workers(calibrate):
     settings = {"simulations": 12, "draws": 200}
     parallel = calibrate("exact", **settings, executor=None, jobs=2)
     assert parallel.to_dict() == calibrate("exact", **settings).to_dict()
+
+
+def test_errors_whose_sign_depends_on_the_data_do_not_cancel(calibrate):
+    def either_way(problem, *, draws, chains, seed):
+        shapes = problem.posterior.alpha.copy()
+        shapes[-1] += 0.06 * np.sqrt(shapes[-1]) * (-1) ** problem.counts[-1]
+        return np.random.default_rng(seed).dirichlet(shapes, (chains, draws))
+
+    finding = calibrate(either_way, simulations=60).judgement.findings[0]
+    assert (finding.kind, finding.quantity) == ("pooled location scatter", "Other")
+    assert finding.size == pytest.approx(0.06 * np.sqrt(0.8), abs=0.01)

@@ -1,13 +1,15 @@
-import arviz as az
 import numpy as np
 import pytest
 
 import conjucheck as cc
 from benchmarks import chains, faults
-from benchmarks.correct import KINDS, Imitation
+from benchmarks.correct import KINDS, Imitation, RealRun
+from conjucheck.checks.verdict import assess
+from conjucheck.problems.dirichlet_target import DirichletTarget
+from conjucheck.result import Diagnostics
 
 IMITATED = [
-    name for name, kind in KINDS.items() if isinstance(kind, Imitation) and "1000 cat" not in name
+    name for name, kind in KINDS.items() if not isinstance(kind, RealRun) and "1000 cat" not in name
 ]
 
 
@@ -152,13 +154,12 @@ def test_bad_levels_are_refused(settings, nuts_draws, phones):
 
 
 @pytest.mark.parametrize(
-    ("time", "diverging", "verdict"),
-    [(14, 0.0, "pass"), (14, 0.2, "inconclusive"), (2, 0.2, "pass")],
+    ("ess", "divergences", "verdict"),
+    [(399, 40, "pass"), (399, 41, "inconclusive"), (400, 800, "pass")],
 )
-def test_divergences_withhold_a_pass_only_at_a_low_ess(phones, rng, time, diverging, verdict):
-    normals = chains.autoregressive(rng, (4, 1000, 4), time)
-    groups = {
-        "posterior": {"theta": chains.to_simplex(normals, phones.posterior.alpha)},
-        "sample_stats": {"diverging": rng.random((4, 1000)) < diverging},
-    }
-    assert cc.check(az.from_dict(groups), phones).verdict == verdict
+def test_divergences_withhold_a_pass_only_at_a_low_ess(
+    ess, divergences, verdict, nuts_draws, phones
+):
+    diagnostics = Diagnostics((1.0,) * 4, (ess,) * 4, divergences, None)
+    found = assess(nuts_draws, DirichletTarget(phones.posterior), diagnostics=diagnostics)
+    assert found.judgement.verdict == verdict

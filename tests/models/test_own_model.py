@@ -1,5 +1,6 @@
 import numpy as np
 import pymc as pm
+import pytensor
 import pytest
 
 import conjucheck as cc
@@ -64,3 +65,48 @@ def test_the_models_own_labels_and_huge_counts():
 def test_a_model_that_does_not_fit_the_problem_is_refused(problem, name, words):
     with pytest.raises(cc.InputError, match=words):
         cc.compare(problem, model=categorical_rows(), var_name=name)
+
+
+@pytest.mark.parametrize(
+    ("cut", "matches"), [({"lower": 1e-4}, False), ({"upper": 0.15}, False), ({}, True)]
+)
+def test_a_model_that_lacks_a_part_of_the_posterior_does_not_match(cut, matches):
+    with pm.Model() as model:
+        prior = pm.Truncated("p", pm.Beta.dist(0.1, 0.1), **cut) if cut else pm.Beta("p", 0.1, 0.1)
+        pm.Binomial("y", 20, prior, observed=0)
+    assert cc.check_model(model, cc.DirichletMultinomial([0, 20], 0.1), "p").matches is matches
+
+
+@pytest.mark.parametrize("name", ["empty-0.01", "rare-event", "mixed-scales", "wide-100"])
+def test_the_built_in_model_matches_on_hard_problems(name):
+    problem = cc.named_problem(name)
+    assert cc.check_model(problem.model(), problem).matches is True
+
+
+def test_float32_prevents_a_judgement_unless_the_fault_is_gross():
+    def judged(prior):
+        with pytensor.config.change_flags(floatX="float32"):
+            return cc.check_model(categorical_rows(prior), TINY, "p")
+
+    assert (judged((1, 2, 3)).matches, "float32" in judged((1, 2, 3)).reason) == (None, True)
+    assert judged((1, 2, 4)).matches is False
+
+
+def test_a_random_density_prevents_a_judgement():
+    with pm.Model() as model:
+        batch = pm.Minibatch(np.array([0, 0, 0, 1, 1, 2]), batch_size=3)
+        pm.Categorical("y", pm.Dirichlet("p", [1.0, 2, 3]), observed=batch, total_size=6)
+    found = cc.check_model(model, TINY, "p")
+    assert (found.matches, "random" in found.reason) == (None, True)
+
+
+@pytest.mark.filterwarnings("ignore:.*experimental")
+@pytest.mark.parametrize(("prior", "matches"), [(4, True), (5, False)])
+def test_a_model_written_with_named_dims(prior, matches):
+    import pymc.dims as pmd
+
+    with pm.Model(coords={"answer": ["yes", "no"]}) as model:
+        shapes = pmd.as_xtensor(np.array([prior, 6.0]), dims=("answer",))
+        theta = pmd.Dirichlet("theta", shapes, core_dims="answer")
+        pm.Multinomial("y", 100, theta.values, observed=[14, 86])
+    assert cc.check_model(model, cc.named_problem("binomial")).matches is matches

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import conjucheck as cc
-from benchmarks import chains, faults
+from benchmarks import chains, faults, kernels
 from conjucheck.testing import assert_draws, assert_invariant, assert_sampler
 from tests import samplers_under_test as mine
 
@@ -54,6 +54,48 @@ def test_an_sd_off_by_a_twentieth_fails_even_when_sticky(ratio, phones):
 def test_a_spent_budget_is_no_pass(phones):
     with pytest.raises(AssertionError, match="budget was spent"):
         assert_sampler("exact", phones, seed=1, draws=10, max_runs=2)
+
+
+def test_two_clear_fails_are_not_answered_with_more_draws(phones):
+    with pytest.raises(AssertionError, match=r"^The draws are wrong"):
+        assert_sampler(mine.narrow, phones, seed=1, max_runs=2)
+
+
+def judge_kernel(name, **settings):
+    problem, added, step, steps, moved = (kernels.RIGHT | kernels.WRONG)[name]
+    kernel = kernels.metropolis(problem.posterior.alpha + added, step, moved)
+    return assert_invariant(kernel, problem, unconstrained=True, steps=steps, seed=1, **settings)
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("the manual's kernel, Jacobian dropped", "are wrong"),
+        ("500,500,2,1 with steps of 0.05, Jacobian dropped", "hardly moves"),
+        ("one log ratio never updated", "hardly moves in the direction of (Windows|Other)"),
+    ],
+)
+def test_a_wrong_kernel_is_not_accepted_for_moving_slowly(name, words):
+    with pytest.raises(AssertionError, match=words):
+        judge_kernel(name)
+
+
+def test_a_kernel_that_never_updates_two_shares_is_not_accepted(phones):
+    def half(theta, rng):
+        theta[:2] = theta[:2].sum() * rng.dirichlet(phones.posterior.alpha[:2])
+        return theta
+
+    with pytest.raises(AssertionError, match="hardly moves"):
+        assert_invariant(half, phones, seed=1, steps=1)
+
+
+def test_the_bounds_allow_for_the_starts_that_are_not_yet_forgotten(phones):
+    def lazy(theta, rng):
+        return rng.dirichlet(phones.posterior.alpha) if rng.random() < 0.6 else theta
+
+    result = assert_invariant(lazy, phones, seed=1, steps=1, starts=30_000)
+    of_the_ends = cc.check(result.draws, phones).judgement.rules_out
+    assert result.judgement.rules_out.mean == pytest.approx(of_the_ends.mean / 0.6, rel=0.05)
 
 
 def metropolis(log_density):

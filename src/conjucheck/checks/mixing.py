@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
 from conjucheck.checks.longrun import Averages, Function, Spectra
 from conjucheck.target import Floats, Series, blocks
@@ -107,18 +107,21 @@ def find_bottleneck(scores: Series) -> Bottleneck | None:
     on one side that crosses c times in n draws has an autocorrelation time of 4 p (1 - p) n / c.
     """
     count, chains, draws = scores.shape
+    if draws <= _SHORTEST_STAY:
+        return None
+    # A cheap first look: just above the i-th lowest move, few other moves have begun.
+    rank = np.arange(chains * (draws - 1))
+    few = np.minimum(np.minimum(rank + 1, (len(rank) - rank - 1) // 2), _FEW_CROSSINGS)
+    begun, reach = np.minimum(rank + few + 1, rank[-1]), -ndtri(_SMALLEST_SIDE)
     found = []
-    for part in blocks(count, chains * draws) if draws > _SHORTEST_STAY else ():
+    for part in blocks(count, chains * draws):
         before, after = scores[part, :, :-1], scores[part, :, 1:]
         lows, highs = (
             pick(before, after).reshape(len(before), -1) for pick in (np.minimum, np.maximum)
         )
         lows.sort(axis=1)
         highs.sort(axis=1)
-        # A cheap first look: just above the i-th high, few more than i moves have begun lower.
-        few = min(_FEW_CROSSINGS, lows.shape[1] // (2 * _SHORTEST_STAY)) + 1
-        seldom = (lows[:, few:] > highs[:, :-few]) & (np.abs(highs[:, :-few]) < 3)
-        seldom[:, : _SHORTEST_STAY - 2] = False
+        seldom = (lows.take(begun, axis=1) > highs) & (np.abs(highs) < reach) & (few > 0)
         for row in np.flatnonzero(seldom.any(axis=1)):
             found.append(_narrowest(part.start + int(row), lows[row], highs[row], draws))
     return max(found, key=lambda each: each.time, default=None)

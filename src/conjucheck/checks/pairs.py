@@ -22,15 +22,15 @@ def most_related(scores: Series, names: tuple[str, ...]) -> tuple[tuple[str, ...
         features = np.concatenate([block, (np.abs(block) - _MEAN_SIZE) / _SD_OF_SIZE])
         labels = [*named, *(f"the extremeness of {name}" for name in named)]
         flat = features.reshape(len(features), -1)
-        first, second = np.triu_indices(len(features), 1)
-        others = second - first != len(block)  # a score's own size depends on it
-        first, second = first[others], second[others]
-        strengths = np.abs((flat @ flat.T)[first, second])
-        looked_at += len(strengths)
-        for pair in np.argpartition(-strengths, min(_KEPT, len(strengths)) - 1)[:_KEPT]:
-            i, j = first[pair], second[pair]
-            found.append(
-                (strengths[pair], f"{labels[i]} and {labels[j]}", features[i] * features[j])
-            )
+        size = len(block)
+        strengths = np.abs(np.triu(flat @ flat.T, 1))
+        strengths[np.arange(size), size + np.arange(size)] = 0  # a score's size depends on it
+        looked_at += 2 * size * (size - 1)
+        # The strongest pairs are among those of the rows with the strongest pairs.
+        rows = np.argsort(-strengths.max(axis=1))[:_KEPT]
+        for pair in np.argsort(-strengths[rows], axis=None)[: min(_KEPT, 2 * size * (size - 1))]:
+            i, j = rows[pair // (2 * size)], pair % (2 * size)
+            name = f"{labels[i]} and {labels[j]}"
+            found.append((strengths[i, j], name, features[i] * features[j]))
         found = sorted(found, key=lambda entry: -entry[0])[:_KEPT]
     return tuple(entry[1] for entry in found), np.stack([entry[2] for entry in found]), looked_at

@@ -11,8 +11,6 @@ from conjucheck.checks.wording import spoken
 from conjucheck.result import Finding, Kind, Unit
 from conjucheck.target import MAX_SCORE, Scores, Series
 
-# No nearer draw can give a p-value below 1, so these need no sorting.
-_NEAREST_OUTLIER = 3.0
 # A stray is this many sd off, and so many times further than any other chain; its own error bar
 # needs a few degrees of freedom.
 _STRAY_SHIFT, _STRAY_MARGIN, _STRAY_DOF = 0.5, 8, 10
@@ -29,10 +27,11 @@ def outliers(scores: Scores, labels: tuple[str, ...]) -> list[Ranked]:
     counts = np.unique(np.rint(np.geomspace(1, size, size.bit_length() // 2 + 1)).astype(int))
     factor = len(counts) * len(names) / SHARES[Kind.OUTLIER]
     worst: list[tuple[float, float, Ranked]] = []
-    for name, series in zip(names, (*scores.marginal, *scores.joint), strict=True):
-        reach = max(float(series.max()), -float(series.min()))
-        if reach < _NEAREST_OUTLIER or 2 * ndtr(-reach) * factor >= 1:
-            continue
+    every = (*scores.marginal, *scores.joint)
+    reaches = np.concatenate([np.abs(z).max(axis=(1, 2)) for z in (scores.marginal, scores.joint)])
+    # No nearer draw can give a p-value below 1, so most series need no sorting.
+    for index in np.flatnonzero(2 * ndtr(-reaches.astype(float)) * factor < 1):
+        name, series, reach = names[index], every[index], float(reaches[index])
         distances = np.sort(np.abs(series), axis=None)[size - counts].astype(float)
         p_value = float(np.min(2 * ndtr(-distances) * size / counts) * factor)
         chain, draw = np.unravel_index(np.abs(series).argmax(), series.shape)

@@ -1,14 +1,16 @@
 """Normal scores of draws on the simplex, under a Dirichlet."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
-from scipy.special import digamma, ndtr, ndtri, polygamma
+from scipy.special import digamma, polygamma
 
 from conjucheck.analytic import Beta, Dirichlet
+from conjucheck.interpolation import ScoreTable, nodes_for
 from conjucheck.problems.share_cells import ShareCells, before_rescaling
 from conjucheck.result import Finding
-from conjucheck.target import MAX_SCORE, Floats, Scores, Series, blocks, locate
+from conjucheck.target import Floats, Scores, Series, blocks, locate
 
 # A share rounded more coarsely than this many sd would distort the ratios it takes part in.
 _COARSE = 0.03
@@ -59,13 +61,14 @@ class DirichletTarget:
         for rows in blocks(*shares.shape):
             logs[rows] = cells.log_within(shares, rows, Beta(alpha[rows, None], rest[rows, None]))
         marginal = np.empty(shares.shape, dtype=np.float32)
+        table = _beta_table(alpha.tobytes(), rest.tobytes(), nodes_for(chains * draws))
         log_rest_of_largest = _log_rest_of_largest(logs)
         for rows in blocks(*shares.shape):
             with np.errstate(divide="ignore", invalid="ignore"):
                 others = np.where(
                     logs[rows] > -np.log(2), log_rest_of_largest, np.log1p(-np.exp(logs[rows]))
                 )
-            marginal[rows] = _beta_scores(alpha[rows], rest[rows], logs[rows] - others)
+            marginal[rows] = table(rows, logs[rows] - others)
         for row in np.flatnonzero(steps > _COARSE).tolist():
             marginal[row] = cells.score_within(shares, row, self.law.marginal(self.labels[row]))
         # Any subset of the categories, rescaled, is again a Dirichlet.
@@ -101,28 +104,30 @@ def _stick_scores(logs: Floats, order: np.ndarray, alpha: Floats) -> tuple[Serie
         return scores, np.empty(0)
     own, later = alpha[:-1], np.cumsum(alpha[::-1])[::-1][1:]
     remainder = logs[order[-1]]
+    table = _beta_table(own.tobytes(), later.tobytes(), nodes_for(logs.shape[1]))
     for rows in reversed(blocks(*scores.shape)):
         logits = logs[order[:-1][rows]]
         for logit in logits[::-1]:
-            logit[:], remainder = logit - remainder, np.logaddexp(remainder, logit)
-        scores[rows] = _beta_scores(own[rows], later[rows], logits)
+            larger = np.maximum(logit, remainder)
+            logit -= remainder
+            remainder = larger + np.log1p(np.exp(-np.abs(logit)))  # thrice as quick as logaddexp
+        scores[rows] = table(rows, logits)
     shift = 1 / own - digamma(later + np.arange(sticks, 0, -1)) + digamma(later)
     tilt = shift / np.sqrt(polygamma(1, own) + polygamma(1, later))
     length = np.linalg.norm(tilt)
     return scores, tilt / length if length else np.eye(1, sticks)[0]
 
 
-def _beta_scores(a: Floats, b: Floats, logits: Floats) -> Floats:
-    """Score each row of logits, by interpolation between exact scores of some of its values.
+@lru_cache(maxsize=2)  # a Dirichlet's marginals and its sticks, should it be checked again
+def _beta_table(a_bytes: bytes, b_bytes: bytes, nodes: int) -> ScoreTable:
+    """Return the scores of the logits of Beta variables."""
+    a, b = np.frombuffer(a_bytes), np.frombuffer(b_bytes)
+    centre, sd = np.log(a / b), np.sqrt(1 / a + 1 / b)
+    scale = np.minimum(sd, 1.5)
+    # About 5 sd each way. A small shape gives its side an exponential tail, which is far longer.
+    low, high = centre - 4.5 * scale - 10 / a, centre + 4.5 * scale + 10 / b
 
-    The interpolation error falls as 1 / n, so it stays far below the Monte Carlo error.
-    """
-    law, size = Beta(a[:, None], b[:, None]), logits.shape[1]
-    count = 32 + int(1.5 * np.sqrt(size))
-    if size <= 2 * count:
-        return np.clip(law.normal_score(logits), -MAX_SCORE, MAX_SCORE)
-    reach = ndtri(0.5 / size)
-    ranks = np.unique(np.rint(ndtr(np.linspace(reach, -reach, count)) * size - 0.5).astype(int))
-    nodes = np.sort(logits, axis=1)[:, ranks]
-    exact = np.clip(law.normal_score(nodes), -MAX_SCORE, MAX_SCORE)
-    return np.array([np.interp(*row) for row in zip(logits, nodes, exact, strict=True)])
+    def exact(rows: np.ndarray, logits: Floats) -> Floats:
+        return np.asarray(Beta(a[rows], b[rows]).normal_score(logits))
+
+    return ScoreTable(exact, centre, 2 * scale, low, high, nodes)

@@ -1,6 +1,7 @@
 """Rounded and underflowed shares as censored values."""
 
 from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -96,17 +97,17 @@ def before_rescaling(values: Floats) -> Floats:
     saved = Rounding.of(values)
     # Twice the relative error of the format in which the rescaled rows were saved.
     error = max(1e-14, 2.4e-7 * saved.single, 2 * 10.0 ** (1 - (saved.digits or 99)))
-    if not trial[:, -1].all():
+    if not trial[:, -1].all() or np.abs(rows.sum(axis=1) - 1).max() > error:
         return values
-    for places in range(1, _MOST_PLACES + 1):
-        if error * 10**places > 0.02:  # any row would then fit some sum
-            break
-        # Rounding each share moves the sum by up to half a step, and the largest in proportion.
-        reach = 5 + int(trial.max() * rows.shape[1] / 2)
-        offsets = np.array(sorted(range(-reach, reach + 1), key=abs))
-        for grid in Rounding(decimals=places), Rounding(digits=places):
-            fits, _ = _on_grid(trial, offsets[:, None, None], grid, error)
-            found = _recover(rows, offsets, grid, error) if fits.any(axis=0).all() else None
+    # Any row fits some sum on a grid that is nearly as fine as that error.
+    finest = min(_MOST_PLACES, int(np.log10(0.02 / error)))
+    # Rounding each share moves the sum by up to half a step, and the largest in proportion.
+    reach = 5 + int(trial.max() * rows.shape[1] / 2)
+    offsets = np.array(sorted(range(-reach, reach + 1), key=abs))
+    for places, grid in product(range(1, finest + 1), ("decimals", "digits")):
+        rounding = Rounding(places) if grid == "digits" else Rounding(decimals=places)
+        if _on_grid(trial, offsets[:, None, None], rounding, error)[0].any(axis=0).all():
+            found = _recover(rows, offsets, rounding, error)
             if found is not None:
                 return found.reshape(values.shape)
     return values
