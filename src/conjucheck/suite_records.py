@@ -1,10 +1,16 @@
 """Frozen records of a suite's runs, and of how they differ from a baseline's."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from math import inf
 from typing import Any
 
 ERROR, SKIPPED = "error", "skipped"
+# From the least alarming to the most.
+VERDICTS = (SKIPPED, "pass", "inconclusive", "fail", ERROR)
+
+type Key = tuple[str, str]
 
 
 @dataclass(frozen=True)
@@ -21,6 +27,8 @@ class SuiteRun:
         The run failed although R-hat, ESS and divergences look fine.
     worst_error : float or None
         The largest error of any category's mean or sd, in exact sd.
+    chains, draws : int or None
+        The size that the sampler returned.
     """
 
     problem: str
@@ -41,11 +49,26 @@ class SuiteRun:
     ess_per_second: float | None = field(default=None, compare=False)
     compile_seconds: float | None = field(default=None, compare=False)
     sampling_seconds: float | None = field(default=None, compare=False)
+    chains: int | None = None
+    draws: int | None = None
+
+
+def by_cell(runs: Iterable[SuiteRun]) -> dict[Key, list[SuiteRun]]:
+    """Group runs by problem and sampler."""
+    cells = defaultdict(list)
+    for run in runs:
+        cells[run.problem, run.sampler].append(run)
+    return dict(cells)
+
+
+def worst(runs: Iterable[SuiteRun]) -> SuiteRun:
+    """Return the run with the most alarming verdict and, among those, the largest error."""
+    return max(runs, key=lambda run: (VERDICTS.index(run.verdict), run.worst_error or inf))
 
 
 @dataclass(frozen=True)
 class SuiteRecord:
-    """All that a suite stores."""
+    """All that a suite stores: a run for each problem and sampler, and `repeats` on other seeds."""
 
     runs: tuple[SuiteRun, ...]
     seed: int
@@ -53,14 +76,15 @@ class SuiteRecord:
     problems: Mapping[str, Any]
     versions: Mapping[str, str]
     interrupted: bool = False
+    repeats: tuple[SuiteRun, ...] = ()
 
 
 @dataclass(frozen=True)
 class Change:
     """How a run differs from its baseline.
 
-    `kind` is "regression"; "unsettled" (it could not be shown to hold); "unsteady" (worse with
-    the new seed only); "improved"; or "missing" (in the baseline, not run now).
+    `kind` is "regression"; "crashed"; "unsettled" (worse, but not shown to be new); "unsteady"
+    (worse, but put down to the seed); "improved"; or "missing" (in the baseline, not run now).
     """
 
     problem: str

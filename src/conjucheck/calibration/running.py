@@ -1,23 +1,25 @@
 """Run a calibration."""
 
 from concurrent.futures import Executor
-from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from conjucheck.calibration.simulation import MOST_RANKED, simulate_and_fit
 from conjucheck.calibration.tally import SINGLE_SHARE, Tally
 from conjucheck.documents import plain
-from conjucheck.errors import whole
+from conjucheck.errors import SamplerError, whole
 from conjucheck.levels import FALSE_ALARM, validate_levels
 from conjucheck.limits import MAX_SIMULATIONS, MAX_VALUES, TIMEOUT
-from conjucheck.problems.dirichlet_multinomial import DirichletMultinomial
+from conjucheck.problems.dirichlet_multinomial import DirichletMultinomial, require_problem
 from conjucheck.report.calibration_result import Calibration
+from conjucheck.result import Judgement, Verdict
 from conjucheck.samplers import registry
+from conjucheck.samplers.comparing import compare
 from conjucheck.samplers.sampling import validate_run
 from conjucheck.seeds import derive_seed, settle_seed
-from conjucheck.workers.dispatch import dispatch, validate_dispatch
-from conjucheck.workers.progress import counting
+from conjucheck.workers.dispatch import Workers
+from conjucheck.workers.vetting import refuse_parameters, vet
 
 
 def calibrate(
@@ -37,6 +39,8 @@ def calibrate(
     **options: Any,
 ) -> Calibration:
     """Fit data sets simulated from the prior, and judge the fits one by one and pooled.
+
+    Ctrl-C returns the fits that finished, and never a pass.
 
     Parameters
     ----------
@@ -61,27 +65,35 @@ def calibrate(
     pass (20, 3)
     """
     validate_levels(false_alarm)
-    validate_dispatch(jobs, timeout)
-    runner = validate_run(problem, sampler, draws, chains, tune, options)
+    require_problem(problem)
+    refuse_parameters(options, compare)
+    sampler = registry.name_of(sampler) if isinstance(sampler, str) else sampler
     count = len(problem.labels)
     simulations = whole("simulations", simulations, 1, min(MAX_SIMULATIONS, MAX_VALUES // count))
     seed = settle_seed(seed)
     size = {"draws": draws, "chains": chains, "tune": tune}
-    settings = size | {"options": registry.on_one_core(runner) | options}
+    settings = size | {"options": registry.on_one_core(sampler) | options}
     fit = partial(simulate_and_fit, problem.prior, int(problem.counts.sum()), sampler)
     each = false_alarm * SINGLE_SHARE / simulations
     calls = (partial(fit, derive_seed(seed, n), each, settings) for n in range(simulations))
     tally, early = Tally(simulations, count), {}
-    outcomes = dispatch(calls, jobs, executor, timeout)
-    with closing(outcomes), counting("Simulations", simulations, progress) as advance:
-        for index, outcome in outcomes:
+    with Workers(jobs, executor, timeout, progress) as workers:
+        validate = partial(validate_run, problem, sampler, draws, chains, tune, options)
+        if crash := vet(sampler, validate, workers):
+            raise SamplerError(f"The sampler {sampler} could not be loaded. {crash.reason}")
+        fits = workers.run(((call, "fit") for call in calls), simulations, "Simulations")
+        for index, outcome in fits:
             # Sums taken in a fixed order do not depend on which worker finished first.
             early[index] = outcome
             while tally.fits.total() in early:
                 tally.add(early.pop(tally.fits.total()))
-            advance()
+    for index in sorted(early):  # Ctrl-C came before their turn
+        tally.add(early[index])
+    judgement = tally.judgement(false_alarm)
+    if workers.interrupted:
+        judgement = _cut_short(judgement, tally.fits.total(), simulations)
     return Calibration(
-        judgement=tally.judgement(false_alarm),
+        judgement=judgement,
         fits=dict(tally.fits),
         effects=tuple(effect for _, effect in tally.pool.effects()),
         ranks=tally.ranks,
@@ -91,4 +103,12 @@ def calibrate(
         seed=seed,
         settings=plain(size | options),
         versions=tally.versions,
+        interrupted=workers.interrupted,
     )
+
+
+def _cut_short(judgement: Judgement, finished: int, simulations: int) -> Judgement:
+    """Let a fail stand, but no pass: the fits that are left out may be just the hard ones."""
+    doubt = f"Interrupted after {finished:,} of {simulations:,} fits, which are kept."
+    verdict = Verdict.FAIL if judgement.verdict == Verdict.FAIL else Verdict.INCONCLUSIVE
+    return replace(judgement, verdict=verdict, rules_out=None, doubts=(doubt,))

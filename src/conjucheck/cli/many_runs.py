@@ -1,6 +1,9 @@
 """The commands suite, calibrate and problems."""
 
-from dataclasses import dataclass
+import signal
+import sys
+from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,13 +21,12 @@ from conjucheck.cli.run_options import (
     passed_on,
 )
 from conjucheck.documents import document
-from conjucheck.errors import InputError
 from conjucheck.levels import FALSE_ALARM
 from conjucheck.limits import TIMEOUT
-from conjucheck.problems.named import DEFAULT_PROBLEMS, PROBLEMS, named_problem
+from conjucheck.problems.named import PROBLEMS, named_problem
 from conjucheck.report.layout import Grid, Report, Reportable
 from conjucheck.report.problem import describe
-from conjucheck.samplers.registry import REFIT_SAMPLER, SAMPLER_NAMES
+from conjucheck.samplers.registry import REFIT_SAMPLER
 
 
 @dataclass(frozen=True)
@@ -41,10 +43,13 @@ class WorkerOptions:
         """Call `suite` or `calibrate` with these workers."""
         from conjucheck.workers.dispatch import dask_executor
 
-        with dask_executor(self.scheduler) as executor:
-            return function(
-                *arguments, jobs=self.jobs, executor=executor, timeout=self.timeout, **settings
-            )
+        # This is how CI and batch systems stop a job.
+        previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            with dask_executor(self.scheduler) as executor:
+                return function(*arguments, jobs=self.jobs, executor=executor, **settings)
+        finally:
+            signal.signal(signal.SIGTERM, previous)
 
 
 @with_groups
@@ -60,7 +65,11 @@ def suite(
     ] = None,
     source: ProblemOptions,
     run: RunOptions,
+    options: SamplerOptions = None,
     false_alarm: FalseAlarm = FALSE_ALARM,
+    repeats: Annotated[
+        int, Option(help="Seeds for each run. With 20, a baseline shows what fails at times.")
+    ] = 1,
     baseline: Annotated[
         Path | None, Option(metavar="FILE", help="An earlier --json: fail only on a regression.")
     ] = None,
@@ -69,28 +78,25 @@ def suite(
 ) -> None:
     """Run named problems by samplers."""
     from conjucheck.suites import running
-    from conjucheck.suites.baseline import read_baseline
 
+    settings = {**vars(run), "false_alarm": false_alarm, "timeout": workers.timeout}
     with out.working([source.data, baseline]):
-        earlier = read_baseline(baseline).runs if baseline else ()
-        samplers = sampler or list(dict.fromkeys(each.sampler for each in earlier))
-        # A file never decides what code is imported.
-        for name in set() if sampler else set(samplers) - set(SAMPLER_NAMES):
-            raise InputError(f"{baseline}: It used the sampler {name!r}. Name it with --sampler.")
-        problems: Any = problem or [each.problem for each in earlier] or DEFAULT_PROBLEMS
+        problems: Any = problem or None
         if source.given:
             problems = {name: source.pose(name).problem for name in problem or ()}
             problems = problems or {"custom": source.pose(None).problem}
         result = workers.call(
             running.suite,
-            samplers or REFIT_SAMPLER,
+            sampler or None,
             problems,
-            false_alarm=false_alarm,
+            repeats=repeats,
             baseline=baseline,
-            **vars(run),
+            # Whatever was not typed comes from the baseline.
+            **{name: value for name, value in settings.items() if _was_typed(context, name)},
+            **passed_on(options, running.suite),
         )
     status = "interrupted" if result.record.interrupted else result.verdict
-    out.finish(context, result, status, result.record.seed)
+    _finish(out, context, result, status, result.record.seed)
 
 
 @with_groups
@@ -118,11 +124,33 @@ def calibrate(
             sampler,
             simulations=simulations,
             false_alarm=false_alarm,
+            timeout=workers.timeout,
             **vars(run),
             **passed_on(options, running.calibrate),
         )
-    crashed = result.fits["error"] and result.verdict != "fail"
-    out.finish(context, result, "error" if crashed else result.verdict, result.seed)
+    status = "error" if result.fits["error"] and result.verdict != "fail" else result.verdict
+    _finish(out, context, result, "interrupted" if result.interrupted else status, result.seed)
+
+
+def _was_typed(context: Context, name: str) -> bool:
+    source = context.get_parameter_source(name)
+    return source is not None and source.name != "DEFAULT"
+
+
+def _finish(out: Output, context: Context, result: Reportable, status: str, seed: int) -> None:
+    if status == "interrupted":
+        out = replace(out, output=_beside(out.output), html=_beside(out.html))
+    out.finish(context, result, status, seed)
+
+
+def _beside(path: Path | None) -> Path | None:
+    """Return where a partial result can go without replacing a file."""
+    if path is None or not path.is_file():
+        return path
+    names = (path.with_stem(f"{path.stem}.partial-{number}") for number in count(1))
+    free = next(name for name in names if not name.exists())
+    print(f"Interrupted, so {path} is kept. The partial result goes to {free}.", file=sys.stderr)
+    return free
 
 
 @with_groups

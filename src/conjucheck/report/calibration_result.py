@@ -35,6 +35,8 @@ class Calibration(Reportable):
         The biases averaged over all fits, the most significant first.
     ranks : ndarray, shape (simulation, category)
         The rank of each true share among `max_rank` thinned draws; -1 where a fit gave none.
+    interrupted : bool
+        Ctrl-C ended it, so only some of the fits were made.
     """
 
     judgement: Judgement
@@ -47,6 +49,7 @@ class Calibration(Reportable):
     seed: int
     settings: Mapping[str, Any]
     versions: Mapping[str, str]
+    interrupted: bool = False
 
     @property
     def verdict(self) -> Verdict:
@@ -95,6 +98,7 @@ class Calibration(Reportable):
             for e in self.effects[: 10 if roomy else 5]
         ]
         fits = ", ".join(f"{count:,} {outcome}" for outcome, count in self.fits.items() if count)
+        fits = fits or "none"
         size = f"{self.settings['chains']:,} x {self.settings['draws']:,} draws"
         rate = percent(self.judgement.false_alarm)
         context = [

@@ -1,7 +1,7 @@
 """The result of a suite, as users meet it."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import batched
 from typing import Any
@@ -9,9 +9,17 @@ from typing import Any
 from conjucheck.documents import document
 from conjucheck.report.layout import Entries, Grid, Marked, Part, Pictures, Report, Reportable
 from conjucheck.report.wording import figure, percent, short
-from conjucheck.suite_records import ERROR, SKIPPED, BaselineComparison, SuiteRecord, SuiteRun
+from conjucheck.suite_records import (
+    ERROR,
+    SKIPPED,
+    BaselineComparison,
+    SuiteRecord,
+    SuiteRun,
+    by_cell,
+)
 
 _SAMPLERS_ACROSS = 4
+_VERDICT_OF_CHANGE = {"regression": "fail", "unsettled": "inconclusive"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -22,7 +30,7 @@ class SuiteResult(Reportable):
     ----------
     verdict : str
         "fail" if any run failed, else "error" if any crashed, else "inconclusive" unless all
-        passed. Against a baseline, only what changed counts.
+        passed. Against a baseline, only crashes and what changed count.
     runs : tuple of SuiteRun
     baseline : BaselineComparison or None
     """
@@ -32,19 +40,18 @@ class SuiteResult(Reportable):
 
     @property
     def runs(self) -> tuple[SuiteRun, ...]:
-        """Every run, in the order asked for."""
+        """A run for each problem and sampler, in the order asked for: the worst of its repeats."""
         return self.record.runs
 
     @property
     def verdict(self) -> str:
         """The overall status."""
-        if self.baseline:
-            kinds = {change.kind for change in self.baseline.changes}
-            doubtful = "unsettled" in kinds or self.record.interrupted
-            return "fail" if "regression" in kinds else "inconclusive" if doubtful else "pass"
-        found = {run.verdict for run in self.runs}
+        found = {run.verdict for run in (*self.runs, *self.record.repeats)}
+        if self.baseline and found != {SKIPPED}:
+            changed = {_VERDICT_OF_CHANGE.get(each.kind, "pass") for each in self.baseline.changes}
+            found = changed | (found & {ERROR})
         worst = next((verdict for verdict in ("fail", ERROR) if verdict in found), "inconclusive")
-        return "pass" if found == {"pass"} else worst
+        return "pass" if found <= {"pass"} and not self.record.interrupted else worst
 
     def to_dataframe(self) -> Any:
         """Return a row for each run."""
@@ -63,8 +70,7 @@ class SuiteResult(Reportable):
         return plot_matrix(self.runs)
 
     def _report(self, roomy: bool = False) -> Report:
-        counts = Counter(run.verdict for run in self.runs)
-        title = ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
+        title = _tally(self.runs)
         if self.baseline:
             worse = sum(change.kind == "regression" for change in self.baseline.changes)
             title = f"Regressions since the baseline: {worse}. Runs: {title}"
@@ -109,10 +115,27 @@ class SuiteResult(Reportable):
     def _remarks(self) -> Iterator[tuple[str, str]]:
         if any(run.silent for run in self.runs):
             yield "*", "wrong, although R-hat, ESS and divergences look fine"
+        everything = (*self.runs, *self.record.repeats)
+        for (problem, sampler), runs in by_cell(everything).items():
+            if len({run.verdict for run in runs}) > 1:
+                yield "Seeds", f"{problem} by {sampler}: {_tally(runs)}"
         settings = self.record.settings
-        size = f"{settings['chains']:,} x {settings['draws']:,} draws"
+        asked = f"{settings['chains']:,} x {settings['draws']:,}"
+        got = dict.fromkeys(f"{run.chains:,} x {run.draws:,}" for run in everything if run.chains)
+        size = (
+            f"{' and '.join(got)} draws ({asked} asked for)" if got else f"{asked} draws asked for"
+        )
+        size = f"{asked} draws" if list(got) == [asked] else size
+        if (repeats := settings.get("repeats", 1)) > 1:
+            size += f", the worst of {repeats} repeats"
+        size += "".join(f", {name}={value}" for name, value in settings.get("options", {}).items())
         rate = percent(settings["false_alarm"])
         yield "Run", f"{size}, seed {self.record.seed}, false-alarm rate {rate} over all runs"
+
+
+def _tally(runs: Iterable[SuiteRun]) -> str:
+    counts = Counter(run.verdict for run in runs)
+    return ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
 
 
 def _mark(run: SuiteRun) -> Marked:
@@ -124,7 +147,7 @@ def _details(sampler: str, runs: list[SuiteRun]) -> list[Part]:
     if all(run.verdict == SKIPPED for run in runs):
         return [Entries([(short(sampler), runs[0].reason)])]
     evidence = any(run.log_evidence is not None for run in runs)
-    middle = ("log evidence", "exact") if evidence else ("ESS a gradient", "divergences")
+    middle = ("log evidence", "exact") if evidence else ("ESS per gradient", "divergences")
     rows = [
         [
             short(run.problem),
@@ -143,7 +166,7 @@ def _details(sampler: str, runs: list[SuiteRun]) -> list[Part]:
     headings = (
         "",
         "worst error, sd",
-        "ESS a second",
+        "ESS per second",
         *middle,
         "compile seconds",
         "sampling seconds",

@@ -29,7 +29,7 @@ class Cell:
 
     def __call__(self) -> tuple[SuiteRun, Mapping[str, str]]:
         """Sample and check."""
-        options: dict[str, Any] = {**self.settings, **on_one_core(self.sampler)}
+        options: dict[str, Any] = {**on_one_core(self.sampler), **self.settings}
         try:
             result = compare(self.problem, self.sampler, seed=self.seed, progress=False, **options)
         except MissingExtraError as error:
@@ -56,6 +56,8 @@ class Cell:
             ess_per_second=ess / run.sampling_seconds if ess and run.sampling_seconds else None,
             compile_seconds=run.compile_seconds,
             sampling_seconds=run.sampling_seconds,
+            chains=result.draws.shape[0],
+            draws=result.draws.shape[1],
         )
         return record, run.versions
 

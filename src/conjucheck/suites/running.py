@@ -3,12 +3,13 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from conjucheck.documents import plain
-from conjucheck.errors import InputError, MissingExtraError, listing
+from conjucheck.errors import InputError, MissingExtraError, listing, whole
 from conjucheck.levels import FALSE_ALARM, validate_levels
 from conjucheck.limits import TIMEOUT
 from conjucheck.problems.dirichlet_multinomial import DirichletMultinomial, require_problem
@@ -16,32 +17,48 @@ from conjucheck.problems.named import DEFAULT_PROBLEMS, named_problem
 from conjucheck.report.problem import describe
 from conjucheck.report.suite_result import SuiteResult
 from conjucheck.samplers import registry
+from conjucheck.samplers.comparing import compare
 from conjucheck.samplers.registry import Sampler
-from conjucheck.samplers.sampling import library_versions
+from conjucheck.samplers.sampling import library_versions, validate_run
 from conjucheck.seeds import derive_seed, settle_seed
-from conjucheck.suite_records import ERROR, SKIPPED, SuiteRecord, SuiteRun
-from conjucheck.suites.baseline import read_baseline
+from conjucheck.suite_records import ERROR, SKIPPED, SuiteRecord, by_cell, worst
+from conjucheck.suites import baseline as stored
 from conjucheck.suites.cell import Cell
-from conjucheck.suites.regression import compare_with, counterparts, key, worsening
-from conjucheck.workers.dispatch import dispatch, validate_dispatch
-from conjucheck.workers.progress import counting
+from conjucheck.suites.regression import compare_with, counterparts, seeds_to_settle
+from conjucheck.workers.dispatch import Workers
 from conjucheck.workers.sandbox import Failure
+from conjucheck.workers.vetting import refuse_parameters, vet
+
+type Samplers = Sampler | Iterable[Sampler] | Mapping[str, Sampler]
+type Problems = str | Iterable[str] | Mapping[str, DirichletMultinomial]
+
+_DEFAULTS = {
+    "draws": 1000,
+    "chains": 4,
+    "tune": None,
+    "false_alarm": FALSE_ALARM,
+    "timeout": TIMEOUT,
+}
+# Keeps a baseline of every named problem and sampler within the size that can be read again.
+_MOST_REPEATS = 500
 
 
 def suite(
-    samplers: Sampler | Iterable[Sampler] | Mapping[str, Sampler] = registry.REFIT_SAMPLER,
-    problems: str | Iterable[str] | Mapping[str, DirichletMultinomial] = DEFAULT_PROBLEMS,
+    samplers: Samplers | None = None,
+    problems: Problems | None = None,
     *,
-    draws: int = 1000,
-    chains: int = 4,
+    draws: int | None = None,
+    chains: int | None = None,
     tune: int | None = None,
     seed: int | None = None,
-    false_alarm: float = FALSE_ALARM,
+    false_alarm: float | None = None,
+    repeats: int = 1,
     baseline: SuiteResult | str | os.PathLike[str] | None = None,
     jobs: int | None = None,
     executor: Executor | None = None,
-    timeout: float = TIMEOUT,
+    timeout: float | None = None,
     progress: bool = True,
+    **options: Any,
 ) -> SuiteResult:
     """Run every problem with every sampler. Ctrl-C returns the runs that finished.
 
@@ -50,12 +67,16 @@ def suite(
     samplers : name, callable, list of them, or mapping from names to them, default "nutpie"
     problems : name, list of names, or mapping from names to problems
         By default, all named problems but "wide-1000".
-    draws, chains, tune, seed
+    draws, chains, tune, seed, **options
         As in `compare`. Each run's seed derives from `seed` and its two names.
     false_alarm : float, default 0.001
         Over the whole matrix.
+    repeats : int, default 1
+        Seeds for each problem and sampler, of which the worst run counts. A baseline made with
+        about 20 shows which runs fail at times.
     baseline : path or SuiteResult, optional
-        An earlier result. The verdict is then a fail only for a regression.
+        An earlier result. The verdict is then a fail only for a regression. It supplies the
+        problems, named samplers and settings that you leave out, apart from `seed` and `repeats`.
     jobs : int, optional
         Local processes; by default one for each core, up to 8.
     executor : concurrent.futures.Executor, optional
@@ -74,102 +95,149 @@ def suite(
     >>> [(run.problem, run.verdict) for run in result.runs]
     [('tiny', 'pass'), ('huge', 'pass')]
     """
-    validate_levels(false_alarm)
-    validate_dispatch(jobs, timeout)
-    named_samplers, named_problems = _samplers(samplers), _problems(problems)
+    earlier = baseline.record if isinstance(baseline, SuiteResult) else None
+    if isinstance(baseline, str | os.PathLike):
+        earlier = stored.read_baseline(baseline)
+    elif baseline is not None and not earlier:
+        raise InputError(f"The baseline is {baseline!r:.40}. Give a path, or a suite's result.")
+    named_samplers, named_problems = _samplers(samplers, earlier), _problems(problems, earlier)
+    then = earlier.settings if earlier else {}
+    given = dict(zip(_DEFAULTS, (draws, chains, tune, false_alarm, timeout), strict=True))
+    settings: dict[str, Any] = {
+        name: then.get(name, _DEFAULTS[name]) if value is None else value
+        for name, value in given.items()
+    }
+    options = stored.with_stored_options(earlier, options) if earlier else options
+    size = {name: settings[name] for name in ("draws", "chains", "tune")}
+    validate_levels(settings["false_alarm"])
+    refuse_parameters(options, compare)
     for problem in named_problems.values():
-        registry.validate_size(len(problem.labels), draws, chains, tune)
+        registry.validate_size(len(problem.labels), **size)
+    # Fails are counted against the baseline's, so they are judged at the level that those were.
+    seeds = max(whole("repeats", n, 1, _MOST_REPEATS) for n in (repeats, then.get("repeats", 1)))
+    share = settings["false_alarm"] / (len(named_samplers) * len(named_problems) * seeds)
+    each = size | options | {"false_alarm": max(share, 1e-12)}
     seed = settle_seed(seed)
-    settings = {"draws": draws, "chains": chains, "tune": tune, "false_alarm": false_alarm}
-    share = max(false_alarm / (len(named_samplers) * len(named_problems)), 1e-12)
-    each = settings | {"false_alarm": share}
-    cells = [
-        Cell(title, name, derive_seed(seed, title, name), problem, sampler, each)
+    cells = {
+        (title, name): Cell(title, name, derive_seed(seed, title, name), problem, sampler, each)
         for name, sampler in named_samplers.items()
         for title, problem in named_problems.items()
-    ]
+    }
     described = {title: plain(describe(problem)) for title, problem in named_problems.items()}
-    earlier = None if baseline is None else _baseline(baseline)
     before = counterparts(earlier, described) if earlier else {}
-    if earlier and not any((cell.problem_name, cell.sampler_name) in before for cell in cells):
+    if earlier and not cells.keys() & before.keys():
         raise InputError(
             f"The baseline has none of these runs. It has {listing(before, 4)}: "
-            "name the same problems and samplers."
+            "name the same problems and samplers, or leave them out."
         )
-    runner = _Runner(jobs, executor, timeout, progress)
-    runs = runner.run(cells, "Runs")
-    suspects = [
-        replace(cell, seed=old.seed)
-        for cell, run in zip(cells, runs, strict=True)
-        if (old := before.get(key(run))) and worsening(old, run) and run.verdict != SKIPPED
+    planned = [
+        replace(cell, seed=derive_seed(cell.seed, n) if n else cell.seed)
+        for cell in cells.values()
+        for n in range(repeats)
     ]
-    repeats = {key(run): run for run in runner.run(suspects, "Repeats")}
+    first, settling = _Batch(planned), _Batch([])
+    with Workers(jobs, executor, settings["timeout"], progress) as workers:
+        for sampler in named_samplers.values():
+            validate = partial(_validate, planned[0].problem, sampler, size, options)
+            vet(sampler, validate, workers)  # a crash comes again, and is recorded, in each run
+        first.run(workers, "Runs")
+        settling = _Batch(
+            [
+                replace(cells[key], seed=again)
+                for key, runs in by_cell(first.runs).items()
+                for again in seeds_to_settle(before.get(key, []), worst(runs))
+            ]
+        )
+        settling.run(workers, "Repeats")
+    grouped = by_cell(first.runs).values()
+    others = [run for runs in grouped for run in runs if run is not worst(runs)] + settling.runs
+    settings |= {"repeats": repeats, "options": {k: stored.storable(v) for k, v in options.items()}}
     record = SuiteRecord(
-        runs, seed, plain(settings), described, runner.versions, runner.interrupted
+        tuple(map(worst, grouped)),
+        seed,
+        plain(settings),
+        described,
+        dict(sorted((first.versions | settling.versions).items())),
+        workers.interrupted,
+        tuple(run for run in others if run.verdict != SKIPPED),
     )
-    return SuiteResult(record, compare_with(earlier, record, repeats) if earlier else None)
+    return SuiteResult(record, compare_with(earlier, record, settling.runs) if earlier else None)
 
 
 @dataclass
-class _Runner:
-    jobs: int | None
-    executor: Executor | None
-    timeout: float
-    progress: bool
-    interrupted: bool = False
+class _Batch:
+    """Cells and their runs, which stand as skipped until they have finished."""
+
+    cells: Sequence[Cell]
     versions: dict[str, str] = field(default_factory=lambda: library_versions("exact"))
 
-    def run(self, cells: Sequence[Cell], what: str) -> tuple[SuiteRun, ...]:
-        runs = [cell.without_result(SKIPPED, "Interrupted.") for cell in cells]
-        if self.interrupted or not cells:
-            return tuple(runs)
-        outcomes = dispatch(cells, self.jobs, self.executor, self.timeout)
-        try:
-            with closing(outcomes), counting(what, len(cells), self.progress) as advance:
-                for index, outcome in outcomes:
-                    if isinstance(outcome, Failure):
-                        runs[index] = cells[index].without_result(ERROR, outcome.reason)
-                        # A crash after an upgrade is just when the versions matter.
-                        self.versions = library_versions(cells[index].sampler) | self.versions
-                    else:
-                        runs[index], versions = outcome
-                        self.versions |= versions
-                    advance()
-        except KeyboardInterrupt:
-            self.interrupted = True
-        self.versions = dict(sorted(self.versions.items()))
-        return tuple(runs)
+    def __post_init__(self) -> None:
+        self.runs = [cell.without_result(SKIPPED, "Interrupted.") for cell in self.cells]
+
+    def run(self, workers: Workers, what: str) -> None:
+        # Only a named sampler is known to set JAX up in the same way for every run.
+        jobs = [(cell, cell.sampler_name if _is_named(cell) else None) for cell in self.cells]
+        for index, outcome in workers.run(jobs, len(jobs), what):
+            cell = self.cells[index]
+            if isinstance(outcome, Failure):
+                # A crash after an upgrade is just when the versions matter.
+                versions = library_versions(cell.sampler if _is_named(cell) else "exact")
+                outcome = cell.without_result(ERROR, outcome.reason), versions | self.versions
+            self.runs[index], versions = outcome
+            self.versions |= versions
 
 
-def _samplers(given: Any) -> dict[str, Sampler]:
+def _is_named(cell: Cell) -> bool:
+    return cell.sampler in registry.SAMPLER_NAMES
+
+
+def _validate(
+    problem: DirichletMultinomial,
+    sampler: Sampler,
+    size: Mapping[str, Any],
+    options: Mapping[str, Any],
+) -> None:
+    with suppress(MissingExtraError):  # recorded as skipped where it would have run
+        validate_run(problem, sampler, size["draws"], size["chains"], size["tune"], options)
+
+
+def _samplers(given: Samplers | None, earlier: SuiteRecord | None) -> dict[str, Sampler]:
+    if given is None:
+        given = stored.stored_samplers(earlier) if earlier else registry.REFIT_SAMPLER
     if isinstance(given, Mapping):
-        named = dict(given)
+        pairs = list(given.items())
     else:
-        named = {}
-        for sampler in [given] if isinstance(given, str) or callable(given) else given:
-            if named.setdefault(name := registry.name_of(sampler), sampler) != sampler:
-                raise InputError(f"Two samplers are called {name!r}. Give a mapping of names.")
+        listed = [given] if isinstance(given, str) or callable(given) else given
+        pairs = [(registry.name_of(sampler), sampler) for sampler in listed]
+    named: dict[str, Sampler] = {}
+    for name, sampler in pairs:
+        sampler = registry.name_of(sampler) if isinstance(sampler, str) else sampler
+        if named.setdefault(name, sampler) != sampler:
+            raise InputError(f"Two samplers are called {name!r}. Give a mapping of names.")
     if not named:
         raise InputError("There is no sampler to run. Name at least one.")
-    for name, sampler in named.items():
-        with suppress(MissingExtraError):  # recorded as skipped where it would have run
-            found = registry.resolve(sampler)
-            named[name] = found if isinstance(found, str) else sampler
     return named
 
 
-def _problems(given: Any) -> dict[str, DirichletMultinomial]:
+def _problems(
+    given: Problems | None, earlier: SuiteRecord | None
+) -> dict[str, DirichletMultinomial]:
+    if given is None and earlier:
+        given = {name: stored.stored_problem(earlier, name) for name in earlier.problems}
     if isinstance(given, Mapping):
         for problem in given.values():
             require_problem(problem)
         named = dict(given)
     else:
-        names = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-        named = {str(name).lower(): named_problem(name) for name in names}
+        given = DEFAULT_PROBLEMS if given is None else given
+        named = {}
+        for name in (
+            given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+        ):
+            if earlier and str(name) in earlier.problems:
+                named[name] = stored.stored_problem(earlier, name)
+            else:
+                named[str(name).lower()] = named_problem(name)
     if not named:
         raise InputError("There is no problem to run. Name at least one.")
     return named
-
-
-def _baseline(given: SuiteResult | str | os.PathLike[str]) -> SuiteRecord:
-    return given.record if isinstance(given, SuiteResult) else read_baseline(given)

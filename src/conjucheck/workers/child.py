@@ -29,11 +29,12 @@ def serve() -> None:
     while True:
         call = calls.get()
         try:
-            reply = cloudpickle.dumps((True, pickle.loads(call)()))
-        except Exception as error:
-            reply = cloudpickle.dumps((False, f"{type(error).__name__}: {error}"))
+            worked, value = True, cloudpickle.dumps(pickle.loads(call)())
+        except BaseException as error:  # sys.exit is no Exception
+            worked, value = False, f"{type(error).__name__}: {error}"
         sys.stdout.flush()
-        replies.write(reply)
+        # ArviZ puts a lazy stand-in under "jax" itself.
+        pickle.dump((worked, value, "jax.numpy" in sys.modules), replies)
         replies.flush()
 
 

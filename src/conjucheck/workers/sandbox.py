@@ -6,12 +6,9 @@ import pickle
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
-
-import cloudpickle
 
 from conjucheck.workers.child import kill_group
 
@@ -33,14 +30,22 @@ class Sandboxes:
         self._lock = threading.Lock()
         self._idle: list[subprocess.Popen[bytes]] = []
         self._all: set[subprocess.Popen[bytes]] = set()
+        self._jax_owners: dict[subprocess.Popen[bytes], str] = {}
         self._closed = False
 
-    def call(self, job: bytes, timeout: float) -> Any:
-        """Return the result of a pickled call without arguments, or a `Failure`."""
+    def call(self, job: bytes, timeout: float, owner: str) -> Any:
+        """Return the result of a pickled call without arguments, or a `Failure`.
+
+        JAX's precision and devices hold for a whole process. So a child that has loaded JAX
+        serves only further calls of the same `owner`.
+        """
         with self._lock:
             if self._closed:
                 return Failure("Cancelled.")
             child = self._idle.pop() if self._idle else self._start()
+        if self._jax_owners.get(child, owner) != owner:
+            self._retire(child)
+            return self.call(job, timeout, owner)
         assert child.stdin
         assert child.stdout
         late = threading.Event()
@@ -54,7 +59,7 @@ class Sandboxes:
         try:
             pickle.dump(job, child.stdin)
             child.stdin.flush()
-            worked, value = pickle.load(child.stdout)
+            worked, value, has_jax = pickle.load(child.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):
             self._retire(child)
             if late.is_set():
@@ -63,11 +68,13 @@ class Sandboxes:
         finally:
             timer.cancel()
             timer.join()
+        if has_jax:
+            self._jax_owners[child] = owner
         if late.is_set():
             self._retire(child)
         else:
             self._idle.append(child)
-        return value if worked else Failure(value)
+        return pickle.loads(value) if worked else Failure(value)
 
     def close(self) -> None:
         """Kill every child. Calls under way return a `Failure`."""
@@ -99,19 +106,15 @@ class Sandboxes:
         self._kill(child)
         with self._lock:
             self._all.discard(child)
+            self._jax_owners.pop(child, None)
         with suppress(OSError), child:  # closes the pipes and waits
             pass
-
-
-def pickled(call: Callable[[], Any]) -> bytes:
-    """Pickle a call, with any function from a notebook or a script that it refers to."""
-    return cloudpickle.dumps(call)
 
 
 _SHARED = Sandboxes()
 atexit.register(_SHARED.close)
 
 
-def call_here(job: bytes, timeout: float) -> Any:
+def call_here(job: bytes, timeout: float, owner: str) -> Any:
     """Make a call in a sandbox of whichever process an executor chose."""
-    return _SHARED.call(job, timeout)
+    return _SHARED.call(job, timeout, owner)
