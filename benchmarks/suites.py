@@ -1,63 +1,121 @@
-"""False alarms of a whole suite, and how often unchanged and slower set-ups trip a baseline."""
+"""False alarms of a whole suite, and what a baseline makes of unchanged and broken set-ups.
 
-from concurrent.futures import ThreadPoolExecutor
+Real runs are made once, into pools. Each comparison is then a whole `cc.suite`, whose executor
+answers every seed with the pooled run that the seed picks.
+"""
+
+import pickle
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 import conjucheck as cc
 from benchmarks.chains import sample
 from benchmarks.common import is_credibly_above, main, publish, table, with_interval
+from conjucheck.problems.named import DEFAULT_PROBLEMS
+from conjucheck.seeds import derive_seed
+from conjucheck.suite_records import by_cell
+from conjucheck.suites.cell import Cell
 
 # Two easy problems, and those where nutpie's verdict or efficiency varies most with the seed.
 PROBLEMS = ("phones", "tiny", "empty-0.5", "empty-0.1", "empty-0.01")
+LEVEL = 0.001 / len(DEFAULT_PROBLEMS)  # what each run of a default suite gets
+REPEATS = (1, 20)
 
 
-def _suite(*arguments, **settings):
-    with ThreadPoolExecutor(1) as executor:  # with an executor, compiled models outlive the call
-        return cc.suite(*arguments, executor=executor, progress=False, **settings)
+class Pooled(Executor):
+    """Another `stream` gives every seed another run, as an upgrade may."""
 
+    def __init__(self, pools, stream=0):
+        self.pools, self.stream = pools, stream
 
-def _nutpie(seed, baseline=None):
-    return _suite("nutpie", PROBLEMS, seed=int(seed), baseline=baseline)
+    def submit(self, _, job, *__):
+        cell, future = pickle.loads(job), Future()
+        pool = self.pools[cell.problem_name]
+        run = pool[derive_seed(cell.seed, self.stream) % len(pool)]
+        names = {"problem": cell.problem_name, "sampler": cell.sampler_name, "seed": cell.seed}
+        future.set_result((replace(run, **names), {}))
+        return future
 
 
 def _false_alarm(rng):
-    return _suite(sample, seed=int(rng.integers(2**31)), false_alarm=0.01).verdict != "pass"
+    with ThreadPoolExecutor(1) as executor:  # with an executor, its process outlives the call
+        seed = int(rng.integers(2**31))
+        result = cc.suite(sample, seed=seed, false_alarm=0.01, executor=executor, progress=False)
+    return result.verdict != "pass"
 
 
-def _unchanged(rng):
-    old, new = rng.integers(2**31, size=2)
-    result = _nutpie(new, _nutpie(old))
-    return result.verdict != "pass", any(c.kind == "unsteady" for c in result.baseline.changes)
+def _nine_sd_off(problem, *, draws, chains, seed):
+    shapes = problem.posterior.alpha.copy()
+    shapes[0] += 9 * problem.posterior.sd[0] * shapes.sum() / (1 - problem.posterior.mean[0])
+    return np.random.default_rng(seed).dirichlet(shapes, (chains, draws))
 
 
-def _halved(rng):
-    """Pretend that the baseline got twice the ESS a gradient on the phone survey."""
-    old, new = rng.integers(2**31, size=2)
-    before = _nutpie(old)
-    first, *others = before.runs
-    runs = (replace(first, ess_per_gradient=2 * first.ess_per_gradient), *others)
-    return _nutpie(new, replace(before, record=replace(before.record, runs=runs))).verdict == "fail"
+def _runs(sampler, names, rng):
+    settings, seed = {"false_alarm": LEVEL}, int(rng.integers(2**31))
+    return [Cell(name, "", seed, cc.named_problem(name), sampler, settings)()[0] for name in names]
+
+
+def _pools(repeat, sampler, names, name, size):
+    batches = repeat(partial(_runs, sampler, names), name, size)
+    cells = by_cell(run for batch in batches for run in batch)
+    return {problem: runs for (problem, _), runs in cells.items()}
+
+
+def _verdict(then, now, stream, repeats, rng):
+    old, new = map(int, rng.integers(2**31, size=2))
+    suite = partial(cc.suite, "exact", list(then), progress=False)
+    baseline = suite(seed=old, repeats=repeats, executor=Pooled(then))
+    return suite(seed=new, baseline=baseline, executor=Pooled(now, stream)).verdict
+
+
+def _set_ups(nutpie, off):
+    """Yield a description, the pools then and now, the new stream, and whether it is unchanged."""
+    slower = [replace(run, ess_per_gradient=run.ess_per_gradient / 2) for run in nutpie["phones"]]
+    wrong = {name: runs + off[name] for name, runs in nutpie.items()}
+    raising = {
+        name: runs + [replace(run, verdict="error") for run in runs]
+        for name, runs in nutpie.items()
+    }
+    edge = nutpie | {"phones": wrong["phones"]}
+    yield "Unchanged", nutpie, nutpie, 0, True
+    yield "Unchanged, but every seed gives other draws", nutpie, nutpie, 1, False
+    yield "Unchanged, and one problem has always failed on half of the seeds", edge, edge, 0, True
+    yield "ESS per gradient halved on one problem", nutpie, nutpie | {"phones": slower}, 0, False
+    yield "Far off on half of the seeds", nutpie, wrong, 0, False
+    yield "Raises on half of the seeds", nutpie, raising, 0, False
 
 
 def measure(repeat, quick):
     """Publish the table, and return the targets that were missed."""
     alarms = repeat(_false_alarm, "correct", 5 if quick else 500)
-    tripped, unsteady = np.array(repeat(_unchanged, "unchanged", 5 if quick else 300)).T
-    caught = repeat(_halved, "halved", 5 if quick else 30)
-    rows = [
-        [what, len(flags), with_interval(flags)]
-        for what, flags in (
-            ("Correct NUTS-like chains on the default problems: no pass at 1%", alarms),
-            ("nutpie on five problems, against its baseline, new seed: no pass", tripped),
-            ("The same: a run is noted as unsteady", unsteady),
-            ("The same, with ESS a gradient halved on one problem: a regression", caught),
-        )
-    ]
-    publish("suites", table(["Outcome", "Repeats", "Rate"], rows), quick)
-    rates = {"false alarms": alarms, "unchanged set-ups": tripped}
-    return [name for name, flags in rates.items() if is_credibly_above(flags, 0.01)]
+    missed = ["false alarms"] * bool(is_credibly_above(alarms, 0.01))
+    size, times = (5, 10) if quick else (80, 300)
+    nutpie = _pools(repeat, "nutpie", PROBLEMS, "nutpie", size)
+    off = _pools(repeat, _nine_sd_off, PROBLEMS, "far off", size)
+    rows = []
+    for what, then, now, stream, unchanged in _set_ups(nutpie, off):
+        for repeats in REPEATS:
+            trial = partial(_verdict, then, now, stream, repeats)
+            verdicts = np.array(repeat(trial, f"{what}, {repeats}", times))
+            regressions, passes = verdicts == "fail", verdicts == "pass"
+            rows.append([what, repeats, with_interval(regressions), with_interval(passes)])
+            if unchanged and is_credibly_above(regressions, 0.01):
+                missed.append(what)
+            # Such a sampler goes unseen only if it is right on the seed of every problem.
+            if what.endswith("on half of the seeds") and not unchanged:
+                missed += [what] * bool(is_credibly_above(passes, 0.5 ** len(PROBLEMS)))
+    text = (
+        f"Of {len(alarms)} suites of correct NUTS-like chains on the default problems, at a "
+        f"false-alarm rate of 1%, {with_interval(alarms)} did not pass. Each row below is {times} "
+        f"comparisons of nutpie on {len(PROBLEMS)} problems with a baseline, resampled from "
+        f"{size} real runs of each problem.\n\n"
+    )
+    headings = ["Set-up", "Repeats in the baseline", "Regression", "Exit status 0"]
+    publish("suites", text + table(headings, rows), quick)
+    return missed
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 """Samplers for tests that run in other processes, and so must import them by name."""
 
+import itertools
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -8,6 +10,8 @@ from pathlib import Path
 
 import numpy as np
 import xarray as xr
+
+_CALLS = itertools.count()
 
 
 def right(problem, *, draws, chains, seed):
@@ -63,3 +67,24 @@ def hangs(problem, **settings):
 def slow(problem, **settings):
     time.sleep(0.4)
     return right(problem, **settings)
+
+
+def far_off(problem, **settings):
+    return right(problem, **settings)[..., ::-1]
+
+
+def half_broken(problem, *, broken, **settings):
+    return (broken if settings["seed"] % 2 else right)(problem, **settings)
+
+
+def segfaults(problem, **settings):
+    signal.raise_signal(signal.SIGSEGV)
+
+
+def ensemble(problem, *, draws, chains, seed):
+    return right(problem, draws=draws, chains=3 * chains, seed=seed)
+
+
+def hangs_at_last(problem, **settings):
+    """Give three runs in each process, and then hang."""
+    return (right if next(_CALLS) < 3 else hangs)(problem, **settings)

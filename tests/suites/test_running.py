@@ -3,13 +3,16 @@ import os
 import signal
 import subprocess
 import sys
+import textwrap
 import time
 
 import psutil
 import pytest
-from distributed import Client
+from distributed import Client, LocalCluster
 
 import conjucheck as cc
+from conjucheck import cli
+from conjucheck.workers import dispatch
 from tests import samplers_under_test as mine
 
 MODULE = "tests.samplers_under_test"
@@ -68,22 +71,125 @@ def test_results_depend_on_neither_order_nor_workers():
     assert len({run.seed for run in serial.runs}) == 4
 
 
-def test_ctrl_c_keeps_the_finished_runs_and_leaves_no_process(tmp_path):
-    log = tmp_path / "pids"
-    arguments = f"suite --problem tiny --sampler exact --sampler {MODULE}:hangs --jobs 1 --json"
+def interrupt(arguments, number, folder):
+    """Signal a command once its sampler hangs, and return its status and output."""
+    log = folder / "pids"
     with subprocess.Popen(
-        [sys.executable, "-m", "conjucheck", *arguments.split(), "--seed", "1"],
+        [sys.executable, "-m", "conjucheck", *arguments.split(), "--jobs", "1", "--seed", "1"],
         stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
         env=os.environ | {"HANG_LOG": str(log)},
         # A test run in the background inherits an ignored SIGINT.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
     ) as command:
         wait_for(log.exists)
-        command.send_signal(signal.SIGINT)
-        document = json.loads(command.communicate(timeout=30)[0])
-    assert (command.returncode, document["interrupted"]) == (130, True)
-    assert [run["verdict"] for run in document["runs"]] == ["pass", "skipped"]
+        command.send_signal(number)
+        out, err = command.communicate(timeout=60)
     wait_for(lambda: all(map(is_gone, log.read_text().split())), 5)
+    return command.returncode, out, err
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_suite_keeps_its_runs_and_replaces_no_file(number, tmp_path):
+    whole, page = tmp_path / "b.json", tmp_path / "b.html"
+    whole.write_text("complete")
+    arguments = f"suite --problem tiny --sampler exact --sampler {MODULE}:hangs"
+    status, _, err = interrupt(f"{arguments} --output {whole} --html {page}", number, tmp_path)
+    document = json.loads((tmp_path / "b.partial-1.json").read_text())
+    assert (status, document["interrupted"], document["verdict"]) == (130, True, "inconclusive")
+    assert [run["verdict"] for run in document["runs"]] == ["pass", "skipped"]
+    assert whole.read_text() == "complete"
+    assert "b.partial-1.json" in err
+    assert "Interrupted" in page.read_text()
+
+
+@pytest.mark.parametrize(
+    ("number", "sampler", "kept"),
+    [(signal.SIGINT, "hangs_at_last", 3), (signal.SIGTERM, "hangs", 0)],
+)
+def test_an_interrupted_calibration_keeps_its_fits(number, sampler, kept, tmp_path):
+    whole = tmp_path / "c.json"
+    whole.write_text("complete")
+    arguments = f"calibrate --sampler {MODULE}:{sampler} --output {whole}"
+    status, out, _ = interrupt(arguments, number, tmp_path)
+    document = json.loads((tmp_path / "c.partial-1.json").read_text())
+    assert (status, document["interrupted"], document["verdict"]) == (130, True, "inconclusive")
+    assert sum(document["fits"].values()) == document["fits"]["pass"] == kept
+    assert f"Interrupted after {kept} of 200 fits" in out
+    assert whole.read_text() == "complete"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import sys; sys.exit(0)",
+        "import os; os._exit(0)",
+        "import os\ndef sample(problem, **settings): os._exit(0)",
+        "from tests.samplers_under_test import segfaults as sample",
+    ],
+)
+@pytest.mark.parametrize("command", ["suite --problem tiny", "calibrate --simulations 1"])
+def test_a_sampler_that_ends_its_process_gives_status_4(command, source, tmp_path):
+    (tmp_path / "ends.py").write_text(source)
+    done = subprocess.run(
+        [sys.executable, "-m", "conjucheck", *command.split(), "--sampler", "ends:sample"],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+        capture_output=True,
+    )
+    assert (done.returncode, b"Traceback" in done.stderr) == (4, False)
+
+
+def test_the_size_reported_is_the_size_returned():
+    result = cc.suite(mine.ensemble, "tiny", seed=1, jobs=1)
+    assert (result.runs[0].chains, result.runs[0].draws) == (12, 1000)
+    assert "12 x 1,000 draws (4 x 1,000 asked for)" in str(result)
+
+
+def test_no_run_inherits_the_jax_settings_of_another():
+    def fussy(problem, **settings):
+        import jax
+
+        assert not jax.config.jax_enable_x64
+        jax.config.update("jax_enable_x64", True)
+        return mine.right(problem, **settings)
+
+    result = cc.suite(fussy, ["tiny", "phones"], seed=1, jobs=1)
+    assert [run.verdict for run in result.runs] == ["pass", "pass"]
+
+
+def test_a_sampler_may_live_in_a_test_module_that_cannot_be_imported(pytester):
+    (pytester.mkdir("checks") / "test_mine.py").write_text(
+        textwrap.dedent("""
+            import conjucheck as cc
+
+            class Drawer:
+                def draw(self, problem, size, seed):
+                    return problem.posterior.draw(size, seed)
+
+            def sampler(problem, *, draws, chains, seed):
+                assert draws > 0
+                return Drawer().draw(problem, (chains, draws), seed)
+
+            def test_it():
+                assert cc.suite(sampler, "tiny", seed=1, jobs=1).verdict == "pass"
+        """)
+    )
+    # -P keeps the working directory off the path, as the pytest command does.
+    result = pytester.run(sys.executable, "-P", "-m", "pytest", "--import-mode=importlib")
+    result.assert_outcomes(passed=1)
+
+
+def test_a_dask_cluster_without_workers_is_reported_and_given_up(capfd, monkeypatch):
+    monkeypatch.setattr(dispatch, "_CONTACT_SECONDS", 3)
+    settings = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None}
+    with LocalCluster(n_workers=0, **settings) as empty:
+        arguments = ["suite", "--sampler", "exact", "--timeout", "0.1", "--json", "--scheduler"]
+        status = cli.run([*arguments, empty.scheduler_address])
+    out, err = capfd.readouterr()
+    assert (status, "has no workers" in err) == (4, True)
+    assert {run["reason"][:18] for run in json.loads(out)["runs"]} == {"No worker answered"}
 
 
 @pytest.fixture
