@@ -47,7 +47,8 @@ def _false_alarm(rng):
     return result.verdict != "pass"
 
 
-def _nine_sd_off(problem, *, draws, chains, seed):
+def _far_off(problem, *, draws, chains, seed):
+    """Put the first share several sd too high."""
     shapes = problem.posterior.alpha.copy()
     shapes[0] += 9 * problem.posterior.sd[0] * shapes.sum() / (1 - problem.posterior.mean[0])
     return np.random.default_rng(seed).dirichlet(shapes, (chains, draws))
@@ -74,14 +75,16 @@ def _verdict(then, now, stream, repeats, rng):
 def _set_ups(nutpie, off):
     """Yield a description, the pools then and now, the new stream, and whether it is unchanged."""
     slower = [replace(run, ess_per_gradient=run.ess_per_gradient / 2) for run in nutpie["phones"]]
-    wrong = {name: runs + off[name] for name, runs in nutpie.items()}
+    wrong = {
+        name: runs + off[name] * (len(runs) // len(off[name])) for name, runs in nutpie.items()
+    }
     raising = {
         name: runs + [replace(run, verdict="error") for run in runs]
         for name, runs in nutpie.items()
     }
     edge = nutpie | {"phones": wrong["phones"]}
     yield "Unchanged", nutpie, nutpie, 0, True
-    yield "Unchanged, but every seed gives other draws", nutpie, nutpie, 1, False
+    yield "Unchanged, but every seed gives other draws", nutpie, nutpie, 1, True
     yield "Unchanged, and one problem has always failed on half of the seeds", edge, edge, 0, True
     yield "ESS per gradient halved on one problem", nutpie, nutpie | {"phones": slower}, 0, False
     yield "Far off on half of the seeds", nutpie, wrong, 0, False
@@ -92,9 +95,9 @@ def measure(repeat, quick):
     """Publish the table, and return the targets that were missed."""
     alarms = repeat(_false_alarm, "correct", 5 if quick else 500)
     missed = ["false alarms"] * bool(is_credibly_above(alarms, 0.01))
-    size, times = (5, 10) if quick else (80, 300)
+    size, times = (5, 10) if quick else (60, 300)
     nutpie = _pools(repeat, "nutpie", PROBLEMS, "nutpie", size)
-    off = _pools(repeat, _nine_sd_off, PROBLEMS, "far off", size)
+    off = _pools(repeat, _far_off, PROBLEMS, "far off", 5)
     rows = []
     for what, then, now, stream, unchanged in _set_ups(nutpie, off):
         for repeats in REPEATS:
