@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from conjucheck.analytic import Beta
 from conjucheck.documents import document
 from conjucheck.report.answers import answer_parts
 from conjucheck.report.layout import Entries, Grid, Part, Pictures, Report, Reportable
 from conjucheck.report.problem import Problem
-from conjucheck.report.wording import figure, percent, short
+from conjucheck.report.wording import figure, percent, short_labels
 from conjucheck.result import Answer
 
 
@@ -62,14 +63,18 @@ class ExactSummary(Reportable):
         if len(shown) > most:
             facts.append(("Shown", f"the largest {most} of {len(shown):,}; --json has them all"))
             shown = sorted(shown, key=lambda row: -row["mean"])[:most]
+        names = short_labels(row["name"] for row in shown)
         level = percent(self.ci_prob)
         ends = ("ETI low", "ETI high", "HDI low", "HDI high")
         parts: list[Part] = [
             Grid(
                 ("", "count", "prior", "mean", "variance", "sd", "P(largest)"),
-                [_moments(row) for row in shown],
+                [[names[row["name"]], *_moments(row)] for row in shown],
             ),
-            Grid((f"{level} intervals", *ends), [_intervals(row) for row in shown]),
+            Grid(
+                (f"{level} intervals", *ends),
+                [[names[row["name"]], *_intervals(row)] for row in shown],
+            ),
             *answer_parts(self.answers, roomy),
             Entries(facts + [("Note", note) for note in self._notes()]),
             *self._pictures([row["name"] for row in shown[:6]]),
@@ -81,8 +86,10 @@ class ExactSummary(Reportable):
         def densities() -> list[Any]:
             from conjucheck.report.plots.densities import plot_densities
 
-            law, prior = self.problem.posterior, self.problem.prior
-            return [plot_densities(law.marginals, law.labels, [one], prior) for one in labels]
+            # A density is worked out for every marginal given, so give only those to be shown.
+            each = [self.problem.posterior.marginal(label) for label in labels]
+            law = Beta([one.a for one in each], [one.b for one in each])
+            return [plot_densities(law, labels, [one], self.problem.prior) for one in labels]
 
         def triangle() -> list[Any]:
             from conjucheck.report.plots.triangle import plot_triangle
@@ -106,7 +113,6 @@ def _unit(row: dict[str, Any]) -> float:
 
 def _moments(row: dict[str, Any]) -> list[str]:
     return [
-        short(row["name"]),
         f"{row['count']:,}",
         f"{row['prior']:g}",
         figure(row["mean"], _unit(row)),
@@ -117,4 +123,4 @@ def _moments(row: dict[str, Any]) -> list[str]:
 
 
 def _intervals(row: dict[str, Any]) -> list[str]:
-    return [short(row["name"]), *(figure(end, _unit(row)) for end in row["eti"] + row["hdi"])]
+    return [figure(end, _unit(row)) for end in row["eti"] + row["hdi"]]

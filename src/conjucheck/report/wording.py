@@ -1,6 +1,9 @@
 """Labels and numbers as short text."""
 
 import math
+from collections import defaultdict
+from collections.abc import Iterable
+from os.path import commonprefix
 
 
 def printable(text: str) -> str:
@@ -12,6 +15,39 @@ def short(label: str, most: int = 20) -> str:
     """Cut a long label in the middle: labels often differ only at one end."""
     label, half = printable(label), (most - 1) // 2
     return label if len(label) <= most else f"{label[:half]}…{label[-half:]}"
+
+
+def short_labels(labels: Iterable[str], most: int = 20) -> dict[str, str]:
+    """Shorten labels that are shown together, so that no two become the same.
+
+    Examples
+    --------
+    >>> labels = ["I would choose tea every day", "I would choose coffee every day"]
+    >>> list(short_labels(labels).values())
+    ['I wo…tea every day', 'I wo…coffee every d…']
+    """
+    texts = {label: short(label, most) for label in labels}
+    for _ in range(2):  # once more, for those that go on alike after the first difference
+        for group in _alike(texts):
+            shared = commonprefix([printable(label) for label in group])  # noqa: RUF071 - no paths
+            # Show the word in which they part, or as much of it as leaves room for the rest.
+            start = max(shared.rfind(" ") + 1, len(shared) - most // 3)
+            for label in group:
+                text = printable(label)
+                if len(text) > most and start > most // 5:
+                    text = f"{text[: most // 5]}…{text[start:]}"
+                texts[label] = text if len(text) <= most else f"{text[: most - 1]}…"
+    while groups := _alike(texts):
+        for place, label in enumerate((label for group in groups for label in group), start=1):
+            texts[label] = f"{texts[label][: most - len(f' #{place}')]} #{place}"
+    return texts
+
+
+def _alike(texts: dict[str, str]) -> list[list[str]]:
+    groups = defaultdict(list)
+    for label, text in texts.items():
+        groups[text].append(label)
+    return [group for group in groups.values() if len(group) > 1]
 
 
 def figure(value: float | None, unit: float = math.nan, digits: int = 4) -> str:

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from conjucheck.errors import InputError, listing
-from conjucheck.report.wording import short
+from conjucheck.report.wording import short_labels
 
 # From Okabe and Ito's palette. Line style or marker always carries the same information.
 EXACT, SAMPLED, PRIOR, FILL, BAND = "black", "#0072B2", "#D55E00", "#9ccbe8", "#dddddd"
@@ -46,8 +46,9 @@ def panels(
     down = -(-len(indices) // across)
     figure = Picture(figsize=(3.6 * across, 2.5 * down + 0.2), layout="constrained")
     axes = [_plain(figure.add_subplot(down, across, n + 1)) for n in range(len(indices))]
+    titles = short_labels(labels, 30)
     for index, panel in zip(indices, axes, strict=True):
-        panel.set_title(short(labels[index], 30), fontsize=11, **LITERAL)
+        panel.set_title(titles[labels[index]], fontsize=11, **LITERAL)
     return figure, zip(indices, axes, strict=True)
 
 

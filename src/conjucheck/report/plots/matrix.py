@@ -6,7 +6,7 @@ from matplotlib.patches import Rectangle
 
 from conjucheck.report.plots.canvas import LITERAL, Picture, single
 from conjucheck.report.wording import figure as number
-from conjucheck.report.wording import short
+from conjucheck.report.wording import short_labels
 from conjucheck.suite_records import SuiteRun
 
 # Word, fill and ink. The fills differ in lightness as well as hue.
@@ -30,10 +30,10 @@ def plot_matrix(runs: Sequence[SuiteRun]) -> Picture:
         error = "" if run.worst_error is None else f"\n{number(run.worst_error, digits=2)}"
         axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, facecolor=fill, edgecolor="white"))
         axes.text(x, y, word + "*" * run.silent + error, ha="center", va="center", c=ink, size=8)
-    names = [short(name, 16) for name in samplers]
+    names = list(short_labels(samplers, 16).values())
     axes.xaxis.tick_top()
     axes.set_xticks(range(len(names)), names, rotation=30, ha="left", **LITERAL)
-    axes.set_yticks(range(len(problems)), [short(name) for name in problems], **LITERAL)
+    axes.set_yticks(range(len(problems)), list(short_labels(problems).values()), **LITERAL)
     axes.set(xlim=(-0.5, len(samplers) - 0.5), ylim=(len(problems) - 0.5, -0.5))
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)

@@ -9,7 +9,7 @@ from conjucheck.analytic import Dirichlet
 from conjucheck.errors import InputError
 from conjucheck.report.plots.canvas import EXACT, LITERAL, PRIOR, WIDE, Picture, legend, single
 from conjucheck.report.problem import Problem
-from conjucheck.report.wording import short
+from conjucheck.report.wording import short_labels
 
 _CORNERS = np.array([[0, 0], [1, 0], [0.5, np.sqrt(3) / 2]])
 _STEPS = 120
@@ -45,8 +45,9 @@ def plot_triangle(problem: Problem, groups: Mapping[str, Sequence[str]] | None =
     _rings(axes, prior, "prior", PRIOR, "--", "x")
     _rings(axes, posterior, "posterior", EXACT, "-", ".")
     places = ((-0.02, -0.06, "left"), (1.02, -0.06, "right"), (0.5, 0.89, "center"))
-    for label, (x, y, side) in zip(posterior.labels, places, strict=True):
-        axes.text(x, y, short(label, 24), ha=side, **LITERAL)
+    names = short_labels(posterior.labels, 24).values()
+    for name, (x, y, side) in zip(names, places, strict=True):
+        axes.text(x, y, name, ha=side, **LITERAL)
     axes.set(xlim=(-0.03, 1.03), ylim=(-0.08, 0.94), aspect="equal")
     axes.set_axis_off()
     legend(figure)
