@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 
@@ -24,7 +26,7 @@ def survey(data):
         lambda text: "\ufeff" + text.replace(",", ";").replace("\n", "\r\n"),
         lambda text: text.replace(",", " , "),
         lambda text: text.replace("phone", "Phone "),
-        lambda text: "Phone\n\n" + text + ",,\n\n",
+        lambda text: text + ",,\n\n",
         lambda text: text.replace("\n", ",\n"),
         lambda text: text.replace("id,", "", 1),
         lambda text: text.replace("phone\n", "phone\n0\n").replace("\n4,62,", "", 1),
@@ -33,6 +35,13 @@ def survey(data):
 )
 def test_ordinary_forms_give_the_same_counts(survey, write, retype):
     assert read_counts(write(retype(survey.read_text())), "phone") == SURVEY
+
+
+@pytest.mark.parametrize("title", ["Phone", "Exported,31 March,by Kim", "Survey,,"])
+def test_a_title_is_left_out_with_a_note(survey, write, title):
+    counts = read_counts(write(f"{title}\n\n{survey.read_text()}"), "phone")
+    notes = ("Line 1, above the table, was left out.", *SURVEY.notes)
+    assert counts == replace(SURVEY, notes=notes)
 
 
 @pytest.mark.parametrize("columns", [["id", "age", "phone"], ["phone"]])
@@ -46,12 +55,12 @@ def test_answers_in_a_workbook(survey, tmp_path, columns):
     [
         (["None", "NA", "None", "null"], {"NA": 1, "None": 2, "null": 1}, "'NA' was counted"),
         (["Yes", "yes.", "Yes", "No"], {"No": 1, "Yes": 3}, "counted together as 'Yes'"),
-        (["AA", "Aa", "aa", "Aa"], {"AA": 1, "Aa": 2, "aa": 1}, ""),
+        (["AA", "Aa", "aa", "Aa"], {"AA": 1, "Aa": 2, "aa": 1}, None),
         (["10.0", "2.0", "", "2.0"], {"2": 2, "10": 1}, "1 blank answer was left out."),
-        (["01", "1", "01"], {"01": 2, "1": 1}, ""),
-        (["TRUE", "FALSE", "TRUE"], {"FALSE": 1, "TRUE": 2}, ""),
+        (["01", "1", "01"], {"01": 2, "1": 1}, None),
+        (["TRUE", "FALSE", "TRUE"], {"FALSE": 1, "TRUE": 2}, None),
         (["1", "2", "", "2"], {"1": 1, "2": 2}, "1 blank"),
-        (["yes", "yes"], {"yes": 2}, ""),
+        (["yes", "yes"], {"yes": 2}, None),
         (["yes", "no", "no", "Total"], {"no": 2, "yes": 1}, "left out as a total"),
     ],
 )
@@ -59,7 +68,7 @@ def test_awkward_answers(write, answers, expected, note):
     text = "answer,town\n" + "".join(f"{answer},Lund\n" for answer in answers)
     counts = read_counts(write(text), "answer")
     assert list(zip(counts.labels, counts.values, strict=True)) == list(expected.items())
-    assert note in " ".join(counts.notes)
+    assert [note in each for each in counts.notes] == ([] if note is None else [True])
 
 
 @pytest.mark.parametrize(
@@ -72,8 +81,7 @@ def test_awkward_answers(write, answers, expected, note):
         ('id,phone\n1,x\n2,"y\n3,x\n', "Line 3 opens a quote"),
         ("id,phone\n1,Android\n2,Android\n3,Andr", "'Andr', looks cut off"),
         ("id,age,phone\n1,30,x\n2,40,x\n3,5", "cut off"),
-        ("phone,people\nx,180\ny,230\n", "Leave out --column"),
-        ("phone,sex,Freq\nx,f,3\nx,m,4\ny,f,5\ny,m,6\n", "Leave out --column"),
+        ("phone,people\nx,180\ny,230\n", "--count-column 'people'"),
     ],
 )
 def test_refusals_name_the_cause(write, refusal, text, cause):
@@ -82,3 +90,17 @@ def test_refusals_name_the_cause(write, refusal, text, cause):
 
 def test_answers_need_their_column_named(survey, refusal):
     assert "--column" in refusal(read_counts, survey)
+
+
+def test_codes_stay_as_written_where_a_word_comes_late_in_a_long_file(write):
+    text = "code,town\n" + "01,a\n1,a\n" * 700_000 + "none,a\n"
+    counts = read_counts(write(text), "code")
+    assert (counts.labels, counts.values) == (("none", "01", "1"), (1, 700_000, 700_000))
+
+
+def test_a_weight_column_and_a_recurring_heading_are_noted(write):
+    text = "id,drink,weight\n1,tea,0.5\n2,tea,1.5\nid,drink,weight\n3,coffee,1\n"
+    assert read_counts(write(text), "drink").notes == (
+        "The heading 'drink' recurs, and was counted as an answer.",
+        "Each row counted once: the column 'weight' was not used as weights.",
+    )

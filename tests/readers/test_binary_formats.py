@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 import xarray as xr
 
+import conjucheck as cc
 from conjucheck.draws import Draws
 from conjucheck.readers import read_draws, read_scalars, save_run, stored_problem
 
@@ -98,3 +99,17 @@ def test_npy_whole_or_a_file_a_chain(tmp_path):
 def test_bad_npy(tmp_path, write, refusal, array, cut, cause):
     np.save(path := tmp_path / "draws.npy", array)
     assert cause in refusal(read_draws, [write(path.read_bytes()[:cut], "bad.npy")], LABELS)
+
+
+def test_a_run_saved_with_schema_1(data):
+    path, labels = data / "run-schema-1.nc", ("tea", "coffee", "kr\u00e4uter")
+    assert stored_problem(path) == (labels, (30, 50, 7), (2, 1, 0.5))
+    draws = read_draws([path], labels)
+    assert (draws.labels, draws.divergences, draws.gradients, draws.notes) == (labels, 0, 842, ())
+    assert draws.values.shape == (2, 100, 3)
+    first = [0.2602538899065303, 0.6045203485350898, 0.1352257615583799]
+    last = [0.4530075496154706, 0.48524450893264953, 0.061747941451879944]
+    assert (draws.values[0, 0].tolist(), draws.values[-1, -1].tolist()) == (first, last)
+    result = cc.check(path)
+    assert result.problem.posterior.alpha.tolist() == [32, 51, 7.5]
+    assert result.draws.mean(axis=(0, 1)) == pytest.approx([0.35406196, 0.56176951, 0.08416853])

@@ -90,3 +90,21 @@ def test_approximations(write, method, first):
 )
 def test_refusals_name_the_cause(write, refusal, text, cause):
     assert cause in refusal(read_draws, [write(text)], YES_NO)
+
+
+def test_generated_quantities_end_with_their_time_since_stan_2_39(write, refusal):
+    def quantities(footer, minor):
+        text = bernoulli(5, footer, method="generate_quantities", stan_version_minor=minor)
+        return [write(text)]
+
+    whole = read_draws(
+        quantities("#  Elapsed Time: 1 seconds (Generated Quantities)\n", 39), YES_NO
+    )
+    assert (whole.values.shape, whole.notes) == ((1, 5, 1), ())
+    assert "cut off" in refusal(read_draws, quantities("", 39), YES_NO)
+    assert "as many draws as the fit" in read_draws(quantities("", 38), YES_NO).notes[0]
+
+
+def test_a_parameter_called_weight_is_no_weight(write):
+    path = write(bernoulli(3, header="lp__,weight,theta"))
+    assert read_draws([path], YES_NO).values.ravel().tolist() == [0, 0.01, 0.02]

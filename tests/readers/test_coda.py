@@ -57,3 +57,16 @@ def test_an_index_needs_a_chain(run, refusal):
 def test_a_chain_needs_its_index(run, refusal):
     run["index"].unlink()
     assert "needs its index" in refusal(read_draws, [run["chain1"]], ["yes", "no"])
+
+
+@pytest.mark.parametrize("pattern", ["CODAindex.txt", "CODA*", "CODAchain*"])
+def test_the_files_for_pd_are_no_chain(run, write, pattern):
+    expected = read_draws([run["index"]], LABELS).values
+    write("pD 1 500\n", "CODAindex0.txt")
+    folder = write("".join(f"{501 + k}  2.9\n" for k in range(500)), "CODAchain0.txt").parent
+    assert np.array_equal(read_draws(sorted(folder.glob(pattern)), LABELS).values, expected)
+
+
+def test_chains_may_be_numbered_from_0(run):
+    run["chain2"].rename(run["chain2"].with_name("CODAchain0.txt"))
+    assert read_draws([run["index"]], LABELS).values.shape == (2, 500, 4)

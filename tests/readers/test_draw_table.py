@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from conjucheck.readers import draw_cells, read_draws, read_scalars
+from conjucheck.readers import draw_csv, read_draws, read_scalars
 
 LABELS = ("iPhone", "Android", "Windows", "Other")
 VALUES = np.random.default_rng(1).dirichlet([195, 245, 72, 51], (2, 15))
@@ -166,7 +166,8 @@ def test_scalars_come_in_the_order_asked_for(write, refusal):
     ("content", "cause"),
     [
         (table()[:-12], "cut off within its last number"),
-        (table()[:-30], "Line 31 has no value for 'theta[4]'"),
+        (table()[:-30], "cut off: its last row has 3 of 4 cells"),
+        (table()[:-30] + "\n", "Line 31 has no value for 'theta[4]'"),
         ("mu,theta1,theta2,theta3,theta4,lp\n1,.1,.2,.3,.4,5\n1,.1,.2,.3,.4", "5 of 6 cells"),
         (table() + ".1,,.3,.4\n", "Line 32 has no value for 'theta[2]'"),
         ("# run\n" + table() + "#DIV/0!,.2,.3,.4\n", "Line 33: '#DIV/0!' in column 'theta[1]'"),
@@ -191,5 +192,5 @@ def test_refusals_name_the_cause(write, refusal, content, cause):
 
 
 def test_oversize_text_is_refused_before_it_is_parsed(write, refusal, monkeypatch):
-    monkeypatch.setattr(draw_cells, "MAX_VALUES", 50)
+    monkeypatch.setattr(draw_csv, "MAX_VALUES", 50)
     assert "past the limit" in refusal(read_draws, [write(table() + "unreadable\n")], LABELS)

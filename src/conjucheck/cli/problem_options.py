@@ -1,9 +1,9 @@
 """The options that say what the problem is."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from typer import Option
 
@@ -17,6 +17,7 @@ from conjucheck.readers import Counts, read_counts
 ProblemName = Annotated[
     str | None, Option("--problem", metavar="NAME", help="A problem from `conjucheck problems`.")
 ]
+_READING_OPTIONS = ("column", "count_column", "skip_rows", "encoding")
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,19 @@ class ProblemOptions:
         Path | None, Option(metavar="FILE", help="Counts or answers: CSV, TSV or xlsx.")
     ] = None
     column: Annotated[
-        str | None, Option(metavar="NAME", help="The column of --data with one answer a row.")
+        str | None, Option(metavar="NAME", help="The column of --data with the labels or answers.")
+    ] = None
+    count_column: Annotated[
+        str | None,
+        Option(metavar="NAME", help="The column with the counts, or none for one answer a row."),
+    ] = None
+    skip_rows: Annotated[
+        str | None,
+        Option(metavar="N", help="Leave out the file's first N lines, or a range such as 2-3."),
+    ] = None
+    encoding: Annotated[
+        str | None,
+        Option(metavar="NAME", help="The file's encoding if not UTF-8, such as windows-1252."),
     ] = None
     prior: Annotated[
         str | None,
@@ -55,14 +68,28 @@ class ProblemOptions:
         """Whether any of the options was used."""
         return self != ProblemOptions()
 
+    def split_for_draws(self) -> tuple[Self, dict[str, str]]:
+        """Set apart the options for `read_draws`: ``--skip-rows`` and ``--encoding``.
+
+        They describe ``--data`` where that is given, and otherwise the files of draws.
+        """
+        given = {"skip_rows": self.skip_rows, "encoding": self.encoding}
+        if self.data is not None:
+            return self, {}
+        reading = {name: value for name, value in given.items() if value is not None}
+        return replace(self, skip_rows=None, encoding=None), reading
+
     def pose(self, name: str | None) -> Posed:
         """Return the problem from exactly one of `name`, ``--counts`` and ``--data``."""
         sources = {"--problem": name, "--counts": self.counts, "--data": self.data}
         if len(used := [option for option, value in sources.items() if value is not None]) != 1:
             found = f"{' and '.join(used)} each give a problem" if used else "There is no problem"
             raise InputError(f"{found}. Give one of --counts 180,230, --data FILE, --problem NAME.")
-        if self.column is not None and self.data is None:
-            raise InputError("--column names a column of a file. Give the file with --data.")
+        reading = {name: getattr(self, name) for name in _READING_OPTIONS}
+        for field, value in reading.items():
+            if value is not None and self.data is None:
+                option = field.replace("_", "-")
+                raise InputError(f"--{option} says how to read a file. Give the file with --data.")
         prior = self._prior()
         if name is not None:
             named = named_problem(name)
@@ -72,7 +99,7 @@ class ProblemOptions:
         if self.counts is not None:
             return Posed(DirichletMultinomial(parsing.numbers(self.counts, "--counts"), prior))
         assert self.data
-        read = read_counts(self.data, self.column)
+        read = read_counts(self.data, **reading)
         try:
             return _from_file(read, prior)
         except InputError as error:

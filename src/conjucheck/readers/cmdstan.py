@@ -2,20 +2,20 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from math import ceil
-from pathlib import Path
 
 from conjucheck.draws import Draws
 from conjucheck.errors import InputError
-from conjucheck.readers.draw_layout import find_layout
+from conjucheck.readers.draw_csv import csv_source
 from conjucheck.readers.draw_table import DrawTable
-from conjucheck.readers.files import ending, ends_mid_line
 from conjucheck.readers.selection import Selection
+from conjucheck.readers.text import Text
 
 _SETTING = re.compile(r'"?#\s*(\w+)\s*=\s*(\w+)')
 _APPROXIMATIONS = ("variational", "pathfinder", "laplace")
 _WITHOUT_DRAWS = ("optimize", "optim", "diagnose", "log_prob")
+# The first version of Stan that ends generated quantities with the elapsed time.
+_TIMED_QUANTITIES = (2, 39)
 
 
 def stan_settings(head: Sequence[str]) -> dict[str, str]:
@@ -24,41 +24,55 @@ def stan_settings(head: Sequence[str]) -> dict[str, str]:
     return settings if settings.keys() & {"stan_version_major", "num_samples"} else {}
 
 
-def read_stan(
-    path: Path, head: Sequence[str], settings: Mapping[str, str], wanted: Selection
-) -> Draws:
+def read_stan(text: Text, settings: Mapping[str, str], wanted: Selection) -> Draws:
     """Read the draws after warm-up, and refuse a run that did not finish."""
     method = settings.get("method", "sample")
     if method in _WITHOUT_DRAWS:
         raise InputError(f"Stan's method {method!r} makes no draws. Run the method 'sample'.")
-    has_footer = b"Elapsed" in ending(path)
-    if ends_mid_line(path) and not has_footer:
-        raise InputError("The file stops within a line: it is cut off, or Stan was interrupted.")
-    layout = replace(find_layout(head), has_comments=True)
-    names = set(layout.names)
+    source = csv_source(text)
+    names = set(source.names)
     if any({f"p_{name}", f"g_{name}"} <= names for name in names):
         raise InputError(
             "This is Stan's diagnostic file, whose values are unconstrained. Give the output file."
         )
-    table = DrawTable(path, head, layout, wanted)
+    table = DrawTable(source, wanted)
+    has_footer = "Elapsed" in text.ending
+    if not (has_footer or text.ending.endswith("\n")):
+        raise InputError("The file stops within a line: it is cut off, or Stan was interrupted.")
+    if method == "generate_quantities":
+        return table.draws(notes=() if has_footer else _without_footer(settings))
     if method in _APPROXIMATIONS:
         return _approximation(table, method, settings)
-    kept, warmup = _announced_rows(settings, len(table))
+    kept, warmup = _announced_rows(settings, table.rows)
     # A model without parameters skips the warm-up that its settings announce.
-    if has_footer and len(table) == kept:
+    if has_footer and table.rows == kept:
         warmup = 0
-    _refuse_other_length(len(table), warmup + kept)
+    _refuse_other_length(table.rows, warmup + kept)
     if not kept:
         raise InputError("There are no draws after warm-up. Set num_samples above 0.")
     notes = (f"{warmup:,} warm-up draws were dropped from each chain.",) if warmup else ()
     return table.draws(warmup, notes)
 
 
+def _without_footer(settings: Mapping[str, str]) -> tuple[str]:
+    """Judge generated quantities, whose settings announce no number of rows."""
+    version = tuple(_whole(settings, f"stan_version_{part}", 0) for part in ("major", "minor"))
+    if version >= _TIMED_QUANTITIES:
+        raise InputError(
+            "The file lacks the elapsed time with which generate_quantities ends. It is cut off, "
+            "or Stan was interrupted."
+        )
+    return (
+        "This version of Stan does not mark the end of generated quantities. Make sure that the "
+        "file has as many draws as the fit.",
+    )
+
+
 def _approximation(table: DrawTable, method: str, settings: Mapping[str, str]) -> Draws:
     note = f"These draws are from Stan's {method} approximation, not from MCMC."
     if method != "variational":
         return table.draws(notes=(note,))
-    _refuse_other_length(len(table), 1 + _whole(settings, "output_samples", len(table) - 1))
+    _refuse_other_length(table.rows, 1 + _whole(settings, "output_samples", table.rows - 1))
     return table.draws(1, (note, "The first row, the approximation's mean, was dropped."))
 
 

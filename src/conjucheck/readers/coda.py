@@ -2,31 +2,26 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from conjucheck.draws import Draws, refuse_oversize
 from conjucheck.errors import InputError
-from conjucheck.readers.delimited import SPACES, text_lines
-from conjucheck.readers.draw_cells import read_cells, unfinished_line_notes
-from conjucheck.readers.draw_layout import Layout
-from conjucheck.readers.selection import Selection
+from conjucheck.readers.delimited import SPACES, Body
+from conjucheck.readers.draw_table import Floats, Source, numbers
+from conjucheck.readers.text import Text
 
 _INDEX_LINE = re.compile(r"\s*([^\W\d]\S*)\s+(\d{1,15})\s+(\d{1,15})\s*")
 _CHAIN_LINE = re.compile(r"\s*\d+\s+[^\s,;]+\s*")
 _CHAIN_NAME = re.compile(r"(.*)chain\d+(\.\w+)", re.I)
-_CHAIN_LAYOUT = Layout(["iteration", "value"], first_line=1, separator=SPACES)
+# JAGS writes what belongs to no single chain, such as pD, to an index and a chain numbered 0.
+_POOLED_NAME = re.compile(r".*(index|chain)0\.\w+", re.I)
 
 
-@dataclass(frozen=True)
-class Index:
-    """The rows of each wanted variable in a chain file, and how many rows there are in all."""
-
-    spans: list[slice]
-    labels: tuple[str, ...] | None
-    rows: int
+def is_pooled(path: Path) -> bool:
+    """Tell the two files in which JAGS keeps pD from those of the chains."""
+    index = path.with_name(re.sub(r"(?i)chain(?=0\.\w+$)", "index", path.name))
+    return bool(_POOLED_NAME.fullmatch(path.name)) and index.is_file()
 
 
 def is_index(head: Sequence[str]) -> bool:
@@ -53,47 +48,45 @@ def chains_beside(index: Path) -> list[Path]:
     stem = re.escape(re.sub(r"(?i)index$", "", index.stem))
     pattern = re.compile(rf"{stem}(chain\d+{re.escape(index.suffix)}|\d*\.out)", re.I)
     chains = [path for path in index.parent.iterdir() if pattern.fullmatch(path.name)]
-    if not chains:
+    if not (chains := [path for path in chains if not is_pooled(path)]):
         raise InputError("This CODA index has no chain files beside it. Give those too.")
     return chains
 
 
-def read_index(path: Path, wanted: Selection) -> Index:
-    """Find the wanted variables in an index."""
-    names, spans, rows = [], [], 0
-    for line, text in enumerate(text_lines(path), start=1):
+def read_index(index: Text) -> dict[str, slice]:
+    """Return the lines that each variable takes up in a chain file."""
+    spans, rows = {}, 0
+    for line, text in enumerate(index.lines(), start=1):
         if not text.strip():
             continue
         entry = _INDEX_LINE.fullmatch(text)
-        if not entry or not int(entry[2]) == rows + 1 <= int(entry[3]):
+        if not entry or not int(entry[2]) == rows + 1 <= int(entry[3]) or entry[1] in spans:
             raise InputError(
-                f"Line {line}, {text.strip()!r}, is not a name and a range from line {rows + 1}. "
-                "The CODA index is cut off or damaged."
+                f"Line {line}, {text.strip()!r}, is not a new name and a range from line "
+                f"{rows + 1}. The CODA index is cut off or damaged."
             )
-        names.append(entry[1])
-        spans.append(slice(rows, rows := int(entry[3])))
-    positions, labels = wanted.find(names)
-    lengths = {spans[at].stop - spans[at].start for at in positions}
-    if len(lengths) > 1:
-        raise InputError("The variables differ in their numbers of draws. Monitor them alike.")
-    refuse_oversize(1, lengths.pop(), len(positions))
-    return Index([spans[at] for at in positions], labels, rows)
+        spans[entry[1]] = slice(rows, rows := int(entry[3]))
+    return spans
 
 
-def read_chain(path: Path, index: Index) -> Draws:
-    """Read the wanted variables from one chain file."""
-    cells = read_cells(path, _CHAIN_LAYOUT, values=[1], counters=[0])
-    if len(cells[1]) != index.rows:
-        raise InputError(
-            f"The chain has {len(cells[1]):,} lines, but its CODA index describes {index.rows:,}. "
-            "One is cut off, or they are from different runs."
-        )
-    iterations, values = (np.stack([cells[at][span] for span in index.spans], 1) for at in (0, 1))
-    if (iterations != iterations[:, :1]).any() or (iterations[1:] <= iterations[:-1]).any():
-        raise InputError(
-            "The iteration numbers do not fit the CODA index. Give the index of the same run, "
-            "with its variables monitored alike."
-        )
-    ends_on_value = any(span.stop == index.rows for span in index.spans)
-    notes = unfinished_line_notes(path, values) if ends_on_value else ()
-    return Draws(values[None], index.labels, notes=notes)
+def chain_source(chain: Text, index: dict[str, slice]) -> Source:
+    """Open a chain file, with a column for each variable of its index."""
+    spans = list(index.values())
+
+    def load(positions: Sequence[int], _: int | None) -> dict[int, Floats]:
+        lines = Body(chain, SPACES, 1, 2).load([0, 1])
+        iterations, values = numbers(lines[0], "iteration"), numbers(lines[1], "value")
+        if len(values) != spans[-1].stop:
+            raise InputError(
+                f"The chain has {len(values):,} lines, but its CODA index describes "
+                f"{spans[-1].stop:,}. One is cut off, or they are from different runs."
+            )
+        first, *others = (iterations[spans[at]] for at in positions)
+        if (np.diff(first) <= 0).any() or not all(np.array_equal(first, each) for each in others):
+            raise InputError(
+                "The iteration numbers do not fit the CODA index. Give the index of the same run, "
+                "with its variables monitored alike."
+            )
+        return {at: values[spans[at]] for at in positions}
+
+    return Source(chain, list(index), load)

@@ -1,29 +1,29 @@
 """Counts from a text file or a spreadsheet."""
 
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from conjucheck.errors import InputError
-from conjucheck.readers.answers import answers_in_rows, answers_in_text
-from conjucheck.readers.count_table import tabled_counts
-from conjucheck.readers.counts import Counts, number
-from conjucheck.readers.delimited import (
-    SPACES,
-    Row,
-    find_separator,
-    head_lines,
-    numbered_rows,
-    split_file,
-    text_lines,
-    tidy,
-)
-from conjucheck.readers.files import ZIP_SIGNATURE, PathLike, blaming, signature
-
-_WORKBOOK_SIGNATURES = (ZIP_SIGNATURE, b"\xd0\xcf\x11\xe0")
+from conjucheck.errors import InputError, listing
+from conjucheck.readers.answers import counted_answers
+from conjucheck.readers.count_columns import NO_COUNTS, Columns
+from conjucheck.readers.count_table import is_wide, tabled_counts, wide_counts
+from conjucheck.readers.counts import COUNT_NAME, Counts
+from conjucheck.readers.delimited import split_lines
+from conjucheck.readers.files import PathLike, blaming, signature
+from conjucheck.readers.table import Table, has_heading, has_number
+from conjucheck.readers.text import Text, skipped_lines
+from conjucheck.readers.workbook import WORKBOOK_SIGNATURES, filled_sheets
 
 
-def read_counts(path: PathLike, column: str | None = None) -> Counts:
+def read_counts(
+    path: PathLike,
+    column: str | None = None,
+    *,
+    count_column: str | None = None,
+    skip_rows: int | str | None = None,
+    encoding: str | None = None,
+) -> Counts:
     """Read labelled counts from a CSV, TSV or Excel file.
 
     Parameters
@@ -31,69 +31,90 @@ def read_counts(path: PathLike, column: str | None = None) -> Counts:
     path : path
         Labels and counts down two columns or along one row, or else one row per answer.
     column : str, optional
-        The heading of the answers, where each row is one answer.
+        The heading of the labels or answers. Counts beside it are added up for each label.
+    count_column : str, optional
+        The heading of the counts, or "none" where each row is one answer.
+    skip_rows : int or str, optional
+        The number of lines to leave out at the top, or ranges of lines such as "2-3".
+    encoding : str, optional
+        The encoding of a text file that is not UTF-8.
 
     Raises
     ------
     InputError
         If the file is unreadable or ambiguous, or holds something other than counts.
     """
-    file = Path(path)
-    with blaming(file):
-        if signature(file).startswith(_WORKBOOK_SIGNATURES):
-            return _from_workbook(file, column)
-        head = head_lines(file)
-        separator = find_separator(head)
-        if column is not None:
-            return answers_in_text(file, separator or ",", column)
-        separator = separator or SPACES
-        rows = split_file(text_lines(file), separator)
-        return tabled_counts(rows, comma_separated=separator == ",")
-
-
-def _from_workbook(path: Path, column: str | None) -> Counts:
-    sheets = _filled_sheets(path)
-    if not sheets:
-        raise InputError("Every sheet is empty.")
-    tables = (name for name, rows in sheets.items() if _holds_table(rows, column))
-    name = next(tables, next(iter(sheets)))
-    with blaming(f"Sheet {name!r}"):
-        if column is None:
-            counts = tabled_counts(sheets[name], comma_separated=False)
+    file, skipped = Path(path), skipped_lines(skip_rows)
+    if count_column == NO_COUNTS and column is None:
+        raise InputError(f"With --count-column {NO_COUNTS}, name the answers with --column.")
+    heading = count_column if column is None else column
+    with blaming(file), ExitStack() as sheet:
+        if signature(file).startswith(WORKBOOK_SIGNATURES):
+            if encoding is not None:
+                raise InputError("This is a workbook, which has no encoding. Leave out --encoding.")
+            name, text, notes = _first_table(file, heading)
+            sheet.enter_context(blaming(f"Sheet {name!r}"))
+            table = Table(Text(text, skipped=skipped), heading, "\t")
         else:
-            counts = answers_in_rows(sheets[name], column)
-    if len(sheets) == 1:
-        return counts
-    return replace(counts, notes=(f"Only the sheet {name!r} was read.", *counts.notes))
+            table, notes = Table(Text(file, encoding, skipped), heading), []
+        counts = _counts(table, column, count_column)
+    return replace(counts, notes=(*notes, *table.notes, *counts.notes))
 
 
-def _filled_sheets(path: Path) -> dict[str, list[Row]]:
-    from python_calamine import CalamineError, CalamineWorkbook
+def _counts(table: Table, column: str | None, count_column: str | None) -> Counts:
+    label = None if column is None else table.position(column)
+    count = None if count_column in (None, NO_COUNTS) else table.position(count_column or "")
+    if not table.head:
+        raise InputError(f"There are no counts and no answers below {listing(table.names)}.")
+    columns = Columns(table)
+    names = columns.names
+    if label is not None:
+        if label == count:
+            raise InputError(f"--column and --count-column both name {column!r}. Name two columns.")
+        if count_column is None:
+            count = columns.counts_beside(label)
+        if count is None:
+            return counted_answers(table, label)
+        table.notes.append(f"The counts in {names[count]!r} were added up by {names[label]!r}.")
+        others = [at for at in columns.words + columns.numbers if at not in (label, count)]
+        return tabled_counts(table, label, count, others)
+    if count is None and is_wide(table):
+        return wide_counts(table)
+    if count is None and len(table.names) == 1 and columns.words:
+        return _lone_column(table)
+    count = columns.counts() if count is None else count
+    label = columns.labels_beside(count)
+    if len(names) - names.count("") > 2 or (
+        table.has_header and not COUNT_NAME.fullmatch(names[count])
+    ):
+        table.notes.append(
+            f"Labels were read from {names[label]!r} and counts from {names[count]!r}."
+        )
+    return tabled_counts(table, label, count, None)
 
-    try:
-        with path.open("rb") as stream:
-            workbook = CalamineWorkbook.from_filelike(stream)
-        sheets = [
-            workbook.get_sheet_by_name(name, load_merged_cells=False)
-            for name in workbook.sheet_names
-        ]
-    except CalamineError as error:
-        raise InputError(f"This is no spreadsheet, or a damaged one ({error}).") from error
-    return {sheet.name: rows for sheet in sheets if (rows := _sheet_rows(sheet))}
+
+def _lone_column(table: Table) -> Counts:
+    heading = table.names[0]
+    if heading in table.cells(0):
+        raise InputError(
+            f"The first line, {heading!r}, recurs below it. If it is an answer, put a heading "
+            f"above it. If it is the heading, add --column {heading!r}."
+        )
+    table.notes.append(f"{heading!r} was read as the heading, and each row below as one answer.")
+    return counted_answers(table, 0)
 
 
-def _sheet_rows(sheet: Any) -> list[Row]:
-    top, _ = sheet.start or (0, 0)
-    records = (map(_as_text, record) for record in sheet.to_python())
-    return [Row(top + row.line, row.cells) for row in numbered_rows(records)]
-
-
-def _holds_table(rows: list[Row], column: str | None) -> bool:
-    """Tell the data from a cover sheet."""
-    if column is not None:
-        return any(tidy(column).casefold() in map(str.casefold, row.cells) for row in rows)
-    return any(number(cell) is not None for row in rows if len(row.cells) > 1 for cell in row.cells)
-
-
-def _as_text(cell: object) -> str:
-    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
+def _first_table(path: Path, heading: str | None) -> tuple[str, str, list[str]]:
+    """Return the first sheet that is no cover sheet, or else the first of all."""
+    sheets, passed = filled_sheets(path), []
+    for name, text, notes in sheets:
+        rows = split_lines(Text(text).head, "\t")
+        if any(has_heading(r, heading) if heading else r.cells[1:] and has_number(r) for r in rows):
+            break
+        passed.append((name, text, notes))
+    else:
+        if not passed:
+            raise InputError("Every sheet is empty.")
+        name, text, notes = passed.pop(0)
+    has_others = passed or next(sheets, None)
+    return name, text, [f"Only the sheet {name!r} was read.", *notes] if has_others else notes

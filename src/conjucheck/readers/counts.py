@@ -2,15 +2,17 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import NamedTuple
 
-from conjucheck.errors import InputError
+from conjucheck.errors import InputError, listing
 from conjucheck.limits import MAX_CATEGORIES, MAX_TOTAL
 
 MISSING = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null", "none"})
+COUNT_NAME = re.compile(r"counts?|freq|frequency|n", re.I)
 TOTAL_NAME = re.compile(r"(grand )?(totals?|totale|totalt|sum|summe|summa|gesamt):?", re.I)
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d{1,4})?", re.I)
@@ -66,6 +68,22 @@ def label_key(label: str) -> str:
     key = unicodedata.normalize("NFKC", label).rstrip(".") or label
     # Letter case is all that tells the genotypes AA, Aa and aa apart.
     return key if _LETTER_CODE.fullmatch(key.casefold()) else key.casefold()
+
+
+def merge_spellings(tally: Iterable[tuple[str, int]]) -> tuple[dict[str, int], list[str]]:
+    """Add up each answer's spellings under the commonest, and say which were merged."""
+    groups: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
+    for answer, times in tally:
+        groups[label_key(answer)][answer] += times
+    counts, notes = {}, []
+    for group in groups.values():
+        label, *others = sorted(group, key=lambda answer: (-group[answer], answer))
+        counts[label] = sum(group.values())
+        if others:
+            notes.append(
+                f"The answers {listing([label, *others])} were counted together as {label!r}."
+            )
+    return counts, notes
 
 
 def number(cell: str) -> Decimal | None:

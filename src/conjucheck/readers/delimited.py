@@ -1,31 +1,37 @@
-"""Delimited text as numbered rows of cells."""
+"""Delimited text: its first rows, from which the layout is told, and the cells of its body."""
 
 import csv
+import io
 import re
 import unicodedata
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
-from pathlib import Path
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
 
 from conjucheck.errors import InputError
-from conjucheck.readers.files import ending, ends_mid_line
+from conjucheck.readers.text import Text
 
-# Enough to get past any title and well into the table.
-HEAD_LINES = 200
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+# Stands for any run of spaces and tabs.
 SPACES = " "
+# A spreadsheet's error, such as #DIV/0!, is no comment.
+COMMENT = re.compile(r'^"?#(?!N/A|[A-Z/0]+[!?]).*', re.MULTILINE)
+ROW_NAME = re.compile(r"|#|id|index|row|unnamed: 0|.*[ _.]id", re.I)
 
-_HEAD_CHARACTERS = 100_000
-_END_MARK = "\uffff"
+# Parsed at a time, so that unwanted columns take up no more than about 100 MB.
+_CHUNK_CELLS = 4_000_000
 
 
 class Row(NamedTuple):
-    """A row that is not empty, without its trailing empty cells."""
+    """A row that is not empty. `width` also counts its trailing empty cells."""
 
     line: int
+    last_line: int
     cells: list[str]
+    width: int
 
     def cell(self, position: int) -> str:
         """Return one cell, which is blank past the end of the row."""
@@ -37,52 +43,18 @@ def tidy(cell: str) -> str:
     return unicodedata.normalize("NFC", " ".join(cell.split()))
 
 
-def numbered_rows(records: Iterable[Iterable[str]]) -> Iterator[Row]:
-    """Tidy and number records, and leave out the empty ones."""
-    for line, record in enumerate(records, start=1):
+def split_lines(lines: Iterable[str], separator: str) -> Iterator[Row]:
+    """Split lines into rows, and leave out the empty ones."""
+    if separator == SPACES:
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    records, line = csv.reader(lines, delimiter=separator, skipinitialspace=True), 1
+    for record in records:
         cells = [tidy(cell) for cell in record]
         while cells and not cells[-1]:
             cells.pop()
         if cells:
-            yield Row(line, cells)
-
-
-def split_lines(lines: Iterable[str], separator: str) -> Iterator[Row]:
-    """Split lines into rows. `SPACES` stands for any run of spaces and tabs."""
-    if separator == SPACES:
-        lines = (line.replace("\t", " ") for line in lines)
-    return numbered_rows(csv.reader(lines, delimiter=separator, skipinitialspace=True))
-
-
-def split_file(lines: Iterable[str], separator: str) -> Iterator[Row]:
-    """Split all of a file's lines, and refuse a quotation that swallows the rest of them."""
-    for row in split_lines(chain(lines, ["\n", _END_MARK]), separator):
-        if not row.cells[-1].endswith(_END_MARK):
-            yield row
-        elif row.cells != [_END_MARK]:
-            raise InputError(
-                f"Line {row.line} opens a quote that never closes. The file may be cut off."
-            )
-
-
-def text_lines(path: Path) -> Iterator[str]:
-    """Yield the lines of a text file."""
-    with path.open(encoding="utf-8-sig") as stream:
-        yield from stream
-
-
-def head_lines(path: Path) -> list[str]:
-    """Return the first lines of a text file, fewer if they are long. Comments come free."""
-    lines, rows, characters = [], 0, 0
-    for line in text_lines(path):
-        if "\0" in line:
-            raise InputError("This is not plain text: it holds NUL bytes. Save it as CSV in UTF-8.")
-        lines.append(line)
-        if line.strip() and not line.startswith("#"):
-            rows, characters = rows + 1, characters + len(line)
-        if rows >= HEAD_LINES or (rows >= 10 and characters > _HEAD_CHARACTERS):
-            break
-    return lines
+            yield Row(line, records.line_num, cells, len(record))
+        line = records.line_num + 1
 
 
 def usual_width(rows: Iterable[Row]) -> int:
@@ -98,13 +70,12 @@ def find_separator(lines: Sequence[str], candidates: str = "\t;,|") -> str | Non
     """
 
     def rows_alike(separator: str) -> int:
-        records = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         try:
-            widths = Counter(len(record) for record in records if any(map(str.strip, record)))
+            widths = Counter(row.width for row in split_lines(lines, separator))
         except csv.Error:  # the wrong separator makes one huge field of a long line
             return 0
         alike = max((rows for width, rows in widths.items() if width > 1), default=0)
-        return alike if 3 * alike > widths[1] else 0
+        return alike if 3 * alike > widths[1] else 0  # a title may be longer than a short table
 
     best = max(candidates, key=rows_alike)
     return best if rows_alike(best) else None
@@ -116,53 +87,109 @@ def is_row_numbering(cells: Sequence[str]) -> bool:
 
 
 def headings(header: Row, body: Sequence[Row]) -> list[str]:
-    """Return a header's cells, with a blank for the row numbers that R leaves unheaded."""
-    width = len(header.cells)
-    if usual_width(body) == width + 1:
-        if is_row_numbering([row.cells[0] for row in body]):
+    """Return a heading for each column. It is blank where R leaves row numbers unheaded."""
+    named = len(header.cells)
+    if usual_width(body) == named + 1 and is_row_numbering([row.cells[0] for row in body]):
+        if header.width < body[0].width:
             return ["", *header.cells]
-        if is_row_numbering([row.cell(width) for row in body]):
-            return [*header.cells, ""]
-    return header.cells
+        if not ROW_NAME.fullmatch(header.cells[0]):
+            raise InputError(
+                f"Line {header.line} lacks a heading: that of the row numbers, or that of the last "
+                "column. Head every column."
+            )
+    filled = max((len(row.cells) for row in body), default=0)
+    return [header.cell(position) for position in range(max(named, min(header.width, filled)))]
 
 
-def refuse_cut_row(path: Path, last: Row, width: int, separator: str) -> None:
-    """Raise `InputError` if the file stops before the last cell of its last row."""
-    ends_on_blank = ending(path).endswith((separator.encode(), b'""'))
-    if len(last.cells) < width and ends_mid_line(path) and not ends_on_blank:
-        raise InputError(
-            f"The file is cut off: its last row has {len(last.cells)} of {width} cells."
-        )
+@dataclass(frozen=True)
+class Body:
+    """The rows of a table below its header."""
 
+    text: Text
+    separator: str
+    first_line: int
+    width: int
+    decimal: str = "."
+    has_comments: bool = False
 
-def refuse_extra_cells(row: Row, width: int) -> None:
-    """Raise `InputError` if a row spills past the table."""
-    if len(row.cells) > width:
-        raise InputError(
-            f"Line {row.line} has {len(row.cells)} cells, but the table has {width} columns. "
+    def load(self, positions: Sequence[int], as_written: Sequence[int] = ()) -> "DataFrame":
+        """Return some columns, indexed by line, with NaN for a blank cell and no empty row.
+
+        Columns of numbers are converted, correctly rounded, unless they are in `as_written`.
+        """
+        import pandas as pd
+
+        positions = list(dict.fromkeys(positions))
+        try:
+            # Categories are quicker than strings, but pandas makes 1 of 01 if all are numbers.
+            parts = list(self._chunks(positions, dict.fromkeys(as_written, "category")))
+            kinds = {part[at].cat.categories.inferred_type for part in parts for at in as_written}
+            if kinds - {"string"}:
+                parts = list(self._chunks(positions, dict.fromkeys(as_written, "str")))
+        except pd.errors.ParserError as error:
+            if found := re.search(r"in line (\d+), saw (\d+)", str(error)):
+                raise self._spill(self.first_line + int(found[1]) - 1, int(found[2])) from error
+            if found := re.search(r"inside string starting at row (\d+)", str(error)):
+                raise InputError(
+                    f"Line {self.first_line + int(found[1])} opens a quote that never closes. "
+                    "The file may be cut off."
+                ) from error
+            raise csv.Error(str(error).strip()) from error
+        last = self.text.ending.rpartition("\n")[2]
+        # An odd number of quotes marks the end of a cell that spans lines, not a whole row.
+        if last.count('"') % 2 == 0 and not (self.has_comments and COMMENT.match(last)):
+            for row in split_lines([last], self.separator):
+                if row.width < self.width:
+                    raise InputError(
+                        f"The file is cut off: its last row has {row.width} of {self.width} cells."
+                    )
+        return pd.concat(parts)
+
+    def _chunks(self, positions: list[int], dtype: dict[int, str]) -> Iterator["DataFrame"]:
+        import pandas as pd
+
+        blocks = self.text.blocks(self.first_line)
+        if self.has_comments:
+            blocks = (COMMENT.sub("", block) if "#" in block else block for block in blocks)
+        head = (COMMENT.sub("", line) for line in self.text.head[self.first_line - 1 :])
+        # One column more than the first rows have, to catch a row that spills.
+        room = 1 + max([self.width, *(row.width for row in split_lines(head, self.separator))])
+        rounds_wrongly = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
+        for chunk in pd.read_csv(
+            _Stream(blocks),
+            sep=r"\s+" if self.separator == SPACES else self.separator,
+            decimal=self.decimal,
+            names=range(room),
+            index_col=False,
+            dtype=dtype,
+            skipinitialspace=True,
+            skip_blank_lines=False,
+            keep_default_na=False,
+            na_values=[""],
+            low_memory=False,
+            chunksize=1 + _CHUNK_CELLS // room,
+            **({"float_precision": "round_trip"} if rounds_wrongly else {}),
+        ):
+            chunk.index += self.first_line
+            for position in reversed(range(self.width, room)):
+                if (line := chunk[position].first_valid_index()) is not None:
+                    raise self._spill(line, position + 1)
+            unsure = chunk[chunk[positions[0]].isna()]
+            empty = unsure.index[unsure.isna().all(axis=1)]
+            yield chunk[positions].drop(empty) if len(empty) else chunk[positions]
+
+    def _spill(self, line: int, cells: int) -> InputError:
+        return InputError(
+            f"Line {line} has {cells} cells, but the table has {self.width} columns. "
             "Put quotes around any value that holds the separator."
         )
 
 
-def read_frame(path: Path, separator: str, skipped_rows: int, **options: Any) -> Any:
-    """Read the body of a table quickly, or return None where pandas cannot make it out."""
-    import pandas as pd
+class _Stream(io.TextIOBase):
+    """Blocks of text, in the form that pandas reads."""
 
-    if re.search(rb"\r(?!\n)", ending(path)):
-        return None  # pandas miscounts the rows to skip where lines end in a bare CR
-    if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):
-        options["float_precision"] = "round_trip"  # the default was not correctly rounded
-    try:
-        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            return pd.read_csv(
-                path.absolute(),
-                sep=r"\s+" if separator == SPACES else separator,
-                header=None,
-                skiprows=skipped_rows,
-                skipinitialspace=True,
-                keep_default_na=False,
-                compression=None,
-                **options,
-            )
-    except (ValueError, OverflowError):
-        return None
+    def __init__(self, blocks: Iterator[str]) -> None:
+        self._blocks = filter(None, blocks)
+
+    def read(self, size: int | None = -1, /) -> str:
+        return next(self._blocks, "")

@@ -1,7 +1,7 @@
 """Draws from one file or several, in whichever format each has."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from tokenize import TokenError
@@ -12,12 +12,12 @@ from conjucheck.draws import Draws, refuse_oversize
 from conjucheck.errors import InputError, listing
 from conjucheck.readers import coda
 from conjucheck.readers.cmdstan import read_stan, stan_settings
-from conjucheck.readers.delimited import head_lines
-from conjucheck.readers.draw_layout import find_layout
+from conjucheck.readers.draw_csv import csv_source
 from conjucheck.readers.draw_table import DrawTable
 from conjucheck.readers.files import ZIP_SIGNATURE, PathLike, blaming, signature
 from conjucheck.readers.netcdf import NETCDF_SIGNATURE, read_netcdf
-from conjucheck.readers.selection import Scalars, Selection, Vector
+from conjucheck.readers.selection import DEFAULT_VARIABLE, Scalars, Selection, Vector
+from conjucheck.readers.text import Text, skipped_lines
 
 _NPY_SIGNATURE = b"\x93NUMPY"
 _FOREIGN_SIGNATURES = {
@@ -29,7 +29,14 @@ _FOREIGN_SIGNATURES = {
 }
 
 
-def read_draws(paths: Sequence[PathLike], labels: Sequence[str], var_name: str = "theta") -> Draws:
+def read_draws(
+    paths: Sequence[PathLike],
+    labels: Sequence[str],
+    var_name: str = DEFAULT_VARIABLE,
+    *,
+    skip_rows: int | str | None = None,
+    encoding: str | None = None,
+) -> Draws:
     """Read the draws of one vector from netCDF, Stan CSV, plain CSV, CODA or .npy files.
 
     Parameters
@@ -39,6 +46,10 @@ def read_draws(paths: Sequence[PathLike], labels: Sequence[str], var_name: str =
     labels : sequence of str
         The problem's categories, by which columns may be named.
     var_name : str
+    skip_rows : int or str, optional
+        The number of lines to leave out at the top of each CSV file, or ranges such as "2-3".
+    encoding : str, optional
+        The encoding of text files that are not UTF-8.
 
     Returns
     -------
@@ -51,7 +62,7 @@ def read_draws(paths: Sequence[PathLike], labels: Sequence[str], var_name: str =
     InputError
         If a file is unreadable, cut off or ambiguous, or does not fit the others or the labels.
     """
-    draws = _read(paths, Vector(var_name, tuple(labels)))
+    draws = _read(paths, Vector(var_name, tuple(labels)), skipped_lines(skip_rows), encoding)
     with blaming(Path(paths[0])):
         # One draw shows a mismatch of labels as well as all do, and is not costly to reorder.
         fits_in_width = draws.values.shape[2] == len(labels)
@@ -59,20 +70,29 @@ def read_draws(paths: Sequence[PathLike], labels: Sequence[str], var_name: str =
     return draws
 
 
-def read_scalars(paths: Sequence[PathLike], names: Sequence[str]) -> Draws:
+def read_scalars(
+    paths: Sequence[PathLike],
+    names: Sequence[str],
+    *,
+    skip_rows: int | str | None = None,
+    encoding: str | None = None,
+) -> Draws:
     """Read named scalar variables, in the order of `names`, from the formats of `read_draws`."""
-    return _read(paths, Scalars(tuple(names)))
+    return _read(paths, Scalars(tuple(names)), skipped_lines(skip_rows), encoding)
 
 
-def _read(paths: Sequence[PathLike], wanted: Selection) -> Draws:
+def _read(
+    paths: Sequence[PathLike], wanted: Selection, skipped: set[int] | None, encoding: str | None
+) -> Draws:
     if not paths or isinstance(paths, str | os.PathLike):
         raise InputError(f"Give a list of one or more files of draws, not {paths!r}.")
     files = [Path(path) for path in paths]
     _refuse_repeats(files)
     parts: list[Draws] = []
     chains = 0
-    for file, part in _parts(files, wanted):
+    for file, index in _chain_files(files, encoding):
         with blaming(file):
+            part = _read_file(file, index, wanted, skipped, encoding)
             parts.append(_like(parts[0], part) if parts else part)
             chains += len(part.values)
             refuse_oversize(chains, *part.values.shape[1:])
@@ -95,50 +115,50 @@ def _refuse_repeats(files: Sequence[Path]) -> None:
         seen.add(place)
 
 
-def _parts(files: Sequence[Path], wanted: Selection) -> Iterator[tuple[Path, Draws]]:
-    indexes = [file for file in files if _is_coda_index(file)]
+def _chain_files(files: Sequence[Path], encoding: str | None) -> list[tuple[Path, Path | None]]:
+    """Return the files that hold draws, each with its CODA index if that was given."""
+    files = [file for file in files if not coda.is_pooled(file)] or files
+    indexes = [file for file in files if _is_coda_index(file, encoding)]
     if len(indexes) > 1:
         raise InputError(f"{listing(map(str, indexes))} are all CODA indexes. Give one run.")
     if not indexes:
-        for file in files:
-            with blaming(file):
-                part = _read_file(file, wanted)
-            yield file, part
-        return
+        return [(file, None) for file in files]
     with blaming(indexes[0]):
-        index = coda.read_index(indexes[0], wanted)
         chains = [file for file in files if file not in indexes] or coda.chains_beside(indexes[0])
-    for file in sorted(chains, key=lambda file: (len(file.name), file.name)):  # 2 before 10
-        with blaming(file):
-            signature(file)
-            part = coda.read_chain(file, index)
-        yield file, part
+    chains.sort(key=lambda file: (len(file.name), file.name))  # 2 before 10
+    return [(file, indexes[0]) for file in chains]
 
 
-def _is_coda_index(path: Path) -> bool:
+def _is_coda_index(path: Path, encoding: str | None) -> bool:
     with blaming(path):
         start = signature(path)
         for foreign, kind in _FOREIGN_SIGNATURES.items():
             if start.startswith(foreign):
                 raise InputError(f"The file is {kind}. Save the draws as netCDF-4, CSV or .npy.")
         is_binary = start.startswith((_NPY_SIGNATURE, NETCDF_SIGNATURE))
-        return not is_binary and coda.is_index(head_lines(path))
+        return not is_binary and coda.is_index(Text(path, encoding).head)
 
 
-def _read_file(path: Path, wanted: Selection) -> Draws:
+def _read_file(
+    path: Path,
+    index: Path | None,
+    wanted: Selection,
+    skipped: set[int] | None,
+    encoding: str | None,
+) -> Draws:
     start = signature(path)
-    if start.startswith(NETCDF_SIGNATURE):
-        return read_netcdf(path, wanted)
-    if start.startswith(_NPY_SIGNATURE):
-        return _read_npy(path, wanted)
-    head = head_lines(path)
-    if settings := stan_settings(head):
-        return read_stan(path, head, settings, wanted)
-    if index_path := coda.index_beside(path, head):
-        with blaming(index_path):
-            index = coda.read_index(index_path, wanted)
-        return coda.read_chain(path, index)
-    return DrawTable(path, head, find_layout(head), wanted).draws()
+    if start.startswith((NETCDF_SIGNATURE, _NPY_SIGNATURE)):
+        if skipped is not None or encoding is not None:
+            raise InputError("The file is not text. Leave out --encoding and --skip-rows.")
+        return (read_netcdf if start.startswith(NETCDF_SIGNATURE) else _read_npy)(path, wanted)
+    text = Text(path, encoding, skipped)
+    if settings := stan_settings(text.head):
+        return read_stan(text, settings, wanted)
+    if index := index or coda.index_beside(path, text.head):
+        with blaming(index):
+            spans = coda.read_index(Text(index, encoding))
+        return DrawTable(coda.chain_source(text, spans), wanted).draws()
+    return DrawTable(csv_source(text), wanted, may_be_weighted=True).draws()
 
 
 def _read_npy(path: Path, wanted: Selection) -> Draws:
@@ -150,7 +170,10 @@ def _read_npy(path: Path, wanted: Selection) -> Draws:
             f"The .npy file is cut off, or holds something other than numbers ({error})."
         ) from error
     draws = wanted.take(array)
-    return replace(draws, values=np.array(draws.values))
+    notes = draws.notes
+    if isinstance(wanted, Vector) and wanted.name != DEFAULT_VARIABLE:
+        notes += (f"A .npy file names no variables, so its array was taken as {wanted.name!r}.",)
+    return replace(draws, values=np.array(draws.values), notes=notes)
 
 
 def _like(first: Draws, part: Draws) -> Draws:

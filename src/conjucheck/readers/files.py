@@ -20,8 +20,6 @@ def blaming(name: object) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{name}: {error}") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"{name}: This is not UTF-8 text. Save it as CSV in UTF-8.") from error
     except csv.Error as error:
         raise InputError(f"{name}: This is not a table ({error}). Save it as CSV.") from error
     except OSError as error:
@@ -38,15 +36,3 @@ def signature(path: Path) -> bytes:
     if not start:
         raise InputError("The file is empty.")
     return start
-
-
-def ending(path: Path) -> bytes:
-    """Return the last few lines of a file."""
-    with path.open("rb") as stream:
-        stream.seek(max(0, path.stat().st_size - 65_536))
-        return stream.read()
-
-
-def ends_mid_line(path: Path) -> bool:
-    """Tell whether the last line lacks its line break, as in a file that was cut off."""
-    return not ending(path).endswith((b"\n", b"\r"))

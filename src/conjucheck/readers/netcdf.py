@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,8 +13,17 @@ from numpy.typing import ArrayLike
 from conjucheck.atomic import atomic_path
 from conjucheck.draws import Draws, refuse_oversize
 from conjucheck.errors import InputError
+from conjucheck.readers.bookkeeping import (
+    LOG_WEIGHT_NAMES,
+    WEIGHT_NAMES,
+    bare,
+    refuse_unequal_weights,
+)
 from conjucheck.readers.files import PathLike, blaming, signature
 from conjucheck.readers.selection import Selection
+
+if TYPE_CHECKING:
+    from xarray import DataTree
 
 type StoredProblem = tuple[tuple[str, ...], tuple[int, ...], tuple[float, ...]]
 
@@ -35,6 +44,12 @@ def read_netcdf(path: Path, wanted: Selection) -> Draws:
             if name in group:
                 chains, draws = (group[name].sizes.get(dim, 1) for dim in ("chain", "draw"))
                 refuse_oversize(chains, draws, group[name].size // max(1, chains * draws))
+        # In the posterior, a plain 'weight' is a variable of the model.
+        statistics = getattr(source, "sample_stats", {})
+        for holder, known in ((group, LOG_WEIGHT_NAMES), (statistics, WEIGHT_NAMES)):
+            for name in holder:
+                if bare(str(name)) in known and name not in wanted.variables:
+                    refuse_unequal_weights(name, holder[name])
         found = wanted.take(source)
         if _RUN_ATTRIBUTE not in tree.attrs:
             return found
@@ -103,7 +118,7 @@ def stored_problem(path: PathLike) -> StoredProblem | None:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Any]:
+def _opened(path: Path) -> Iterator["DataTree"]:
     import xarray as xr
 
     options = {"engine": "h5netcdf", "phony_dims": "sort", "decode_times": False}

@@ -1,34 +1,64 @@
 """What is wanted from a file of draws, and which of its columns hold that."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from conjucheck.draws import Draws, scalar_draws, vector_draws
 from conjucheck.errors import InputError, listing
+from conjucheck.readers.bookkeeping import is_bookkeeping
 from conjucheck.readers.delimited import is_row_numbering, tidy
 
-# Each in order of preference: R's .draw runs on across the chains, and .iteration does not.
-CHAIN_NAMES = (".chain", "chain", "chain__", "chains", "chain_id", "walker")
-DRAW_NAMES = (".iteration", "iteration", "iter__", "iter", "draw", ".draw", "draw__", "step")
-DIVERGENCE_NAMES = ("divergent__", "diverging", "divergent")
-GRADIENT_NAMES = ("n_leapfrog__", "n_leapfrog", "n_steps")
+DEFAULT_VARIABLE = "theta"
 
-_BOOKKEEPING = {"", "index", "unnamed: 0"}.union(
-    CHAIN_NAMES, DRAW_NAMES, DIVERGENCE_NAMES, GRADIENT_NAMES
-)
-# theta[1] or theta[Android]; theta.1 or theta.1.; theta1 or theta_1.
-_INDEX_FORMS = (r" ?\[ ?(.+?) ?\]", r"\.(\d[\d.]*?)\.?", r"_{0,2}(\d+)")
-_ANY_INDEX = re.compile(r"(?<=.)(\[.*\]|[._\d]*\d\.?)$")
+# From the surest to the least sure: P[1,2] or P[Android]; P.1.2 or P.1.2.; P_1_2; P1.
+_FORMS = [
+    (re.compile(pattern), separator)
+    for pattern, separator in (
+        (r"(.+?) ?\[(.+)\]", ","),
+        (r"(.+?)\.(\d+(?:\.\d+)*)\.?", "."),
+        (r"(.+?)__?(\d+(?:_\d+)*)", "_"),
+        (r"(.*\D)(\d+)", "_"),
+    )
+]
 
 
-class Columns(NamedTuple):
+class Heading(NamedTuple):
+    """A column's variable, its index within that, and the rank of the form it is written in."""
+
+    variable: str
+    index_parts: tuple[str, ...] = ()
+    form: int = len(_FORMS)
+
+
+def parse_heading(text: str) -> Heading:
+    """Split a heading such as P[1,2] or P.1.2 into the variable P and the index ("1", "2")."""
+    for form, (pattern, separator) in enumerate(_FORMS):
+        if found := pattern.fullmatch(text):
+            return Heading(found[1], tuple(map(str.strip, found[2].split(separator))), form)
+    return Heading(text)
+
+
+def entries_of(variable: str, names: Sequence[str]) -> dict[int, tuple[str, ...]]:
+    """Return the index of each column of a vector or matrix, by the column's position."""
+    parsed = [(at, each) for at, each in enumerate(map(parse_heading, names)) if each.index_parts]
+    own = [(at, each) for at, each in parsed if each.variable == variable] or [
+        (at, each) for at, each in parsed if each.variable.casefold() == variable.casefold()
+    ]
+    # Beside theta[1] and theta[2], theta0 is another variable.
+    surest = min((each.form for _, each in own), default=0)
+    return {at: each.index_parts for at, each in own if each.form == surest}
+
+
+class Choice(NamedTuple):
     """The positions of some columns, and their labels unless the file only numbers them."""
 
     positions: list[int]
     labels: tuple[str, ...] | None = None
+    # The refusal to give unless the values prove to be shares, where no heading says so.
+    doubt: str = ""
 
 
 @dataclass(frozen=True)
@@ -43,57 +73,65 @@ class Vector:
         """The names of the variables to read."""
         return (self.name,)
 
-    def take(self, source: Any) -> Draws:
+    def take(self, source: object) -> Draws:
         """Take the draws from an array or from ArviZ data."""
         return vector_draws(source, self.name, len(self.labels))
 
-    def find(self, names: Sequence[str]) -> Columns:
+    def find(self, names: Sequence[str]) -> Choice:
         """Find the variable among the names of a table's columns."""
-        for form in _INDEX_FORMS:
-            if indices := _indices(names, re.escape(self.name) + form):
-                return self._indexed(names, indices)
-        for prefix in ("", self.name):
+        if entries := entries_of(self.name, names):
+            return self._indexed(names, entries)
+        # Columns that do not name their variable cannot be the one that --var asks for.
+        is_default = self.name == DEFAULT_VARIABLE
+        for prefix in ("", self.name) if is_default else (self.name,):
             if found := _matches([prefix + label for label in self.labels], names):
                 positions, labels = zip(*sorted(zip(found, self.labels, strict=True)), strict=True)
-                return Columns(list(positions), labels)
+                return Choice(list(positions), labels)
         if found := _matches([self.name], names):
-            return Columns(found)
-        return self._unnamed(names)
+            return Choice(found)
+        rest = {at: name for at, name in enumerate(names) if not is_bookkeeping(name)}
+        variables = dict.fromkeys(parse_heading(name).variable for name in rest.values())
+        has = f"The file has {listing(variables) or 'no column of values'}: name one with --var"
+        if not is_default:
+            raise InputError(
+                f"There is no variable {self.name!r}. {has}, or leave --var out if they are the "
+                "categories."
+            )
+        absent = f"There is no variable {self.name!r}, nor a column for each of "
+        return self._unnamed(names, rest, f"{absent}{listing(self.labels)}. {has}.")
 
-    def _indexed(self, names: Sequence[str], indices: dict[int, str]) -> Columns:
-        columns = listing(names[position] for position in indices)
+    def _indexed(self, names: Sequence[str], entries: dict[int, tuple[str, ...]]) -> Choice:
+        columns = listing(names[position] for position in entries)
+        indices = {at: ", ".join(index) for at, index in entries.items()}
         if repeated := [index for index, times in Counter(indices.values()).items() if times > 1]:
             raise InputError(f"The columns {columns} repeat the index {listing(repeated)}.")
         if all(index.isdecimal() for index in indices.values()):
             order = sorted(indices, key=lambda position: int(indices[position]))
             if is_row_numbering([str(int(indices[position])) for position in order]):
-                return Columns(order)
+                return Choice(order)
         labels = list(indices.values())
         if found := _matches(labels, self.labels):
-            return Columns(list(indices), tuple(self.labels[position] for position in found))
-        if all(re.fullmatch(r"[\d., ]+", label) for label in labels):
+            return Choice(list(indices), tuple(self.labels[position] for position in found))
+        if all(part.isdecimal() for index in entries.values() for part in index):
             raise InputError(
                 f"The columns {columns} are not the whole of one vector. Number them from 0 or 1, "
                 "without gaps."
             )
         if len(labels) == 1:
             raise InputError(f"The column {columns} is none of {listing(self.labels)}.")
-        return Columns(list(indices), tuple(labels))
+        return Choice(list(indices), tuple(labels))
 
-    def _unnamed(self, names: Sequence[str]) -> Columns:
+    def _unnamed(self, names: Sequence[str], rest: dict[int, str], refusal: str) -> Choice:
         """Fall back on all the columns of values, if they cannot be some other variable."""
-        rest = {at: name for at, name in enumerate(names) if not _is_bookkeeping(name)}
-        defaults = _indices(names, r"[VX]?(\d+)")  # as R and pandas head a bare matrix
-        if defaults and defaults.keys() == rest.keys():
-            return self._indexed(names, defaults)
+        if rest and all(re.fullmatch(r"[VX]?\d+", name, re.I) for name in rest.values()):
+            # R and pandas head a bare matrix so.
+            return self._indexed(names, {at: (name.lstrip("VXvx"),) for at, name in rest.items()})
         if len(rest) == 1 and (found := _matches(list(rest.values()), self.labels)):
-            return Columns(list(rest), (self.labels[found[0]],))
-        if len(rest) == len(self.labels) and not any(map(_ANY_INDEX.search, rest.values())):
-            return Columns(list(rest), tuple(rest.values()))
-        raise InputError(
-            f"There is no variable {self.name!r}, nor a column for each of {listing(self.labels)}. "
-            f"The file has {_variables_in(names)}: name one with --var."
-        )
+            return Choice(list(rest), (self.labels[found[0]],))
+        is_indexed = any(parse_heading(name).index_parts for name in rest.values())
+        if len(rest) != len(self.labels) or is_indexed:
+            raise InputError(refusal)
+        return Choice(list(rest), tuple(rest.values()), refusal)
 
 
 @dataclass(frozen=True)
@@ -102,14 +140,14 @@ class Scalars:
 
     variables: tuple[str, ...]
 
-    def take(self, source: Any) -> Draws:
+    def take(self, source: object) -> Draws:
         """Take the draws from an array or from ArviZ data."""
         return scalar_draws(source, self.variables)
 
-    def find(self, names: Sequence[str]) -> Columns:
+    def find(self, names: Sequence[str]) -> Choice:
         """Find the variables among the names of a table's columns."""
         if found := _matches(self.variables, names):
-            return Columns(found, self.variables)
+            return Choice(found, self.variables)
         missing = [name for name in self.variables if not _matches([name], names)]
         raise InputError(
             f"There is no single column for {listing(missing or self.variables)}. The file has "
@@ -120,39 +158,34 @@ class Scalars:
 type Selection = Vector | Scalars
 
 
-def _indices(names: Sequence[str], pattern: str) -> dict[int, str]:
-    """Return the index in each name that fits the pattern, by the name's position."""
-    for flags in (re.NOFLAG, re.IGNORECASE):
-        matches = map(re.compile(pattern, flags).fullmatch, names)
-        if found := {at: match[1] for at, match in enumerate(matches) if match}:
-            return found
-    return {}
-
-
 def _matches(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
-    """Find every wanted name exactly once, as strictly spelled as possible, or find none."""
-    for spell in (tidy, _any_case, _letters_and_digits):
-        keys, given = [spell(name) for name in wanted], [spell(name) for name in names]
-        times = Counter(given)
-        if len(set(keys)) == len(keys) and all(key and times[key] == 1 for key in keys):
-            position = {key: at for at, key in enumerate(given)}
-            return [position[key] for key in keys]
+    """Find a name of its own for each wanted one, spelt as strictly as can be, or find none."""
+    spellings: tuple[Callable[[str], Hashable], ...] = (tidy, _any_form, _any_case, _any_marks)
+    found: dict[str, int] = {}
+    for spell in spellings:
+        positions = defaultdict(list)
+        for at, name in enumerate(names):
+            positions[spell(name)].append(at)
+        for name in wanted:
+            if name not in found and (key := spell(name)) and len(positions[key]) == 1:
+                found[name] = positions[key][0]
+        if len(set(found.values())) == len(wanted):
+            return [found[name] for name in wanted]
     return []
 
 
-def _any_case(name: str) -> str:
-    return tidy(name).casefold()
+def _any_form(name: str) -> Hashable:
+    return parse_heading(tidy(name))[:2]
 
 
-def _letters_and_digits(name: str) -> str:
+def _any_case(name: str) -> Hashable:
+    return _any_form(name.casefold())
+
+
+def _any_marks(name: str) -> str:
     """Drop punctuation, which R rewrites: 'Don't know' becomes 'Don.t.know'."""
-    return "" if name.startswith(".") else re.sub(r"[\W_]", "", _any_case(name))
-
-
-def _is_bookkeeping(name: str) -> bool:
-    return name.casefold() in _BOOKKEEPING or name.endswith("__")
-
-
-def _variables_in(names: Sequence[str]) -> str:
-    stems = (_ANY_INDEX.sub("", name) for name in names if not _is_bookkeeping(name))
-    return listing(dict.fromkeys(stems)) or "no column of values"
+    if name.startswith("."):
+        return ""
+    # Between digits it stays a mark: B[12] is not B.1.2.
+    parts = re.split(r"(?<=\d)[\W_]+(?=\d)", tidy(name).casefold())
+    return ".".join(re.sub(r"[\W_]", "", part) for part in parts)
