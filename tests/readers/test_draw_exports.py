@@ -50,6 +50,11 @@ def test_long_form(saved, rearrange):
     assert np.array_equal(read_scalars(paths, ["theta.2"]).values, VALUES[:, :, 1:2])
 
 
+def test_a_first_draw_without_a_fraction_is_no_header(write):
+    path = write("chain,draw,theta\nchain#1,1,NaN\nchain#1,2,1\nchain#1,3,0.5\n")
+    np.testing.assert_array_equal(read_draws([path], ["a", "b"]).values.ravel(), [np.nan, 1, 0.5])
+
+
 @pytest.mark.parametrize(
     ("frame", "cause"),
     [

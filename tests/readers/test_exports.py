@@ -107,7 +107,9 @@ CHOICES_LAST = [["id", "Which drink?", "snacks", ""], ["", "", "nuts", "fruit"]]
 ]
 
 
-@pytest.mark.parametrize("rows", [SURVEY_MONKEY, QUALTRICS, CHOICES_LAST])
+@pytest.mark.parametrize(
+    "rows", [SURVEY_MONKEY, [row[::-1] for row in SURVEY_MONKEY], QUALTRICS, CHOICES_LAST]
+)
 @pytest.mark.parametrize("as_workbook", [False, True])
 def test_further_rows_of_headings_are_no_answers(exact, tmp_path, rows, as_workbook):
     content = workbook(tmp_path, rows) if as_workbook else written(rows)
@@ -221,6 +223,8 @@ def test_one_row_per_answer(exact, text, options):
         ("id,drink,cups\n7,tea,2\n8,juice,3\n9,tea,1\n", "--column 2", "no column '2'"),
         ("name,drink\nAl,tea\nBo,juice\nCy,milk\n", "--column juice", "no column 'juice'"),
         ("who,drink,\n1,tea,x\n2,tea,x\n3,milk,y\n", "--column drink", "Head every column"),
+        (",drink,Freq\n1,,3\n2,,4\n", "", "no column of labels"),
+        ("phone,0.0\nx,3\ny,4\n", "", "could be a header"),
         ("a,n\nx,3\ny,4\n", "--count-column m", "no column 'm'"),
         ("a,n\nx,3\ny,4\n", "--count-column a", "not a number"),
         ("a,n\nx,3\ny,4\n", "--count-column n --column n", "both name"),

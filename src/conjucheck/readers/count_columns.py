@@ -63,7 +63,7 @@ class Columns:
 
     def labels_beside(self, count: int) -> int:
         """Find the labels. Words go before numbers, and those before row numbers."""
-        for kind in (self.words, self.numbers, self._row_numbers):
+        for kind in (self.words, self.numbers, self._row_numbers if len(self.names) == 2 else []):
             found = [at for at in kind if at != count and not self._is_constant(at)]
             if len(found) > 1 and kind is self.numbers:
                 names = listing(self.names[at] for at in found)
@@ -110,8 +110,8 @@ class Columns:
     def _proportions(self, position: int) -> InputError:
         return InputError(
             f"The column {self.names[position]!r} holds percentages or proportions. Give counts: "
-            "the number of answers of each kind. --count-column names another column for them, or "
-            f"is {NO_COUNTS} if each row is one answer."
+            "the number of answers of each kind. If each row is one answer, use --column with "
+            f"--count-column {NO_COUNTS}."
         )
 
 

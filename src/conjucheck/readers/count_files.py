@@ -116,5 +116,5 @@ def _first_table(path: Path, heading: str | None) -> tuple[str, str, list[str]]:
         if not passed:
             raise InputError("Every sheet is empty.")
         name, text, notes = passed.pop(0)
-    has_others = passed or next(sheets, None)
+    has_others = bool(passed) or any(sheets)
     return name, text, [f"Only the sheet {name!r} was read.", *notes] if has_others else notes

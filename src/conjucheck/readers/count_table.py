@@ -59,7 +59,7 @@ def tabled_counts(table: Table, label: int, count: int, others: Sequence[int] | 
     )
     entries = list(map(Entry, frame.index.tolist(), labels, counts))
     if others is None:
-        _refuse_repeats(entries, ", or name the labels' column with --column to add up their rows")
+        _refuse_repeats(entries, " To add up each label's rows, name its column with --column.")
     return _counts(table, entries, levels)
 
 
@@ -70,7 +70,7 @@ def _refuse_repeats(entries: Sequence[Entry], hint: str) -> None:
         if earlier is not entry:
             raise InputError(
                 f"Line {entry.line}: the label {entry.label!r} repeats {earlier.label!r} on line "
-                f"{earlier.line}. Give each category once{hint}."
+                f"{earlier.line}. Give each category once.{hint}"
             )
 
 

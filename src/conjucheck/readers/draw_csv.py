@@ -107,11 +107,11 @@ def _first_draw(rows: Sequence[Row], width: int) -> int:
     """Find the first row of values. Whole numbers alone may be a header: pandas writes 0,1,2."""
     for index, row in enumerate(rows):
         below_header = index > 0 and _could_be_header(rows[index - 1], width)
-        all_numbers = all(_NUMBER.fullmatch(cell) for cell in row.cells if cell)
+        are_numbers = [bool(_NUMBER.fullmatch(cell)) for cell in row.cells if cell]
         has_fraction = any(map(_FRACTION.fullmatch, row.cells))
-        if all_numbers and below_header:
+        if below_header and 2 * sum(are_numbers) > len(are_numbers):
             return index
-        if has_fraction and (all_numbers or len(row.cells) >= width):
+        if has_fraction and (all(are_numbers) or len(row.cells) >= width):
             return index
     raise InputError("There are no draws: no row of numbers was found.")
 

@@ -1,6 +1,5 @@
 """A file of counts or answers as one plain table: a heading for each column, and rows of text."""
 
-import re
 from collections.abc import Sequence
 
 from conjucheck.errors import InputError, listing
@@ -106,10 +105,12 @@ def _is_header(first: Row, rest: Sequence[Row], skipped: set[int] | None) -> boo
         return True  # numbers as labels, above a row of counts
     *others, last = first.cells
     # Counts are often headed by their year, and pandas heads them 0.
-    if skipped == set() or not (others and rest and re.fullmatch(r"0|(19|20)\d\d", last)):
+    if skipped == set() or not (others and rest and number(last) in (0, *range(1900, 2100))):
         return False
     labels = [row.cell(len(others) - 1) for row in rest]
-    if not others[-1] or (last == "0" and labels == sorted(labels) and others[-1] > labels[0]):
+    if not others[-1] or (
+        number(last) == 0 and labels == sorted(labels) and others[-1] > labels[0]
+    ):
         return True  # no category is blank, or out of pandas' order
     raise InputError(
         f"Line {first.line} could be a header, or a count of {last} for {others[-1]!r}. If it is a "
@@ -124,9 +125,10 @@ def _subheadings(header: Row, body: Sequence[Row]) -> int:
             return at + 1
     # SurveyMonkey leaves the respondent's number blank, and writes Response under a question or
     # spreads a question's choices under blank headings.
-    if len(body) < 2 or body[0].cell(0) or not all(row.cell(0) for row in body[1:]):
+    if len(body) < 2:
         return 0
-    return any(
-        cell in ("Response", "Open-Ended Response") or (cell and not header.cell(at))
-        for at, cell in enumerate(body[0].cells)
-    )
+    first, *rest = body
+    gaps = [at for at in range(first.width) if not first.cell(at) and all(r.cell(at) for r in rest)]
+    has_choices = any(cell and not header.cell(at) for at, cell in enumerate(first.cells))
+    has_response = not {"Response", "Open-Ended Response"}.isdisjoint(first.cells)
+    return int(bool(gaps) and (has_response or (has_choices and gaps[0] == 0)))

@@ -67,8 +67,8 @@ class Text:
             raise InputError(f"--encoding is {encoding!r}. Give one such as utf-16.") from error
         except UnicodeError as error:
             raise InputError(
-                f"This is not {encoding} text. Save it as CSV in UTF-8, or name its encoding: "
-                "Excel's are often --encoding windows-1252 and --encoding utf-16."
+                f"This is not plain {encoding} text. Save it as CSV in UTF-8, or name its "
+                "encoding: Excel's are often --encoding windows-1252 and --encoding utf-16."
             ) from error
 
     def _decoded(self, encoding: str, first_line: int) -> Iterator[str]:

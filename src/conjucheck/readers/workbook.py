@@ -62,7 +62,7 @@ def _dense_sheets(path: Path) -> _Sheets:
 
 def _sparse_sheets(path: Path) -> _Sheets:
     """Read with openpyxl, which is far slower than calamine but holds only the filled cells."""
-    from openpyxl import load_workbook
+    from openpyxl import load_workbook  # type: ignore[import-untyped, unused-ignore]
 
     with path.open("rb") as stream:
         with warnings.catch_warnings(action="ignore"):  # about styles
