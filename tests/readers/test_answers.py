@@ -104,3 +104,8 @@ def test_a_weight_column_and_a_recurring_heading_are_noted(write):
         "The heading 'drink' recurs, and was counted as an answer.",
         "Each row counted once: the column 'weight' was not used as weights.",
     )
+
+
+def test_a_row_that_spills_far_down_the_file_is_found_by_its_line(write, refusal):
+    text = "Title\n\nid,phone\n" + "1,x\n" * 300 + "2,y,z,z,z\n"
+    assert "Line 304 has 5 cells" in refusal(read_counts, write(text), "phone")

@@ -108,3 +108,19 @@ def test_generated_quantities_end_with_their_time_since_stan_2_39(write, refusal
 def test_a_parameter_called_weight_is_no_weight(write):
     path = write(bernoulli(3, header="lp__,weight,theta"))
     assert read_draws([path], YES_NO).values.ravel().tolist() == [0, 0.01, 0.02]
+
+
+def test_a_few_columns_among_many(write, refusal):
+    header = ",".join([*(f"log_lik.{k}" for k in range(1, 3001)), "theta"])
+    rows = [f"{'-1.5,' * 3000}0.{k}5\n" for k in range(1, 4)]
+    start = f"# stan_version_major = 2\n{header}\n{rows[0]}" + "# 0.5, 0.1\n" * 1200
+    draws = read_draws([write(start + "".join(rows[1:]) + FOOTER)], YES_NO)
+    assert draws.values.ravel().tolist() == [0.15, 0.25, 0.35]
+    assert "Line 1204 has no value" in refusal(read_draws, [write(start + "-1.5,-1\n")], YES_NO)
+    assert "has 3002 cells" in refusal(read_draws, [write(start + "-1," + rows[1])], YES_NO)
+
+
+@pytest.mark.parametrize("rows", [1, 2, 501])
+def test_a_wide_file_of_any_length(write, rows):
+    text = "theta" + ",x" * 3000 + "\n" + ("0.5" + ",1" * 3000 + "\n") * rows
+    assert read_draws([write(text)], YES_NO).values.ravel().tolist() == [0.5] * rows

@@ -7,6 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from conjucheck.errors import InputError
@@ -21,8 +22,9 @@ SPACES = " "
 COMMENT = re.compile(r'^"?#(?!N/A|[A-Z/0]+[!?]).*', re.MULTILINE)
 ROW_NAME = re.compile(r"|#|id|index|row|unnamed: 0|.*[ _.]id", re.I)
 
-# Parsed at a time, so that unwanted columns take up no more than about 100 MB.
-_CHUNK_CELLS = 4_000_000
+# Parsed at a time, so that unwanted columns take little memory. Of 0.5, 1 and 4 million cells,
+# this was the quickest on long tables. On wide ones, fewer rows than this cost much time.
+_CHUNK_CELLS, _CHUNK_ROWS = 1_000_000, 500
 
 
 class Row(NamedTuple):
@@ -122,16 +124,18 @@ class Body:
         positions = list(dict.fromkeys(positions))
         try:
             # Categories are quicker than strings, but pandas makes 1 of 01 if all are numbers.
-            parts = list(self._chunks(positions, dict.fromkeys(as_written, "category")))
-            kinds = {part[at].cat.categories.inferred_type for part in parts for at in as_written}
-            if kinds - {"string"}:
-                parts = list(self._chunks(positions, dict.fromkeys(as_written, "str")))
+            parts = []
+            for part in self._chunks(positions, dict.fromkeys(as_written, "category")):
+                if any(part[at].cat.categories.inferred_type != "string" for at in as_written):
+                    parts = list(self._chunks(positions, dict.fromkeys(as_written, "str")))
+                    break
+                parts.append(part)
         except pd.errors.ParserError as error:
             if found := re.search(r"in line (\d+), saw (\d+)", str(error)):
-                raise self._spill(self.first_line + int(found[1]) - 1, int(found[2])) from error
+                raise self._spill(self.first_line + int(found[1]) - 2, int(found[2])) from error
             if found := re.search(r"inside string starting at row (\d+)", str(error)):
                 raise InputError(
-                    f"Line {self.first_line + int(found[1])} opens a quote that never closes. "
+                    f"Line {self.first_line + int(found[1]) - 1} opens a quote that never closes. "
                     "The file may be cut off."
                 ) from error
             raise csv.Error(str(error).strip()) from error
@@ -154,12 +158,19 @@ class Body:
         head = (COMMENT.sub("", line) for line in self.text.head[self.first_line - 1 :])
         # One column more than the first rows have, to catch a row that spills.
         room = 1 + max([self.width, *(row.width for row in split_lines(head, self.separator))])
+        # Choosing columns saves time where few are wanted, as beside Stan's log_lik.
+        is_wide = self.has_comments and room > 10 * len(positions)
+        chosen = sorted({0, *positions, *range(self.width - 1, room)}) if is_wide else None
+        # pandas fills up short rows to the width of this header.
+        header = self.separator.join(map(str, range(room))) + "\n"
         rounds_wrongly = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
         for chunk in pd.read_csv(
-            _Stream(blocks),
+            _Stream(chain([header], blocks)),
             sep=r"\s+" if self.separator == SPACES else self.separator,
             decimal=self.decimal,
+            header=0,
             names=range(room),
+            usecols=chosen,
             index_col=False,
             dtype=dtype,
             skipinitialspace=True,
@@ -167,7 +178,7 @@ class Body:
             keep_default_na=False,
             na_values=[""],
             low_memory=False,
-            chunksize=1 + _CHUNK_CELLS // room,
+            chunksize=max(_CHUNK_ROWS, _CHUNK_CELLS // room),
             **({"float_precision": "round_trip"} if rounds_wrongly else {}),
         ):
             chunk.index += self.first_line
