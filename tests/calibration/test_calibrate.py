@@ -22,7 +22,8 @@ def test_pooling_finds_an_sd_2_percent_off_that_no_fit_shows(calibrate):
     assert wrong.effects[0].bias == pytest.approx(0.98**2 - 1, abs=0.01)
     right = calibrate(mine.right, draws=250)
     assert right.verdict == "pass"
-    assert right.judgement.rules_out.sd < 0.02
+    # The bound is on the typical fit, so it falls only as the fourth root of their number.
+    assert 0.015 < right.judgement.rules_out.sd < 0.035
 
 
 def test_a_prior_weighed_wrongly_does_not_cancel(calibrate):

@@ -94,7 +94,7 @@ def test_float32_prevents_a_judgement_unless_the_fault_is_gross():
 
 def test_a_random_density_prevents_a_judgement():
     with pm.Model() as model:
-        batch = pm.Minibatch(np.array([0, 0, 0, 1, 1, 2]), batch_size=3)
+        batch = pm.Minibatch(np.int32([0, 0, 0, 1, 1, 2]), batch_size=3)
         pm.Categorical("y", pm.Dirichlet("p", [1.0, 2, 3]), observed=batch, total_size=6)
     found = cc.check_model(model, TINY, "p")
     assert (found.matches, "random" in found.reason) == (None, True)
