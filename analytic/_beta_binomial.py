@@ -23,21 +23,23 @@ def pmf(a: Array, b: Array, m: int, k: Array) -> Array:
     return np.exp(log_likelihood + log_prior - _logit_beta.log_density(hits, misses, logit))
 
 
-def equal_tailed(a: Array, b: Array, m: int, prob: float) -> Array:
-    """Return the smallest counts at which each CDF reaches either tail probability."""
+def equal_tailed(a: Array, b: Array, m: int, prob: float) -> tuple[Array, Array]:
+    """Return the smallest counts at which each CDF reaches either tail, and the mass they span."""
     tail = (1 - prob) / 2
     first = np.maximum(np.floor(_bound(a, b, m, _NEGLIGIBLE, -1)), 0)
     last = np.minimum(np.ceil(_bound(a, b, m, tail, 1)), m)
     lengths = (last - first + 1).astype(np.int64)
     targets = np.array([tail * (1 - _TIE), 1 - tail - _TIE])
-    ends = np.empty((len(a), 2))
+    ends, held = np.empty((len(a), 2)), np.empty(len(a))
     cuts = np.flatnonzero(np.diff(np.cumsum(lengths) // _BATCH)) + 1
     for batch in np.split(np.arange(len(a)), cuts):
         owner = np.repeat(batch, lengths[batch])
         k = np.concatenate([np.arange(first[i], last[i] + 1) for i in batch])
         masses = np.split(pmf(a[owner], b[owner], m, k), np.cumsum(lengths[batch])[:-1])
-        ends[batch] = [np.searchsorted(np.cumsum(mass), targets) for mass in masses]
-    return np.minimum(first[:, None] + ends, last[:, None])
+        for index, mass in zip(batch, masses, strict=True):
+            ends[index] = low, high = np.searchsorted(np.cumsum(mass), targets)
+            held[index] = mass[low : high + 1].sum()
+    return np.minimum(first[:, None] + ends, last[:, None]), np.minimum(held, 1)
 
 
 def _bound(a: Array, b: Array, m: int, tail: float, side: int) -> Array:

@@ -91,7 +91,11 @@ class Predictive:
 
         Both ends are included. Counts are whole, so an interval holds at least ``prob``.
         """
+        return self.interval_with_probability(prob)[0]
+
+    def interval_with_probability(self, prob: float = 0.95) -> tuple[NDArray[np.int64], Array]:
+        """Return the rows of `interval`, and the probability that each really holds."""
         mass = interval_mass(prob)
         a, example, inverse = np.unique(self.shares.alpha, return_index=True, return_inverse=True)
-        ends = _beta_binomial.equal_tailed(a, self.shares.marginals.b[example], self.m, mass)
-        return ends.astype(np.int64)[inverse]
+        ends, held = _beta_binomial.equal_tailed(a, self.shares.marginals.b[example], self.m, mass)
+        return ends.astype(np.int64)[inverse], held[inverse]

@@ -21,6 +21,8 @@ def test_small_survey(a, b):
     assert_allclose([future.mean[0], future.sd[0] ** 2], [float(mean), float(variance)], 1e-12)
     cdf = np.cumsum(masses).astype(float)
     assert_array_equal(future.interval(0.9)[0], np.searchsorted(cdf, [0.05, 0.95]))
+    ((low, high), _), held = future.interval_with_probability(0.9)
+    assert_allclose(held[0], float(sum(masses[low : high + 1])), rtol=1e-10)
 
 
 def test_the_largest_survey():
@@ -35,6 +37,8 @@ def test_a_cdf_that_lands_on_the_tail_probability(m):
     # Under a flat prior the count is uniform on 0..m.
     expected = [(m + 1) // 40 - 1, 39 * (m + 1) // 40 - 1]
     assert Dirichlet([1, 1]).predictive(m).interval().tolist() == [expected] * 2
+    held = Dirichlet([1, 1]).predictive(m).interval_with_probability()[1]
+    assert_allclose(held, (expected[1] - expected[0] + 1) / (m + 1), rtol=1e-10)
 
 
 def test_intervals_of_many_categories_follow_their_pmfs():

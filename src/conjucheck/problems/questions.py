@@ -82,9 +82,9 @@ class Questions:
     def next_answers(self, m: int) -> Iterator[Question]:
         """Ask for each category's count among the next `m` answers."""
         predictive = self.law.predictive(m)
-        intervals = predictive.interval(self.ci_prob).tolist()
-        for label, mean, sd, (low, high) in zip(
-            self.law.labels, predictive.mean, predictive.sd, intervals, strict=True
+        intervals, masses = predictive.interval_with_probability(self.ci_prob)
+        for label, mean, sd, (low, high), mass in zip(
+            self.law.labels, predictive.mean, predictive.sd, intervals.tolist(), masses, strict=True
         ):
             name, share = f"{label} in the next {m:,}", self._share(label)
             yield Question(f"{name}: mean", float(mean), _bound(lambda x, f: m * f(x), share))
@@ -93,7 +93,7 @@ class Questions:
             yield Question(f"{name}: {self._level} interval high", high)
             yield Question(
                 f"{name}: P({low:,} to {high:,})",
-                min(float(predictive.pmf(label)[low : high + 1].sum()), 1.0),
+                float(mass),
                 _bound(lambda x, f, *ends: _binomial_mass(m, f(x), *ends), share, low, high),
             )
 
