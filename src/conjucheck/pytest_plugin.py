@@ -38,10 +38,10 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     from conjucheck.problems.named import DEFAULT_PROBLEMS, named_problem
 
     marker = metafunc.definition.get_closest_marker("conjucheck_problems")
-    marked = list(marker.args) if marker else []
-    chosen = metafunc.config.getoption("--conjucheck-problem") or []
-    for name in (*marked, *chosen):
+    given = marker.args if marker else (), metafunc.config.getoption("--conjucheck-problem") or ()
+    for name in (*given[0], *given[1]):
         named_problem(name)  # a misspelt name must not quietly select nothing
+    marked, chosen = (list(dict.fromkeys(name.lower() for name in names)) for names in given)
     names = (
         [n for n in marked if not chosen or n in chosen] if marked else chosen or DEFAULT_PROBLEMS
     )
@@ -62,11 +62,10 @@ def conjucheck_seed() -> int:
     return seed_for_test()
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, Any]:
+@pytest.hookimpl(hookwrapper=True)  # the newer wrapper=True breaks every run with pluggy 1.0
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any]:
     """Show the fixture's seed under any failure of a test that used it."""
-    report = yield
+    report = (yield).get_result()
     seed = (getattr(item, "funcargs", None) or {}).get("conjucheck_seed")
     if report.failed and seed is not None:
         report.sections.append(("conjucheck", f"Repeat this with --conjucheck-seed={seed}"))
-    return report
