@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pymc as pm
+import pytensor
 
 from conjucheck.models.timing import watching
 
@@ -35,15 +36,21 @@ class Fit:
     log_evidence: float | None = None
 
 
-_SAMPLE_OPTIONS = {*inspect.signature(pm.sample).parameters, "nuts"}
+_SAMPLE_OPTIONS = {*inspect.signature(pm.sample).parameters}
+# PyMC's extra processes hang a script with no __main__ guard wherever they are spawned. One process
+# gives the same draws.
+_ONE_PROCESS = {"cores": 1}
 
 
 def _sample(model: pm.Model, request: Request, **options: Any) -> Fit:
-    defaults = {
-        "progressbar": request.progress,
-        "quiet": not request.progress,
+    progress = options.get("progressbar", request.progress)
+    defaults: dict[str, Any] = {
+        "progressbar": progress,
+        "quiet": not progress,
         "compute_convergence_checks": False,
     }
+    if options["nuts_sampler"] == "pymc":
+        defaults |= _ONE_PROCESS
     with watching(with_jax=options["nuts_sampler"] in ("numpyro", "blackjax")) as compiling:
         data = pm.sample(
             draws=request.draws,
@@ -65,12 +72,23 @@ def _split(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     return general, {name: value for name, value in options.items() if name not in general}
 
 
-def _nuts(library: str, model: pm.Model, request: Request) -> Fit:
-    # Always named: left alone, PyMC picks nutpie whenever it is installed.
-    general, kernel = _split(request.options)
+def _nuts(library: str, model: pm.Model, request: Request, **defaults: str) -> Fit:
+    options = dict(request.options)
+    nested = options.pop("nuts", {})
+    general, kernel = _split({**defaults, **options, **nested})
     if kernel:
-        general["nuts"] = {**general.get("nuts", {}), **kernel}
+        general["nuts"] = kernel
+    # Always named: left alone, PyMC picks nutpie whenever it is installed.
     return _sample(model, request, nuts_sampler=library, **general)
+
+
+def _jax_nuts(library: str, model: pm.Model, request: Request) -> Fit:
+    import jax
+
+    # Earlier JAX calls in this process may have settled the precision and the number of devices.
+    # Parallel chains need a device each; vectorized ones do not.
+    with jax.enable_x64(pytensor.config.floatX == "float64"):
+        return _nuts(library, model, request, chain_method="vectorized")
 
 
 def _step(method: Any, model: pm.Model, request: Request) -> Fit:
@@ -82,7 +100,7 @@ def _step(method: Any, model: pm.Model, request: Request) -> Fit:
 
 def _smc(model: pm.Model, request: Request) -> Fit:
     defaults = {"progressbar": request.progress, "compute_convergence_checks": False}
-    options = defaults | dict(request.options)
+    options = {**defaults, **_ONE_PROCESS, **request.options}
     kernel: Any = options.pop("kernel", pm.smc.IMH)
 
     def timed_kernel(**settings: Any) -> Any:
@@ -128,8 +146,8 @@ def _advi(model: pm.Model, request: Request) -> Fit:
 SAMPLERS: dict[str, Callable[[pm.Model, Request], Fit]] = {
     "pymc": partial(_nuts, "pymc"),
     "nutpie": partial(_nuts, "nutpie"),
-    "numpyro": partial(_nuts, "numpyro"),
-    "blackjax": partial(_nuts, "blackjax"),
+    "numpyro": partial(_jax_nuts, "numpyro"),
+    "blackjax": partial(_jax_nuts, "blackjax"),
     "hmc": partial(_step, pm.HamiltonianMC),
     "metropolis": partial(_step, pm.Metropolis),
     "demetropolisz": partial(_step, pm.DEMetropolisZ),

@@ -1,6 +1,5 @@
 """The examples that are not themselves tests, and every runnable block in the manual."""
 
-import doctest
 import os
 import re
 import shutil
@@ -32,6 +31,27 @@ def test_the_lesson_runs(tmp_path):
     nbclient.execute(notebook, cwd=tmp_path, timeout=600)
 
 
+# Windows or macOS with eight CPUs, where a spawned process runs an unguarded script again.
+LAPTOP = """
+import multiprocessing, os, pathlib, signal
+if __name__ != "__main__":
+    pathlib.Path("spawned").touch()
+    os.kill(int(os.environ["SCRIPT_PID"]), signal.SIGTERM)
+    os._exit(1)
+os.environ["SCRIPT_PID"] = str(os.getpid())
+multiprocessing.set_start_method("spawn")
+os.cpu_count = os.process_cpu_count = lambda: 8
+os.sched_getaffinity = lambda pid: set(range(8))
+"""
+
+
+def run_on_a_laptop(code, folder):
+    (folder / "script.py").write_text(LAPTOP + code)
+    done = subprocess.run([sys.executable, "script.py"], cwd=folder, capture_output=True, text=True)
+    assert not (folder / "spawned").exists(), "This needs a __main__ guard."
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
@@ -43,11 +63,24 @@ def pages_with(language):
 
 
 @pages_with("pycon")
-def test_python_sessions_give_what_they_show(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    session = "\n".join(blocks(page, "pycon"))
-    test = doctest.DocTestParser().get_doctest(session, {}, page.name, str(page), 0)
-    assert doctest.DocTestRunner().run(test).failed == 0
+def test_python_sessions_give_what_they_show_as_scripts_under_spawn(page, tmp_path):
+    (tmp_path / "session.txt").write_text("\n".join(blocks(page, "pycon")), encoding="utf-8")
+    run_on_a_laptop(
+        "import doctest\n"
+        "found = doctest.testfile('session.txt', module_relative=False, encoding='utf-8')\n"
+        "assert found.attempted and not found.failed",
+        tmp_path,
+    )
+
+
+def test_a_script_needs_no_guard_for_smc_or_a_step_method(tmp_path):
+    run_on_a_laptop(
+        "import conjucheck as cc\n"
+        "for name in 'smc', 'metropolis':\n"
+        "    result = cc.compare(cc.named_problem('phones'), name, draws=50, seed=1)\n"
+        "    assert result.draws.shape == (4, 50, 4)",
+        tmp_path,
+    )
 
 
 @pages_with("python")

@@ -28,6 +28,7 @@ def test_the_package_and_the_plugin_load_nothing_heavy():
         ),
         ("compare --counts 3,-1", 2, "pymc arviz_stats"),
         ("compare --counts 3,1 --draws 0", 2, "pymc arviz_stats"),
+        ("compare --counts 3,1 --option target_accept=2", 2, "pymc arviz_stats"),
         ("check tests/data/cmdstan-phones-1.csv --problem phones", 0, "pymc pytensor"),
     ],
 )

@@ -1,5 +1,8 @@
 """Real runs through PyMC."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -59,3 +62,15 @@ def test_each_fault_is_caught_and_named(fault, phones):
     result = cc.compare(phones, "pymc" if own_model else "nutpie", fault=fault, draws=2500, seed=1)
     assert result.verdict == "fail"
     assert fault in [cause.name for cause in result.causes]
+
+
+def test_blackjax_runs_in_double_precision_after_jax_has_started():
+    script = (
+        "import jax, pymc.sampling.jax, os\n"
+        "del os.environ['XLA_FLAGS']\n"
+        "jax.config.update('jax_enable_x64', False)\n"
+        "assert jax.device_count() == 1\n"
+        "import conjucheck as cc\n"
+        "print(cc.compare(cc.named_problem('huge'), 'blackjax', seed=1, progress=False).verdict)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "pass\n"

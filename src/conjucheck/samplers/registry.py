@@ -9,19 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from conjucheck.draws import refuse_oversize
-from conjucheck.errors import InputError, MissingExtraError, listing, whole
+from conjucheck.errors import InputError, MissingExtraError, SamplerError, listing, whole
 from conjucheck.limits import MAX_SAMPLED_CATEGORIES, MAX_VALUES
+from conjucheck.samplers.option_table import OPTIONS
 
 type Sampler = str | Callable[..., Any]
 
 # PyMC's own NUTS is the quickest for one fit, and nutpie for many.
 DEFAULT_SAMPLER, REFIT_SAMPLER = "pymc", "nutpie"
 EXTRA_SAMPLERS = ("numpyro", "blackjax")
-SAMPLER_NAMES = (
-    *("pymc", "nutpie", "hmc", "metropolis", "demetropolisz", "slice", "smc", "advi"),
-    *EXTRA_SAMPLERS,
-    "exact",
-)
+SAMPLER_NAMES = tuple(OPTIONS)
 FAULT_NAMES = (
     *("prior-ignored", "data-ignored", "data-counted-twice", "count-wrong", "categories-permuted"),
     *("jacobian-dropped", "jacobian-doubled", "too-narrow", "too-wide"),
@@ -52,6 +49,11 @@ def _imported(reference: str) -> Callable[..., Any]:
         sys.path.append(here)
     try:
         found = pkgutil.resolve_name(reference)
+    except SystemExit as error:
+        raise SamplerError(
+            f"The sampler {reference} called sys.exit({error.code!r}) when it was imported. "
+            'Put the code that runs it as a script under `if __name__ == "__main__":`.'
+        ) from error
     except Exception as error:
         raise InputError(
             f"The sampler {reference!r} cannot be imported: {type(error).__name__}: {error}. "
@@ -85,5 +87,4 @@ def validate_size(categories: int, draws: int, chains: int, tune: int | None = N
 
 def on_one_core(sampler: Sampler) -> dict[str, int]:
     """Return the options that keep a sampler's chains in one process."""
-    takes_cores = isinstance(sampler, str) and sampler in SAMPLER_NAMES
-    return {"cores": 1} if takes_cores and sampler not in ("advi", "exact") else {}
+    return {"cores": 1} if isinstance(sampler, str) and "cores" in OPTIONS.get(sampler, ()) else {}

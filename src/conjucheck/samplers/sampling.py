@@ -16,6 +16,8 @@ from conjucheck.errors import InputError, SamplerError, listing
 from conjucheck.problems.dirichlet_multinomial import DirichletMultinomial, require_problem
 from conjucheck.result import Run
 from conjucheck.samplers.console import sampler_console
+from conjucheck.samplers.interrupts import unswallowed_interrupts
+from conjucheck.samplers.options import validate_call, validate_named
 from conjucheck.samplers.registry import (
     EXTRA_SAMPLERS,
     FAULT_NAMES,
@@ -25,8 +27,6 @@ from conjucheck.samplers.registry import (
     validate_size,
 )
 from conjucheck.seeds import settle_seed
-
-_TAKEN_OPTIONS = {"nuts_sampler": "sampler", "random_seed": "seed", "method": "sampler"}
 
 
 def sample(
@@ -56,7 +56,7 @@ def sample(
     if callable(runner) and tune is not None:
         settings["tune"] = tune
     started, seconds, log_evidence = time.perf_counter(), None, None
-    with crash_as_error(name, seed), sampler_console(progress) as bars:
+    with crash_as_error(name, seed), sampler_console(progress) as bars, unswallowed_interrupts():
         if callable(runner):
             data = runner(problem, seed=seed, **settings)
         elif runner == "exact":
@@ -67,7 +67,7 @@ def sample(
             settings |= {"tune": fit.tune} | ({"fault": fault} if fault else {})
     total = time.perf_counter() - started
     seconds = total if seconds is None else seconds
-    if "step" in options and through_pymc:
+    if options.get("step") is not None and through_pymc:
         name = f"pymc:{type(options['step']).__name__}"
     versions = library_versions(runner)
     run = Run(name, seed, plain(settings), versions, max(total - seconds, 0), seconds, log_evidence)
@@ -113,14 +113,10 @@ def validate_run(
     require_problem(problem)
     validate_size(len(problem.labels), draws, chains, tune)
     runner = resolve(sampler)
-    if runner == "exact" and options:
-        raise InputError(f"The exact sampler takes no options. Leave out {listing(options)}.")
     if isinstance(runner, str):
-        for option, ours in _TAKEN_OPTIONS.items():
-            if option in options:
-                raise InputError(f"The option {option!r} would hide what ran. Use {ours!r}.")
-        if "step" in options and runner != "pymc":
-            raise InputError(f"Your own 'step' replaces {runner!r}. Use it with sampler='pymc'.")
+        validate_named(runner, tune, options)
+    else:
+        validate_call(name_of(sampler), runner, tune, options)
     return runner
 
 
