@@ -1,6 +1,5 @@
 import json
 import shlex
-import subprocess
 import sys
 from pathlib import Path
 
@@ -79,7 +78,6 @@ def test_questions_may_name_groups_and_labels_with_signs(run):
         ("compare --problem phones --sampler exact --seed 1", 0),
         (f"compare --problem phones {MINE}:narrow --seed 1", 1),
         ("compare --problem phones --sampler exact --draws 5 --seed 1", 3),
-        (f"compare --problem phones {MINE}:exits", 4),
         (f"check {STAN} --problem phones", 0),
         (f"check {STAN} {ANSWERS} --prior {PRIOR}", 0),
         (f"check {STAN} --data {DATA}/phones.csv", 1),
@@ -93,7 +91,13 @@ def test_questions_may_name_groups_and_labels_with_signs(run):
 def test_exit_statuses(command, status, run):
     found, out, _ = run(f"{command} --json")
     assert found == status
-    assert not out or strict(out)["schema"] == 1
+    assert strict(out)["schema"] == 1
+
+
+def test_a_crash_in_compare_gives_no_document(run):
+    status, out, err = run(f"compare --problem phones {MINE}:exits --seed 7 --json")
+    assert (status, out) == (4, "")
+    assert "crashed with seed 7" in err
 
 
 @pytest.mark.parametrize(
@@ -125,6 +129,16 @@ def test_exit_statuses(command, status, run):
         (f"exact {ANSWERS} --prior 15,15,10,10", "no order"),
         (f"exact {ANSWERS} --prior iPhone=1,Android=1", "no value for"),
         ("compare --counts 3,1 --option draws=5", "--option draws"),
+        ("compare --counts 3,1 --option target_acept=0.99", "Did you mean 'target_accept'?"),
+        ("calibrate --option maxdepth=deep", "'maxdepth' is 'deep'"),
+        ("compare --counts 3,1 --option nuts={[]:1}", "Give a dict"),
+        ("compare --counts 3,1 --sampler smc --tune 10", "no warm-up"),
+        ("compare --counts 3,1 --option k=0.7 --option k=0.8", "--option k is given twice"),
+        ("compare --counts 3,1 --sampler exact --sampler slice", "--sampler is given 2 times"),
+        ("exact --counts 3,1 --prior 1 --prior=2", "--prior is given 2 times"),
+        (f"check {STAN} --problem phones --problem tiny", "--problem is given 2 times"),
+        ("suite --seed 1 --seed 1 --seed 2", "--seed is given 3 times"),
+        ("calibrate --draws 5 --draws 6", "--draws is given 2 times"),
         (f"check {STAN}", "no problem"),
         (f"check {STAN} {ANSWERS}", "settle the order"),
         (
@@ -176,10 +190,3 @@ def test_every_command_writes_a_page_with_the_command_that_repeats_it(command, r
     page = (tmp_path / "page.html").read_text()
     assert f"conjucheck {command}" in page
     assert ("--seed" in page) == ("--sampler" in command)
-
-
-def test_json_is_alone_on_standard_output_whatever_the_sampler_prints():
-    arguments = f"compare --problem tiny {MINE}:chatty --seed 1 --json".split()
-    done = subprocess.run([sys.executable, "-m", "conjucheck", *arguments], capture_output=True)
-    assert strict(done.stdout)["verdict"] == "pass"
-    assert b"from C" in done.stderr

@@ -1,11 +1,14 @@
 """The list of commands."""
 
-from typing import Annotated
+from collections import Counter
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 import conjucheck
 from conjucheck.cli import many_runs, one_run
+from conjucheck.errors import InputError
 
 app = typer.Typer(
     help="Check MCMC draws against the exact Dirichlet posterior.\n\n"
@@ -33,8 +36,19 @@ def _options(
     pass
 
 
+class _Command(TyperCommand):
+    """Refuses a repeated option, where the parser would keep the last value alone."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option, times in Counter(given).items():
+            if times > 1 and not option.multiple and not getattr(option, "is_flag", False):
+                raise InputError(f"{option.opts[0]} is given {times} times. Give it once.")
+        return super().parse_args(ctx, args)
+
+
 for _command in (
     *(one_run.exact, one_run.compare, one_run.check),
     *(many_runs.suite, many_runs.calibrate, many_runs.problems),
 ):
-    app.command()(_command)
+    app.command(cls=_Command)(_command)

@@ -1,6 +1,7 @@
 """The commands exact, compare and check. Each imports only what it needs, to start quickly."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -80,11 +81,16 @@ def compare(
             **vars(run),
             **passed_on(options, comparing.compare),
         )
-        if save:
-            save_run(save, result.sampled, posed.problem.counts, posed.problem.prior.alpha)
         answers = questions.answer(posed, ci_prob, result.sampled)
         result = replace(result, answers=answers, notes=posed.notes + result.notes)
-    out.finish(context, result, result.verdict, result.run.seed if result.run else None)
+    saved = result.sampled, posed.problem.counts, posed.problem.prior.alpha
+    out.finish(
+        context,
+        result,
+        result.verdict,
+        result.run.seed if result.run else None,
+        save=partial(save_run, save, *saved) if save else None,
+    )
 
 
 @with_groups

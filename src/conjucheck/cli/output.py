@@ -1,23 +1,23 @@
 """Where a command's result goes."""
 
-import os
 import shlex
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated, NoReturn
 
 from typer import Context, Option
 
 from conjucheck.atomic import atomic_path
+from conjucheck.cli.destinations import guarding
+from conjucheck.cli.statuses import STATUSES
 from conjucheck.documents import as_json
-from conjucheck.errors import InputError
+from conjucheck.errors import InputError, SamplerError
 from conjucheck.report.layout import Reportable
 from conjucheck.report.terminal import show
-
-STATUSES = {"pass": 0, "fail": 1, "inconclusive": 3, "error": 4, "interrupted": 130}
 
 
 class FinishedError(Exception):
@@ -44,38 +44,57 @@ class Output:
         self, reads: Sequence[Path | None] = (), save: Path | None = None
     ) -> Iterator[None]:
         """Refuse files that cannot or must not be written; then keep standard output clean."""
-        taken = {path.resolve() for path in reads if path}
-        for path in filter(None, (self.output, self.html, save)):
-            if path.resolve() in taken:
-                raise InputError(f"{path}: This command uses that file already. Name another.")
-            if path.is_dir() or not os.access(path.resolve().parent, os.W_OK):
-                raise InputError(f"{path}: Cannot write there. Name a file in an existing folder.")
-            taken.add(path.resolve())
-        # Compiled code and child processes write to the descriptor, not to sys.stdout.
-        kept = os.dup(1)
-        os.dup2(2, 1)
-        try:
-            with redirect_stdout(sys.stderr):
+        with (
+            guarding(filter(None, (self.output, self.html, save)), filter(None, reads)),
+            redirect_stdout(sys.stderr),
+        ):
+            try:
                 yield
-        finally:
-            sys.stdout.flush()
-            os.dup2(kept, 1)
-            os.close(kept)
+            except SystemExit as stop:
+                raise SamplerError(f"The sampler called sys.exit({stop.code!r}).") from stop
 
     def finish(
-        self, context: Context, result: Reportable, status: str = "pass", seed: int | None = None
+        self,
+        context: Context,
+        result: Reportable,
+        status: str = "pass",
+        seed: int | None = None,
+        *,
+        save: Callable[[], None] | None = None,
     ) -> NoReturn:
-        """Print and write the result, and end the command. `seed` is the one that was used."""
+        """Print and write the result, and end the command. `seed` is the one that was used.
+
+        A destination that fails costs none of the others.
+        """
         document = as_json(result.to_dict()) if self.json or self.output else ""
-        if self.output:
-            with atomic_path(self.output) as temporary:
-                temporary.write_text(document + "\n", encoding="utf-8")
-        if self.json:
-            print(document)
-        else:
-            show(result._report())
-        if self.html:
-            drawn = seed is not None and context.params.get("seed") is None
-            command = ["conjucheck", *context.obj, *(["--seed", str(seed)] if drawn else [])]
-            result.save_html(self.html, shlex.join(command))
+        drawn = seed is not None and context.params.get("seed") is None
+        command = shlex.join(["conjucheck", *context.obj, *(["--seed", str(seed)] * drawn)])
+        failures = []
+        for write in (
+            partial(self._print, result, document),
+            self.output and partial(_write_text, self.output, document + "\n"),
+            save,
+            self.html and partial(result.save_html, self.html, command),
+        ):
+            try:
+                if write:
+                    write()
+            except InputError as error:
+                failures.append(str(error))
+        if failures:
+            raise InputError("\n".join(failures))
         raise FinishedError(STATUSES[status])
+
+    def _print(self, result: Reportable, document: str) -> None:
+        try:
+            if self.json:
+                print(document)
+            else:
+                show(result._report())
+        except OSError as error:
+            raise InputError(f"Cannot write to standard output: {error.strerror}.") from error
+
+
+def _write_text(path: Path, text: str) -> None:
+    with atomic_path(path) as temporary:
+        temporary.write_text(text, encoding="utf-8")

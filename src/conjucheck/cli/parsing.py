@@ -72,5 +72,5 @@ def setting(text: str) -> tuple[str, Any]:
         raise InputError(f"--option is {text!r}. Give name=value, such as target_accept=0.95.")
     try:
         return name, ast.literal_eval(value)
-    except (ValueError, SyntaxError):
+    except (ValueError, SyntaxError, TypeError):
         return name, {"true": True, "false": False}.get(value.lower(), value)

@@ -32,7 +32,11 @@ class RunOptions:
 
 def passed_on(texts: list[str] | None, function: Callable[..., Any]) -> dict[str, Any]:
     """Return the ``--option`` values, none of which may be one of the function's own settings."""
-    options = dict(map(parsing.setting, texts or ()))
+    options: dict[str, Any] = {}
+    for name, value in map(parsing.setting, texts or ()):
+        if name in options:
+            raise InputError(f"--option {name} is given twice. Give it once.")
+        options[name] = value
     for name in options.keys() & inspect.signature(function).parameters.keys():
         raise InputError(f"--option {name} is not the sampler's to take. See --help for its flag.")
     return options

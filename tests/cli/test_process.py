@@ -1,0 +1,122 @@
+"""What only a whole process can show: crashes, signals and streams."""
+
+import json
+import os
+import resource
+import signal
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+COMPARE = "compare --problem tiny --seed 1"
+MODULE = """
+import ctypes, os, signal, sys, time
+{on_import}
+
+def sample(problem, *, draws, chains, seed):
+    {on_call}
+    return problem.posterior.draw((chains, draws), seed)
+"""
+SEGFAULT = "os.kill(os.getpid(), signal.SIGSEGV)"
+
+
+@pytest.fixture
+def start(tmp_path):
+    def start(command, on_import="", on_call="", file_size=resource.RLIM_INFINITY, **streams):
+        def prepare():
+            signal.signal(signal.SIGINT, signal.default_int_handler)  # ignored in the background
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+            resource.setrlimit(resource.RLIMIT_FSIZE, (file_size, file_size))
+
+        (tmp_path / "mine.py").write_text(MODULE.format(on_import=on_import, on_call=on_call))
+        return subprocess.Popen(
+            [sys.executable, "-m", "conjucheck", *command.split()],
+            cwd=tmp_path,
+            text=True,
+            start_new_session=True,
+            preexec_fn=prepare,
+            **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams,
+        )
+
+    return start
+
+
+def outcome(process):
+    out, err = process.communicate(timeout=120)
+    return process.returncode, out, err
+
+
+@pytest.mark.parametrize(
+    ("command", "code"),
+    [
+        (COMPARE, {"on_import": "sys.exit(0)"}),
+        (COMPARE, {"on_call": "os._exit(0)"}),
+        (COMPARE, {"on_call": "os._exit(1)"}),
+        (COMPARE, {"on_call": SEGFAULT}),
+        ("suite", {"on_import": "os._exit(0)"}),
+        ("calibrate", {"on_import": SEGFAULT}),
+    ],
+)
+def test_a_sampler_that_ends_the_process_has_crashed(command, code, start):
+    status, out, err = outcome(start(f"{command} --sampler mine:sample", **code))
+    assert (status, out) == (4, "")
+    assert err.startswith("Error: The sampler")
+
+
+def test_json_is_alone_on_standard_output_whatever_the_sampler_prints(start):
+    prints = (
+        "print('Python'); os.write(1, b'raw'); ctypes.CDLL(None).printf(b'buffered'); "
+        "sys.__stdout__.write('original'); import atexit; atexit.register(print, 'late')"
+    )
+    status, out, err = outcome(start(f"{COMPARE} --sampler mine:sample --json", on_call=prints))
+    assert (status, json.loads(out)["verdict"]) == (0, "pass")
+    assert all(word in err for word in ("Python", "raw", "buffered", "original", "late"))
+
+
+@pytest.mark.parametrize(
+    ("send", "wait"),
+    [
+        (os.killpg, "time.sleep(300)"),
+        (os.kill, "time.sleep(300)"),
+        (os.killpg, "signal.signal(signal.SIGINT, signal.SIG_IGN); print(); time.sleep(300)"),
+    ],
+    ids=["terminal", "kill", "deaf sampler"],
+)
+def test_ctrl_c_exits_130_with_no_verdict(send, wait, start, tmp_path):
+    code = wait if "print" in wait else f"print(); {wait}"
+    process = start(f"{COMPARE} --sampler mine:sample --output out.json", on_call=code)
+    process.stderr.readline()
+    send(process.pid, signal.SIGINT)
+    status, out, err = outcome(process)
+    assert (status, out, err.strip()) == (130, "", "")
+    assert not (tmp_path / "out.json").exists()
+
+
+def test_a_killed_command_leaves_no_sampler_running(start):
+    process = start(f"{COMPARE} --sampler mine:sample", on_call="print(); time.sleep(300)")
+    process.stderr.readline()
+    assert psutil.Process(process.pid).children()
+    process.kill()
+    assert outcome(process)[0] == -signal.SIGKILL  # the pipes end only when the child does
+
+
+def test_a_closed_pipe_costs_neither_the_files_nor_the_status(start, tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = f"{COMPARE} --sampler mine:sample --draws 5 --html page.html --output out.json"
+    process = start(command, on_call="print('chatter')", stdout=writer, stderr=writer)
+    os.close(writer)
+    assert outcome(process)[0] == 3
+    assert json.loads((tmp_path / "out.json").read_text())["verdict"] == "inconclusive"
+    assert "</html>" in (tmp_path / "page.html").read_text()
+
+
+def test_a_full_disk_costs_neither_the_verdict_nor_the_old_file(start, tmp_path):
+    (tmp_path / "out.json").write_text("old")
+    command = f"{COMPARE} --sampler exact --output out.json"
+    status, out, err = outcome(start(command, file_size=1000))
+    assert (status, out[:4], (tmp_path / "out.json").read_text()) == (2, "PASS", "old")
+    assert err == "Error: out.json: Cannot write the file: File too large.\n"
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["mine.py", "out.json"]
