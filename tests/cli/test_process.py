@@ -94,6 +94,18 @@ def test_ctrl_c_exits_130_with_no_verdict(send, wait, start, tmp_path):
     assert not (tmp_path / "out.json").exists()
 
 
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_to_the_whole_group_leaves_a_suite_its_finished_runs(number, start):
+    command = "suite --problem tiny --sampler exact --sampler mine:sample --jobs 1 --seed 1 --json"
+    process = start(command, on_call="os.write(2, b'begun\\n'); time.sleep(300)")
+    waiting = {"begun", "1 of 2"}
+    while waiting and (line := process.stderr.readline()):
+        waiting = {words for words in waiting if words not in line}
+    os.killpg(process.pid, number)
+    status, out, _ = outcome(process)
+    assert (status, json.loads(out)["runs"][0]["verdict"]) == (130, "pass")
+
+
 def test_a_killed_command_leaves_no_sampler_running(start):
     process = start(f"{COMPARE} --sampler mine:sample", on_call="print(); time.sleep(300)")
     process.stderr.readline()

@@ -15,7 +15,8 @@ from types import FrameType
 from conjucheck.cli.statuses import BAD_INPUT, CRASHED, INTERRUPTED, STATUSES
 from conjucheck.cli.streams import own_streams
 
-COMMANDS = frozenset({"compare", "suite", "calibrate"})
+_KEEP_FINISHED_RUNS = frozenset({"suite", "calibrate"})
+COMMANDS = _KEEP_FINISHED_RUNS | {"compare"}
 # A child that reaches its end says so with a code that neither shells nor sysexits.h use.
 _CODES = dict(zip((*STATUSES.values(), BAD_INPUT), range(211, 217), strict=True))
 # About what a person takes for one moment. Nothing else depends on it.
@@ -39,7 +40,7 @@ def watch(arguments: list[str]) -> int:
         received.append(number)
         if sys.platform != "win32":  # where Ctrl-C always reaches both
             child.send_signal(number)
-        if arguments[0] == "compare":  # has nothing to keep, and compiled code may never listen
+        if _KEEP_FINISHED_RUNS.isdisjoint(arguments[:2]):  # compiled code may never listen
             deadline = threading.Timer(2 * _MOMENT_SECONDS, child.kill)
             deadline.daemon = True
             deadline.start()
@@ -64,7 +65,7 @@ def watched(command: Callable[[list[str]], int], parent: int) -> int:
     last = -_MOMENT_SECONDS
 
     def interrupt_once(number: int, frame: FrameType | None) -> None:
-        nonlocal last  # a terminal's Ctrl-C arrives twice: directly, and passed on
+        nonlocal last  # a signal to the group, like Ctrl-C, arrives twice: directly, and passed on
         if time.monotonic() - last >= _MOMENT_SECONDS:
             last = time.monotonic()
             raise KeyboardInterrupt
@@ -76,6 +77,8 @@ def watched(command: Callable[[list[str]], int], parent: int) -> int:
 
     if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
         signal.signal(signal.SIGINT, interrupt_once)
+    if not _KEEP_FINISHED_RUNS.isdisjoint(sys.argv[1:3]):
+        signal.signal(signal.SIGTERM, interrupt_once)  # how CI and batch systems stop a job
     if sys.platform != "win32":  # where a launcher stands between the two
         threading.Thread(target=end_with_parent, daemon=True).start()
     try:

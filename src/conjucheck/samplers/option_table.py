@@ -130,9 +130,9 @@ OPTIONS: dict[str, dict[str, Rule]] = {
         "is_cov": _SWITCH,
         "potential": _OBJECT,
     },
-    "metropolis": _STEPS | _PROPOSAL | {"blocked": _SWITCH},
+    "metropolis": _STEPS | _PROPOSAL,
     "demetropolisz": _STEPS | _PROPOSAL | {"lamb": _POSITIVE, "tune_drop_fraction": _SHARE},
-    "slice": _STEPS | {"w": _SCALES, "max_steps": _COUNT, "blocked": _SWITCH},
+    "slice": _STEPS | {"w": _SCALES, "max_steps": _COUNT},
     "smc": {
         **_BARS | _COMPILING | _PROCESSES,
         **_all(_FRACTION, "threshold correlation_threshold"),
