@@ -63,6 +63,18 @@ def test_a_sampler_that_swallows_ctrl_c_does_not_go_on(caught, phones):
     assert not finished
 
 
+def test_ctrl_c_waits_until_llvm_is_left(phones):
+    binding = {"__name__": "llvmlite.binding.ffi", "signal": signal}
+
+    def compiling(problem, **settings):
+        exec("signal.raise_signal(signal.SIGINT); whole = True", binding)
+        return mine.right(problem, **settings)
+
+    with pytest.raises(KeyboardInterrupt):
+        cc.compare(phones, compiling)
+    assert binding["whole"]
+
+
 def test_a_programs_own_handler_still_decides(phones):
     def pressed(problem, **settings):
         signal.raise_signal(signal.SIGINT)

@@ -4,12 +4,15 @@ import _thread
 import signal
 import sys
 import threading
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
 
 # Short enough to feel prompt to a person; nothing else depends on it.
-_REPEAT_SECONDS = 0.5
+_REPEAT_SECONDS = 0.1
+# Numba's binding to LLVM, and what its compiled code calls without checking for an error.
+_FRAGILE = ("llvmlite", "ctypes", "numba.core.serialize")
 
 
 class _Stop(BaseException):
@@ -32,7 +35,7 @@ def unswallowed_interrupts() -> Iterator[None]:
                 usual(number, frame)
         except KeyboardInterrupt:
             interrupted = True
-        if interrupted and not done.is_set() and not isinstance(sys.exception(), _Stop):
+        if interrupted and not done.is_set() and _may_stop(frame):
             raise _Stop
 
     def repeat() -> None:  # Python drops what is raised in a finaliser or a compiler's callback
@@ -51,3 +54,10 @@ def unswallowed_interrupts() -> Iterator[None]:
         signal.signal(signal.SIGINT, usual)
         if interrupted:
             raise KeyboardInterrupt from None
+
+
+def _may_stop(frame: FrameType | None) -> bool:
+    """Return False while stopping already, and where an exception would crash the process."""
+    modules = (each.f_globals.get("__name__", "") for each, _ in traceback.walk_stack(frame))
+    fragile = any(module.startswith(_FRAGILE) for module in modules)
+    return not fragile and not isinstance(sys.exception(), _Stop)
