@@ -84,11 +84,13 @@ def _nuts(library: str, model: pm.Model, request: Request, **defaults: str) -> F
 
 def _jax_nuts(library: str, model: pm.Model, request: Request) -> Fit:
     import jax
+    import pymc.sampling.jax  # noqa: F401  (asks for devices, which works until JAX is first used)
 
     # Earlier JAX calls in this process may have settled the precision and the number of devices.
-    # Parallel chains need a device each; vectorized ones do not.
+    # Parallel chains need a device each; vectorized ones are slower to compile.
+    method = "parallel" if jax.local_device_count() >= request.chains else "vectorized"
     with jax.enable_x64(pytensor.config.floatX == "float64"):
-        return _nuts(library, model, request, chain_method="vectorized")
+        return _nuts(library, model, request, chain_method=method)
 
 
 def _step(method: Any, model: pm.Model, request: Request) -> Fit:

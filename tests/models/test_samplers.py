@@ -71,6 +71,6 @@ def test_blackjax_runs_in_double_precision_after_jax_has_started():
         "jax.config.update('jax_enable_x64', False)\n"
         "assert jax.device_count() == 1\n"
         "import conjucheck as cc\n"
-        "print(cc.compare(cc.named_problem('huge'), 'blackjax', seed=1, progress=False).verdict)"
+        "print(cc.compare(cc.named_problem('huge'), 'blackjax', chains=2, seed=1).verdict)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "pass\n"
