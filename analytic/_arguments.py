@@ -5,7 +5,7 @@ from numbers import Real
 import numpy as np
 
 from conjucheck.analytic._types import Array
-from conjucheck.errors import InputError
+from conjucheck.core.errors import InputError
 
 
 def is_number(value: object) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 
 from conjucheck.analytic._arguments import shown
 from conjucheck.analytic._types import Array, Seed
-from conjucheck.errors import InputError
+from conjucheck.core.errors import InputError
 
 
 def log_draws(alpha: Array, size: int | tuple[int, ...], seed: Seed | None) -> Array:

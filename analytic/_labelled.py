@@ -10,8 +10,8 @@ import numpy as np
 
 from conjucheck.analytic._arguments import is_number, shown
 from conjucheck.analytic._types import Array
-from conjucheck.errors import InputError, listing
-from conjucheck.limits import MAX_CATEGORIES
+from conjucheck.core.errors import InputError, listing
+from conjucheck.core.limits import MAX_CATEGORIES
 
 type Labels = tuple[str, ...]
 

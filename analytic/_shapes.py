@@ -15,7 +15,7 @@ from conjucheck.analytic._labelled import (
     refuse_first,
 )
 from conjucheck.analytic._types import Array
-from conjucheck.errors import InputError
+from conjucheck.core.errors import InputError
 
 
 def positive_by_label(

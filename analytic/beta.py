@@ -10,7 +10,7 @@ from conjucheck.analytic import _intervals, _logit_beta
 from conjucheck.analytic._arguments import interval_mass, positive_shapes, probabilities, real_array
 from conjucheck.analytic._special import log_ratio
 from conjucheck.analytic._types import Array, FloatOrArray, float_or_array, read_only
-from conjucheck.errors import InputError
+from conjucheck.core.errors import InputError
 
 
 @dataclass(frozen=True, init=False, eq=False)

@@ -5,8 +5,8 @@ import numpy as np
 from conjucheck.analytic._arguments import shown
 from conjucheck.analytic._labelled import Labels, aligned, read_labelled, refuse_first
 from conjucheck.analytic._types import Array
-from conjucheck.errors import InputError
-from conjucheck.limits import MAX_TOTAL
+from conjucheck.core.errors import InputError
+from conjucheck.core.limits import MAX_TOTAL
 
 
 def parse_counts(counts: object) -> tuple[Labels | None, Array]:
@@ -27,7 +27,7 @@ def parse_counts(counts: object) -> tuple[Labels | None, Array]:
     Raises
     ------
     InputError
-        If these are not counts, or are beyond `conjucheck.limits`.
+        If these are not counts, or are beyond `conjucheck.core.limits`.
 
     Examples
     --------

@@ -30,7 +30,7 @@ from conjucheck.analytic.difference import Difference
 from conjucheck.analytic.predictive import Predictive
 from conjucheck.analytic.ratio import Ratio
 from conjucheck.analytic.shrinkage import Shrinkage
-from conjucheck.errors import InputError, listing
+from conjucheck.core.errors import InputError, listing
 
 _MOST_SHOWN = 12
 

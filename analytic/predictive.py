@@ -12,7 +12,7 @@ from conjucheck.analytic._arguments import interval_mass, is_number, shown
 from conjucheck.analytic._categories import Categories
 from conjucheck.analytic._types import Array
 from conjucheck.analytic.counts import counts_for
-from conjucheck.errors import InputError
+from conjucheck.core.errors import InputError
 
 if TYPE_CHECKING:
     from conjucheck.analytic.dirichlet import Dirichlet

@@ -15,8 +15,8 @@ from conjucheck.analytic._labelled import (
 from conjucheck.analytic._shapes import matched_shapes
 from conjucheck.analytic._types import Array
 from conjucheck.analytic.dirichlet import Dirichlet
-from conjucheck.errors import InputError
-from conjucheck.limits import MAX_CATEGORIES, MAX_TOTAL, MIN_PRIOR
+from conjucheck.core.errors import InputError
+from conjucheck.core.limits import MAX_CATEGORIES, MAX_TOTAL, MIN_PRIOR
 
 _NAMED = {"flat": 1.0, "jeffreys": 0.5}
 
@@ -36,7 +36,7 @@ def make_prior(prior: object, labels: Iterable[object]) -> Dirichlet:
     Raises
     ------
     InputError
-        If the prior is not positive, does not match the labels or is beyond `conjucheck.limits`.
+        If the prior is not positive, does not match the labels or is beyond `conjucheck.core.limits`.
 
     Examples
     --------

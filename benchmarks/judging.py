@@ -2,14 +2,14 @@
 
 from functools import cache
 
+from conjucheck.checks.causes import likely_causes
 from conjucheck.checks.orientation import oriented
 from conjucheck.checks.verdict import assess
-from conjucheck.draws import Draws
-from conjucheck.levels import FALSE_ALARM
-from conjucheck.problems.dirichlet_target import DirichletTarget
-from conjucheck.problems.scalars import ScalarTarget
-from conjucheck.problems.suspects import suspects
-from conjucheck.samplers.causes import likely_causes
+from conjucheck.core.draws import Draws
+from conjucheck.core.levels import FALSE_ALARM
+from conjucheck.families.dirichlet.faults import suspects
+from conjucheck.families.dirichlet.posterior import DirichletTarget
+from conjucheck.families.distributions.problem import ScalarTarget
 
 
 def judgement_of(values, problem):

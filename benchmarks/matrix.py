@@ -2,7 +2,7 @@
 
 import conjucheck as cc
 from benchmarks.common import publish, table
-from conjucheck.samplers.registry import SAMPLER_NAMES
+from conjucheck.sampling.registry import SAMPLER_NAMES
 
 SHORT = {"inconclusive": "?", "fail": "**fail**"}
 

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import publish, table
-from conjucheck.readers import read_counts, read_draws
+from conjucheck.files import read_counts, read_draws
 
 ROWS = 1_000_000
 REPEATS = 5

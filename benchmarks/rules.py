@@ -10,7 +10,7 @@ from scipy import stats
 
 from benchmarks.common import cached
 from conjucheck.checks.diagnostics import diagnose
-from conjucheck.draws import Draws
+from conjucheck.core.draws import Draws
 
 RULES = ("R-hat, ESS", "10%", "2 MCSE", "3 MCSE", "4 MCSE", "thinned KS")
 # Cached verdicts are good only for these rules.

@@ -8,35 +8,35 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from conjucheck.analytic import Beta, Dirichlet
-    from conjucheck.calibration.running import calibrate
-    from conjucheck.errors import InputError, SamplerError
-    from conjucheck.problems.dirichlet_multinomial import DirichletMultinomial
-    from conjucheck.problems.named import named_problem
-    from conjucheck.report.plots.triangle import plot_triangle
-    from conjucheck.report.results import Result
-    from conjucheck.result import Verdict
-    from conjucheck.samplers.asking import ask
-    from conjucheck.samplers.checking import check
-    from conjucheck.samplers.comparing import compare
-    from conjucheck.samplers.own_model import check_model
-    from conjucheck.suites.running import suite
+    from conjucheck.core.errors import InputError, SamplerError
+    from conjucheck.core.records import Verdict
+    from conjucheck.families.dirichlet.named import named_problem
+    from conjucheck.families.dirichlet.problem import DirichletMultinomial
+    from conjucheck.families.dirichlet.triangle import plot_triangle
+    from conjucheck.jobs.asking import ask
+    from conjucheck.jobs.calibration.running import calibrate
+    from conjucheck.jobs.checking import check
+    from conjucheck.jobs.comparing import compare
+    from conjucheck.jobs.own_model import check_model
+    from conjucheck.jobs.result import Result
+    from conjucheck.jobs.suites.running import suite
 
 _HOMES = {
     "Beta": "analytic",
     "Dirichlet": "analytic",
-    "DirichletMultinomial": "problems.dirichlet_multinomial",
-    "InputError": "errors",
-    "Result": "report.results",
-    "SamplerError": "errors",
-    "Verdict": "result",
-    "ask": "samplers.asking",
-    "calibrate": "calibration.running",
-    "suite": "suites.running",
-    "plot_triangle": "report.plots.triangle",
-    "check": "samplers.checking",
-    "check_model": "samplers.own_model",
-    "compare": "samplers.comparing",
-    "named_problem": "problems.named",
+    "DirichletMultinomial": "families.dirichlet.problem",
+    "InputError": "core.errors",
+    "Result": "jobs.result",
+    "SamplerError": "core.errors",
+    "Verdict": "core.records",
+    "ask": "jobs.asking",
+    "calibrate": "jobs.calibration.running",
+    "suite": "jobs.suites.running",
+    "plot_triangle": "families.dirichlet.triangle",
+    "check": "jobs.checking",
+    "check_model": "jobs.own_model",
+    "compare": "jobs.comparing",
+    "named_problem": "families.dirichlet.named",
 }
 __all__ = [
     "Beta",

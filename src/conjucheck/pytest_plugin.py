@@ -5,7 +5,7 @@ from typing import Any
 
 import pytest
 
-from conjucheck.seeds import SEED_VARIABLE, seed_for_test
+from conjucheck.core.seeds import SEED_VARIABLE, seed_for_test
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -35,7 +35,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     """Run a test that asks for `conjucheck_problem` once for each named problem."""
     if "conjucheck_problem" not in metafunc.fixturenames:
         return
-    from conjucheck.problems.named import DEFAULT_PROBLEMS, named_problem
+    from conjucheck.families.dirichlet.named import DEFAULT_PROBLEMS, named_problem
 
     marker = metafunc.definition.get_closest_marker("conjucheck_problems")
     given = marker.args if marker else (), metafunc.config.getoption("--conjucheck-problem") or ()
@@ -51,7 +51,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 @pytest.fixture
 def conjucheck_problem(request: pytest.FixtureRequest) -> Any:
     """Return each named problem in turn; the ``conjucheck_problems`` marker chooses some."""
-    from conjucheck.problems.named import named_problem
+    from conjucheck.families.dirichlet.named import named_problem
 
     return named_problem(request.param)
 

@@ -5,8 +5,8 @@ import conjucheck as cc
 from benchmarks import chains, faults
 from benchmarks.correct import KINDS, Imitation, RealRun
 from conjucheck.checks.verdict import assess
-from conjucheck.problems.dirichlet_target import DirichletTarget
-from conjucheck.result import Diagnostics
+from conjucheck.core.records import Diagnostics
+from conjucheck.families.dirichlet.posterior import DirichletTarget
 
 IMITATED = [
     name for name, kind in KINDS.items() if not isinstance(kind, RealRun) and "1000 cat" not in name

@@ -8,7 +8,7 @@ import pytest
 
 import conjucheck as cc
 from conjucheck.models.samplers import SAMPLERS
-from conjucheck.samplers.registry import FAULT_NAMES, SAMPLER_NAMES
+from conjucheck.sampling.registry import FAULT_NAMES, SAMPLER_NAMES
 
 
 def test_the_names_listed_without_pymc_are_the_samplers_there_are():

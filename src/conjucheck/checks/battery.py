@@ -11,8 +11,8 @@ from conjucheck.checks.longrun import Averages, Function, Spectra
 from conjucheck.checks.mixing import Mixing, find_bottleneck, find_multiplicity
 from conjucheck.checks.pairs import most_related
 from conjucheck.checks.wording import RADIUS
-from conjucheck.result import Kind
-from conjucheck.target import Floats, Scores, Series
+from conjucheck.core.posterior import Floats, Scores, Series
+from conjucheck.core.records import Kind
 
 _FAR_TAIL = 0.01
 # NUTS's squares have an autocorrelation time below the first figure. The second keeps the false

@@ -8,8 +8,8 @@ from scipy.special import betainc
 
 from conjucheck.checks.budget import SHARES
 from conjucheck.checks.findings import Ranked
-from conjucheck.result import Finding, Kind, Unit
-from conjucheck.target import Floats, Scores, Series
+from conjucheck.core.posterior import Floats, Scores, Series
+from conjucheck.core.records import Finding, Kind, Unit
 
 # So many moves, each of this many rounding steps, never agree by chance.
 _FEWEST_SHARED_MOVES, _FINE_MOVE = 12, 20

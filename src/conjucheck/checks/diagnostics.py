@@ -4,9 +4,9 @@ import numpy as np
 from arviz_stats.base import array_stats
 from scipy.special import ndtri
 
-from conjucheck.draws import Draws
-from conjucheck.result import Diagnostics
-from conjucheck.target import Floats, blocks
+from conjucheck.core.draws import Draws
+from conjucheck.core.posterior import Floats, blocks
+from conjucheck.core.records import Diagnostics
 
 _FEWEST_DRAWS = 8
 

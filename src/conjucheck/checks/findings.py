@@ -17,8 +17,8 @@ from conjucheck.checks.wording import (
     describe_spread,
     spoken,
 )
-from conjucheck.result import Finding, Kind, Unit
-from conjucheck.target import Floats
+from conjucheck.core.posterior import Floats
+from conjucheck.core.records import Finding, Kind, Unit
 
 _SPREADS = (Kind.SPREAD, Kind.OVERALL_SPREAD, Kind.JOINT_SPREAD)
 _DERIVED = (Kind.JOINT_LOCATION, Kind.JOINT_SPREAD, Kind.DEPENDENCE)

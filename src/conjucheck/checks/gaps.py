@@ -10,8 +10,8 @@ from conjucheck.checks.battery import Battery
 from conjucheck.checks.budget import SHARES
 from conjucheck.checks.findings import Ranked
 from conjucheck.checks.wording import spoken
-from conjucheck.result import Finding, Kind, Unit
-from conjucheck.target import Series, blocks
+from conjucheck.core.posterior import Series, blocks
+from conjucheck.core.records import Finding, Kind, Unit
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from conjucheck.checks.battery import Battery
-from conjucheck.rounding import Rounding
-from conjucheck.target import Floats, Marginals
+from conjucheck.core.posterior import Floats, Marginals
+from conjucheck.core.rounding import Rounding
 
 # The sd of Chernoff's distribution: of where a two-sided Brownian motion plus t**2 is least.
 _CHERNOFF_SD = 0.5134

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from conjucheck.checks.mixing import Mixing
-from conjucheck.result import Bounds
-from conjucheck.target import MAX_SCORE, Floats, Marginals, Scores, Series
+from conjucheck.core.posterior import MAX_SCORE, Floats, Marginals, Scores, Series
+from conjucheck.core.records import Bounds
 
 CONFIDENCE = 0.999
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from conjucheck.checks.verdict import assess
-from conjucheck.draws import Draws
-from conjucheck.limits import MAX_CHAINS
-from conjucheck.result import Verdict
-from conjucheck.target import Floats, Target
+from conjucheck.core.draws import Draws
+from conjucheck.core.limits import MAX_CHAINS
+from conjucheck.core.posterior import Floats, Target
+from conjucheck.core.records import Verdict
 
 # Independent chains give a correlation this many standard errors high once in 300,000.
 _CLEAR_CORRELATION, _COMPARED_VARIABLES = 4.5, 8

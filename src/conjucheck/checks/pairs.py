@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from conjucheck.target import Series
+from conjucheck.core.posterior import Series
 
 # Within a block the cost is quadratic. Only the strongest few pairs can be significant.
 BLOCK, _KEPT = 512, 8

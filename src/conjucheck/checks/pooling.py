@@ -7,8 +7,8 @@ from scipy.special import stdtr, stdtrit
 
 from conjucheck.checks.margins import CONFIDENCE, standardise
 from conjucheck.checks.verdict import Workings
-from conjucheck.result import Bounds, Kind, PooledEffect
-from conjucheck.target import Floats, Marginals, Series
+from conjucheck.core.posterior import Floats, Marginals, Series
+from conjucheck.core.records import Bounds, Kind, PooledEffect
 
 # A figure that a fit shows, and its variance, by kind and quantity.
 type Effects = dict[tuple[str, str], tuple[float, float]]

@@ -10,9 +10,9 @@ from conjucheck.checks.budget import SHARES
 from conjucheck.checks.gaps import Gap
 from conjucheck.checks.pairs import BLOCK
 from conjucheck.checks.wording import spoken
-from conjucheck.errors import listing
-from conjucheck.result import Diagnostics, Kind
-from conjucheck.target import Floats, Scores
+from conjucheck.core.errors import listing
+from conjucheck.core.posterior import Floats, Scores
+from conjucheck.core.records import Diagnostics, Kind
 
 # A pass needs tests that fire at an error of this many sd, in any variable's centre or spread.
 _COARSEST_RESOLUTION = 0.4

@@ -5,8 +5,8 @@ from arviz_stats.base import array_stats
 
 from conjucheck.checks.intervals import interval_errors
 from conjucheck.checks.verdict import Workings
-from conjucheck.result import Finding, Kind, Row, Unit
-from conjucheck.target import Floats, Target
+from conjucheck.core.posterior import Floats, Target
+from conjucheck.core.records import Finding, Kind, Row, Unit
 
 STATISTICS = ("mean", "variance", "eti_low", "eti_high", "hdi_low", "hdi_high")
 

@@ -7,8 +7,8 @@ from scipy.linalg import eigh
 from scipy.special import stdtr
 
 from conjucheck.checks.wording import spoken
-from conjucheck.result import Finding, Kind, Unit
-from conjucheck.target import Floats, Scores
+from conjucheck.core.posterior import Floats, Scores
+from conjucheck.core.records import Finding, Kind, Unit
 
 # A covariance needs several points for each score, and its cost is quadratic in their number.
 _POINTS_PER_SCORE, _LARGEST_BLOCK = 16, 250

@@ -12,9 +12,9 @@ from conjucheck.checks.gaps import Gap, find_gaps
 from conjucheck.checks.margins import Margins, measure_margins
 from conjucheck.checks.strays import outliers, stray_chain
 from conjucheck.checks.sufficiency import doubts, not_judged
-from conjucheck.levels import CI_PROB, FALSE_ALARM
-from conjucheck.result import Diagnostics, Finding, Judgement, Verdict
-from conjucheck.target import Floats, Scores, Target, locate
+from conjucheck.core.levels import CI_PROB, FALSE_ALARM
+from conjucheck.core.posterior import Floats, Scores, Target, locate
+from conjucheck.core.records import Diagnostics, Finding, Judgement, Verdict
 
 _MOST_FINDINGS = 5
 

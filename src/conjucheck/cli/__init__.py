@@ -7,7 +7,7 @@ from typing import NoReturn
 from conjucheck.cli import watcher
 from conjucheck.cli.statuses import BAD_INPUT, CRASHED, INTERRUPTED
 from conjucheck.cli.streams import own_streams
-from conjucheck.errors import InputError, SamplerError
+from conjucheck.core.errors import InputError, SamplerError
 
 
 def main() -> NoReturn:

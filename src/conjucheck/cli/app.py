@@ -8,7 +8,7 @@ from typer.core import TyperCommand
 
 import conjucheck
 from conjucheck.cli import many_runs, one_run
-from conjucheck.errors import InputError
+from conjucheck.core.errors import InputError
 
 app = typer.Typer(
     help="Check MCMC draws against the exact Dirichlet posterior.\n\n"

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from conjucheck.atomic import require_writable
-from conjucheck.errors import InputError
+from conjucheck.core.atomic import require_writable
+from conjucheck.core.errors import InputError
 
 type Identity = tuple[int, int] | str
 

@@ -20,13 +20,13 @@ from conjucheck.cli.run_options import (
     SamplerOptions,
     passed_on,
 )
-from conjucheck.documents import document
-from conjucheck.levels import FALSE_ALARM
-from conjucheck.limits import TIMEOUT
-from conjucheck.problems.named import PROBLEMS, named_problem
+from conjucheck.core.documents import document
+from conjucheck.core.levels import FALSE_ALARM
+from conjucheck.core.limits import TIMEOUT
+from conjucheck.families.dirichlet.named import PROBLEMS, named_problem
 from conjucheck.report.layout import Grid, Report, Reportable
 from conjucheck.report.problem import describe
-from conjucheck.samplers.registry import REFIT_SAMPLER
+from conjucheck.sampling.registry import REFIT_SAMPLER
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class WorkerOptions:
 
     def call(self, function: Any, *arguments: Any, **settings: Any) -> Any:
         """Call `suite` or `calibrate` with these workers."""
-        from conjucheck.workers.dispatch import dask_executor
+        from conjucheck.sampling.workers.dispatch import dask_executor
 
         # This is how CI and batch systems stop a job.
         previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -77,7 +77,7 @@ def suite(
     out: Output,
 ) -> None:
     """Run named problems by samplers."""
-    from conjucheck.suites import running
+    from conjucheck.jobs.suites import running
 
     settings = {**vars(run), "false_alarm": false_alarm, "timeout": workers.timeout}
     with out.working([source.data, baseline]):
@@ -114,7 +114,7 @@ def calibrate(
     out: Output,
 ) -> None:
     """Fit many data sets simulated from the prior (by default, the phone survey's)."""
-    from conjucheck.calibration import running
+    from conjucheck.jobs.calibration import running
 
     with out.working([source.data]):
         own = problem or source.counts is not None or source.data

@@ -19,11 +19,11 @@ from conjucheck.cli.run_options import (
     SamplerOptions,
     passed_on,
 )
-from conjucheck.errors import InputError, listing
-from conjucheck.levels import CI_PROB, FALSE_ALARM, validate_levels
-from conjucheck.readers import read_draws, save_run
+from conjucheck.core.errors import InputError, listing
+from conjucheck.core.levels import CI_PROB, FALSE_ALARM, validate_levels
+from conjucheck.files import read_draws, save_run
 from conjucheck.report.exact import ExactSummary
-from conjucheck.samplers.registry import DEFAULT_SAMPLER, FAULT_NAMES
+from conjucheck.sampling.registry import DEFAULT_SAMPLER, FAULT_NAMES
 
 
 @with_groups
@@ -67,7 +67,7 @@ def compare(
     out: Output,
 ) -> None:
     """Sample with PyMC, then check the draws."""
-    from conjucheck.samplers import comparing
+    from conjucheck.jobs import comparing
 
     with out.working([source.data], save):
         posed = source.pose(problem)
@@ -109,7 +109,7 @@ def check(
     out: Output,
 ) -> None:
     """Check draws made elsewhere."""
-    from conjucheck.samplers import checking
+    from conjucheck.jobs import checking
 
     with out.working([source.data, *files]):
         saved = (

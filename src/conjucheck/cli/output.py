@@ -11,11 +11,11 @@ from typing import Annotated, NoReturn
 
 from typer import Context, Option
 
-from conjucheck.atomic import atomic_path
 from conjucheck.cli.destinations import guarding
 from conjucheck.cli.statuses import STATUSES
-from conjucheck.documents import as_json
-from conjucheck.errors import InputError, SamplerError
+from conjucheck.core.atomic import atomic_path
+from conjucheck.core.documents import as_json
+from conjucheck.core.errors import InputError, SamplerError
 from conjucheck.report.layout import Reportable
 from conjucheck.report.terminal import show
 

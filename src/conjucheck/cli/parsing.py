@@ -6,7 +6,7 @@ import re
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
-from conjucheck.errors import InputError
+from conjucheck.core.errors import InputError
 
 
 def items(text: str) -> list[str]:

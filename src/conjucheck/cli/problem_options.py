@@ -9,10 +9,10 @@ from typer import Option
 
 from conjucheck.analytic import Dirichlet
 from conjucheck.cli import parsing
-from conjucheck.errors import InputError, listing
-from conjucheck.problems.dirichlet_multinomial import DirichletMultinomial
-from conjucheck.problems.named import named_problem
-from conjucheck.readers import Counts, read_counts
+from conjucheck.core.errors import InputError, listing
+from conjucheck.families.dirichlet.named import named_problem
+from conjucheck.families.dirichlet.problem import DirichletMultinomial
+from conjucheck.files import Counts, read_counts
 
 ProblemName = Annotated[
     str | None, Option("--problem", metavar="NAME", help="A problem from `conjucheck problems`.")

@@ -7,8 +7,8 @@ from typer import Option
 
 from conjucheck.cli import parsing
 from conjucheck.cli.problem_options import Posed
-from conjucheck.errors import InputError
-from conjucheck.result import Answer
+from conjucheck.core.errors import InputError
+from conjucheck.core.records import Answer
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class QuestionOptions:
         """Return the answers to whatever was asked."""
         if self == QuestionOptions():
             return ()
-        from conjucheck.samplers.asking import ask
+        from conjucheck.jobs.asking import ask
 
         labels = posed.problem.labels
         groups = _groups(self.group or [], labels)

@@ -8,8 +8,8 @@ from typing import Annotated, Any
 from typer import Option
 
 from conjucheck.cli import parsing
-from conjucheck.errors import InputError
-from conjucheck.samplers.registry import SAMPLER_NAMES
+from conjucheck.core.errors import InputError
+from conjucheck.sampling.registry import SAMPLER_NAMES
 
 SAMPLER_HELP = f"{', '.join(SAMPLER_NAMES)}, or module:function."
 SamplerName = Annotated[str, Option(metavar="NAME", help=SAMPLER_HELP)]

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from conjucheck.documents import document
+from conjucheck.core.documents import document
+from conjucheck.core.records import Answer
 from conjucheck.report.layout import Entries, Grid, Part, Report, Reportable
 from conjucheck.report.wording import figure, signed
-from conjucheck.result import Answer
 
 
 @dataclass(frozen=True, repr=False)

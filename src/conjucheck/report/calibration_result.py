@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from conjucheck.documents import document
+from conjucheck.core.documents import document
+from conjucheck.core.records import Judgement, PooledEffect, Verdict
 from conjucheck.report.check_report import judgement_entries
 from conjucheck.report.layout import Entries, Grid, Pictures, Report, Reportable
 from conjucheck.report.problem import Problem
 from conjucheck.report.wording import percent, short, signed
-from conjucheck.result import Judgement, PooledEffect, Verdict
 
 _TITLES = {
     Verdict.PASS: "The fits match their exact posteriors.",

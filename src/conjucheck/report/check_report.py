@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from itertools import batched, zip_longest
 from typing import TYPE_CHECKING
 
+from conjucheck.core.records import Bounds, Judgement, Kind, Row, Verdict
 from conjucheck.report.answers import answer_parts
 from conjucheck.report.layout import Entries, Grid, Marked, Part, Pictures, Report
 from conjucheck.report.wording import figure, percent, rounded_up, short, signed
-from conjucheck.result import Bounds, Judgement, Kind, Row, Verdict
 
 if TYPE_CHECKING:
-    from conjucheck.report.results import Result
+    from conjucheck.jobs.result import Result
 
 _TITLES = {
     "pass": "The draws match the exact posterior.",

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from conjucheck.analytic import Beta
-from conjucheck.documents import document
+from conjucheck.core.documents import document
+from conjucheck.core.records import Answer
 from conjucheck.report.answers import answer_parts
 from conjucheck.report.layout import Entries, Grid, Part, Pictures, Report, Reportable
 from conjucheck.report.problem import Problem
 from conjucheck.report.wording import figure, percent, short_labels
-from conjucheck.result import Answer
 
 
 @dataclass(frozen=True, repr=False)
@@ -92,7 +92,7 @@ class ExactSummary(Reportable):
             return [plot_densities(law, labels, [one], self.problem.prior) for one in labels]
 
         def triangle() -> list[Any]:
-            from conjucheck.report.plots.triangle import plot_triangle
+            from conjucheck.families.dirichlet.triangle import plot_triangle
 
             return [plot_triangle(self.problem)]
 

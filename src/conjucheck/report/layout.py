@@ -82,7 +82,7 @@ class Reportable(ABC):
         command : str, optional
             Shown as the way to reproduce the report.
         """
-        from conjucheck.atomic import atomic_path
+        from conjucheck.core.atomic import atomic_path
         from conjucheck.report.page import page
 
         text = page(self._report(roomy=True), command)

@@ -6,10 +6,8 @@ from dataclasses import dataclass
 from itertools import batched
 from typing import Any
 
-from conjucheck.documents import document
-from conjucheck.report.layout import Entries, Grid, Marked, Part, Pictures, Report, Reportable
-from conjucheck.report.wording import figure, percent, short
-from conjucheck.suite_records import (
+from conjucheck.core.documents import document
+from conjucheck.core.suite_records import (
     ERROR,
     SKIPPED,
     BaselineComparison,
@@ -17,6 +15,8 @@ from conjucheck.suite_records import (
     SuiteRun,
     by_cell,
 )
+from conjucheck.report.layout import Entries, Grid, Marked, Part, Pictures, Report, Reportable
+from conjucheck.report.wording import figure, percent, short
 
 _SAMPLERS_ACROSS = 4
 _VERDICT_OF_CHANGE = {"regression": "fail", "unsettled": "inconclusive"}

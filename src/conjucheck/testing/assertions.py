@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-from conjucheck.levels import FALSE_ALARM
-from conjucheck.problems.dirichlet_multinomial import DirichletMultinomial
-from conjucheck.report.results import Result
-from conjucheck.result import Verdict
-from conjucheck.samplers.checking import check
-from conjucheck.samplers.comparing import compare
-from conjucheck.samplers.registry import Sampler
-from conjucheck.seeds import seed_for_test
+from conjucheck.core.levels import FALSE_ALARM
+from conjucheck.core.records import Verdict
+from conjucheck.core.seeds import seed_for_test
+from conjucheck.families.dirichlet.problem import DirichletMultinomial
+from conjucheck.jobs.checking import check
+from conjucheck.jobs.comparing import compare
+from conjucheck.jobs.result import Result
+from conjucheck.sampling.registry import Sampler
 from conjucheck.testing.stages import MAX_RUNS, STAGE_LEVEL, Stage, settle, spread_is_settled
 
 

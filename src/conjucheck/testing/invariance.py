@@ -6,18 +6,18 @@ from typing import Any
 import numpy as np
 
 from conjucheck.checks.transitions import Travel, drift, least_travel
-from conjucheck.draws import Draws
-from conjucheck.errors import InputError, whole
-from conjucheck.levels import CI_PROB
-from conjucheck.problems.dirichlet_multinomial import DirichletMultinomial, require_problem
-from conjucheck.problems.dirichlet_target import DirichletTarget
-from conjucheck.report.results import Result
-from conjucheck.result import Kind
-from conjucheck.samplers.checking import judge
-from conjucheck.samplers.registry import validate_size
-from conjucheck.samplers.sampling import crash_as_error
-from conjucheck.seeds import seed_for_test
-from conjucheck.target import Floats
+from conjucheck.core.draws import Draws
+from conjucheck.core.errors import InputError, whole
+from conjucheck.core.levels import CI_PROB
+from conjucheck.core.posterior import Floats
+from conjucheck.core.records import Kind
+from conjucheck.core.seeds import seed_for_test
+from conjucheck.families.dirichlet.posterior import DirichletTarget
+from conjucheck.families.dirichlet.problem import DirichletMultinomial, require_problem
+from conjucheck.jobs.checking import judge
+from conjucheck.jobs.result import Result
+from conjucheck.sampling.registry import validate_size
+from conjucheck.sampling.running import crash_as_error
 from conjucheck.testing.stages import MAX_RUNS, STAGE_LEVEL, Stage, settle, spread_is_settled
 
 # The starts are exact, so end points that have barely left them would pass for any kernel. From

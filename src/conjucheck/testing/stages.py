@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from conjucheck.checks.battery import Battery
-from conjucheck.errors import whole
-from conjucheck.limits import MAX_VALUES
-from conjucheck.report.results import Result
-from conjucheck.result import Kind, Verdict
-from conjucheck.seeds import derive_seed
+from conjucheck.core.errors import whole
+from conjucheck.core.limits import MAX_VALUES
+from conjucheck.core.records import Kind, Verdict
+from conjucheck.core.seeds import derive_seed
+from conjucheck.jobs.result import Result
 
 # With these, a correct sampler raises less than once in 100,000 calls: see benchmarks.assertions.
 MAX_RUNS = 6

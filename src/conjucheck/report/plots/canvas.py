@@ -8,7 +8,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from conjucheck.errors import InputError, listing
+from conjucheck.core.errors import InputError, listing
 from conjucheck.report.wording import short_labels
 
 # From Okabe and Ito's palette. Line style or marker always carries the same information.

@@ -6,8 +6,8 @@ import numpy as np
 from arviz_stats.base import array_stats
 from scipy.special import ndtri
 
+from conjucheck.core.posterior import Floats, Series
 from conjucheck.report.plots.canvas import BAND, EXACT, SAMPLED, Picture, legend, panels
-from conjucheck.target import Floats, Series
 
 _LEVELS = np.linspace(0.01, 0.99, 99)
 # A standardised Brownian bridge stays within this, over those levels, 99% of the time.

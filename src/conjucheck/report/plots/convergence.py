@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from conjucheck.core.posterior import Floats, Series
 from conjucheck.report.plots.canvas import EXACT, PRIOR, SAMPLED, WIDE, Picture, legend, single
-from conjucheck.target import Floats, Series
 
 
 def plot_convergence(scores: Series) -> Picture:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from conjucheck.analytic import Dirichlet
+from conjucheck.core.posterior import Floats, Marginals
 from conjucheck.report.plots.canvas import EXACT, FILL, PRIOR, Picture, legend, panels
-from conjucheck.target import Floats, Marginals
 
 _BINS, _POINTS = 40, 400
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from conjucheck.core.records import Row
 from conjucheck.report.plots.canvas import (
     EXACT,
     LITERAL,
@@ -15,7 +16,6 @@ from conjucheck.report.plots.canvas import (
     single,
 )
 from conjucheck.report.wording import percent, short_labels
-from conjucheck.result import Row
 
 
 def plot_intervals(

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from matplotlib.patches import Rectangle
 
+from conjucheck.core.suite_records import SuiteRun
 from conjucheck.report.plots.canvas import LITERAL, Picture, single
 from conjucheck.report.wording import figure as number
 from conjucheck.report.wording import short_labels
-from conjucheck.suite_records import SuiteRun
 
 # Word, fill and ink. The fills differ in lightness as well as hue.
 _LOOKS = {

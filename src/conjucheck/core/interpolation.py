@@ -1,0 +1,69 @@
+"""Normal scores of many values from the exact scores of a few, where the CDF is costly."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from conjucheck.core.posterior import MAX_SCORE, Floats
+
+# Scores of a (row, value) array, or of single values whose rows are given.
+type ExactScores = Callable[[np.ndarray, Floats], Floats]
+
+
+def nodes_for(size: int) -> int:
+    """Return a number of nodes whose error falls as 1 / size, far below the Monte Carlo error."""
+    return 32 + int(1.5 * np.sqrt(size))
+
+
+class ScoreTable:
+    """Piecewise linear scores for several distributions, a row for each.
+
+    The nodes are even near `centre` and spread out geometrically beyond `scale` from it, until
+    they reach `low` and `high`. Values outside are scored exactly.
+    """
+
+    def __init__(
+        self,
+        exact: ExactScores,
+        centre: Floats,
+        scale: Floats,
+        low: Floats,
+        high: Floats,
+        nodes: int,
+    ) -> None:
+        self._exact, self._centre, self._scale = exact, centre[:, None], scale[:, None]
+        self._start, end = _compress(
+            (np.stack([low, high])[..., None] - self._centre) / self._scale
+        )
+        self._step, self._cells = (end - self._start) / (nodes - 1), nodes - 1
+        grid = self._start + self._step * np.arange(nodes)
+        points = np.sign(grid) * np.expm1(np.abs(grid))
+        scores = exact(np.arange(len(centre))[:, None], self._centre + self._scale * points)
+        scores, widths = np.clip(scores, -MAX_SCORE, MAX_SCORE), np.diff(points)
+        # A chord lies to one side of a curve, by a twelfth of the second difference on average.
+        bends = np.diff(np.diff(scores) / widths) * (widths[:, 1:] + widths[:, :-1]) / 2
+        scores[:, 1:-1] -= bends / 12
+        self._slopes = np.diff(scores) / widths
+        self._intercepts = scores[:, :-1] - self._slopes * points[:, :-1]
+
+    def __call__(self, rows: slice, values: Floats) -> Floats:
+        """Score the (row, value) array of these rows."""
+        points = (values - self._centre[rows]) / self._scale[rows]
+        place = _compress(np.clip(points, -1e30, 1e30).astype(np.float32))
+        place -= self._start[rows]
+        place /= self._step[rows]
+        outside = (place < 0) | (place >= self._cells)
+        cells = np.clip(place, 0, self._cells - 1).astype(np.intp)
+        own = np.arange(len(self._centre))[rows]
+        cells += self._cells * own[:, None]
+        with np.errstate(invalid="ignore"):
+            points *= self._slopes.take(cells)
+        points += self._intercepts.take(cells)
+        if outside.any():
+            found = self._exact(own[np.nonzero(outside)[0]], values[outside])
+            points[outside] = np.clip(found, -MAX_SCORE, MAX_SCORE)
+        return points
+
+
+def _compress[T: np.floating](x: np.ndarray[tuple[int, ...], np.dtype[T]]) -> np.ndarray:
+    return np.copysign(np.log(1 + np.abs(x)), x)

@@ -1,0 +1,20 @@
+"""The two probabilities that users choose."""
+
+from numbers import Real
+
+from conjucheck.core.errors import InputError
+
+FALSE_ALARM, CI_PROB = 0.001, 0.95
+
+
+def validate_levels(false_alarm: float = FALSE_ALARM, ci_prob: float = CI_PROB) -> None:
+    """Raise `InputError` unless both probabilities are usable."""
+    for name, value, low, high, example in (
+        ("false-alarm rate", false_alarm, 1e-12, 0.5, FALSE_ALARM),
+        ("interval probability", ci_prob, 0.01, 0.999999, CI_PROB),
+    ):
+        if not isinstance(value, Real) or not low <= value <= high:
+            raise InputError(
+                f"The {name} is {value!r}. Give a probability from {low:g} to {high:g}, "
+                f"such as {example}."
+            )

@@ -1,0 +1,133 @@
+"""Normal scores of draws on the simplex, under a Dirichlet."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy.special import digamma, polygamma
+
+from conjucheck.analytic import Beta, Dirichlet
+from conjucheck.core.interpolation import ScoreTable, nodes_for
+from conjucheck.core.posterior import Floats, Scores, Series, blocks, locate
+from conjucheck.core.records import Finding
+from conjucheck.families.dirichlet.cells import ShareCells, before_rescaling
+
+# A share rounded more coarsely than this many sd would distort the ratios it takes part in.
+_COARSE = 0.03
+# A few times float32's precision of 1.2e-7.
+_FLOAT32_SUM_ERROR = 1e-6
+
+
+@dataclass(frozen=True)
+class DirichletTarget:
+    """A Dirichlet as the checks see it: Beta marginals, and independent stick-breaking ratios."""
+
+    law: Dirichlet
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The categories."""
+        return self.law.labels
+
+    @property
+    def marginals(self) -> Beta:
+        """The categories' exact distributions."""
+        return self.law.marginals
+
+    def flaws(self, values: Floats) -> list[Finding]:
+        """Say where the draws leave the simplex by more than their rounding explains."""
+        if negative := locate(values < 0, "Negative values", values, self.labels):
+            return negative
+        sums = values.sum(axis=2)
+        excess = np.abs(sums - 1) - 1e-9
+        if np.any(excess > 0) and (rounding := ShareCells(values).rounding):
+            # Values saved with few digits may also have been computed in float32.
+            excess -= 1.2e-7 * (4 + np.sqrt(values.shape[2]))
+            for chain, rows in enumerate(values):
+                excess[chain] -= rounding.step(rows).sum(axis=1) / 2
+        hint = "The errors are of the size of float32's: normalise in float64, or keep float32."
+        hint *= bool(excess.max() < _FLOAT32_SUM_ERROR)
+        return locate(excess > 0, "Rows that do not sum to 1", sums, self.labels, hint)
+
+    def scores(self, values: Floats) -> Scores:
+        """Score each category, and each one's ratio to all those of larger shape."""
+        chains, draws, count = values.shape
+        values = before_rescaling(values)
+        shares = values.reshape(-1, count).T
+        alpha, rest = self.law.alpha, np.asarray(self.marginals.b)
+        cells = ShareCells(values)
+        steps = cells.step(self.law.mean) / self.law.sd
+        logs = np.empty(shares.shape)
+        for rows in blocks(*shares.shape):
+            logs[rows] = cells.log_within(shares, rows, Beta(alpha[rows, None], rest[rows, None]))
+        marginal = np.empty(shares.shape, dtype=np.float32)
+        table = _beta_table(alpha.tobytes(), rest.tobytes(), nodes_for(chains * draws))
+        log_rest_of_largest = _log_rest_of_largest(logs)
+        for rows in blocks(*shares.shape):
+            with np.errstate(divide="ignore", invalid="ignore"):
+                others = np.where(
+                    logs[rows] > -np.log(2), log_rest_of_largest, np.log1p(-np.exp(logs[rows]))
+                )
+            marginal[rows] = table(rows, logs[rows] - others)
+        for row in np.flatnonzero(steps > _COARSE).tolist():
+            marginal[row] = cells.score_within(shares, row, self.law.marginal(self.labels[row]))
+        # Any subset of the categories, rescaled, is again a Dirichlet.
+        order = np.argsort(self.law.alpha, kind="stable")
+        order = order[steps[order] <= _COARSE]
+        joint, tilt = _stick_scores(logs, order, self.law.alpha[order])
+        return Scores(
+            marginal.reshape(count, chains, draws),
+            joint.reshape(-1, chains, draws),
+            tuple(f"stick-breaking share of {self.labels[row]}" for row in order[:-1]),
+            steps,
+            {"evenness of the shares": tilt},
+            tuple(self.labels[row] for row in np.flatnonzero(steps > _COARSE)),
+        )
+
+
+def _log_rest_of_largest(logs: Floats) -> Floats:
+    """Sum the other shares where one passes a half: 1 minus a share near 1 has no digits left."""
+    rest = np.zeros(logs.shape[1])
+    dominated = np.flatnonzero(logs.max(axis=0) > -np.log(2))
+    for part in blocks(len(dominated), len(logs)):
+        others = logs[:, dominated[part]]
+        others[others.argmax(axis=0), np.arange(others.shape[1])] = -np.inf
+        rest[dominated[part]] = np.logaddexp.reduce(others)
+    return rest
+
+
+def _stick_scores(logs: Floats, order: np.ndarray, alpha: Floats) -> tuple[Series, Floats]:
+    """Return the scores, and the direction in which they move when every shape grows by one."""
+    sticks = max(len(order) - 1, 0)
+    scores = np.empty((sticks, logs.shape[1]), dtype=np.float32)
+    if not sticks:
+        return scores, np.empty(0)
+    own, later = alpha[:-1], np.cumsum(alpha[::-1])[::-1][1:]
+    remainder = logs[order[-1]]
+    table = _beta_table(own.tobytes(), later.tobytes(), nodes_for(logs.shape[1]))
+    for rows in reversed(blocks(*scores.shape)):
+        logits = logs[order[:-1][rows]]
+        for logit in logits[::-1]:
+            larger = np.maximum(logit, remainder)
+            logit -= remainder
+            remainder = larger + np.log1p(np.exp(-np.abs(logit)))  # thrice as quick as logaddexp
+        scores[rows] = table(rows, logits)
+    shift = 1 / own - digamma(later + np.arange(sticks, 0, -1)) + digamma(later)
+    tilt = shift / np.sqrt(polygamma(1, own) + polygamma(1, later))
+    length = np.linalg.norm(tilt)
+    return scores, tilt / length if length else np.eye(1, sticks)[0]
+
+
+@lru_cache(maxsize=2)  # a Dirichlet's marginals and its sticks, should it be checked again
+def _beta_table(a_bytes: bytes, b_bytes: bytes, nodes: int) -> ScoreTable:
+    """Return the scores of the logits of Beta variables."""
+    a, b = np.frombuffer(a_bytes), np.frombuffer(b_bytes)
+    centre, sd = np.log(a / b), np.sqrt(1 / a + 1 / b)
+    scale = np.minimum(sd, 1.5)
+    # About 5 sd each way. A small shape gives its side an exponential tail, which is far longer.
+    low, high = centre - 4.5 * scale - 10 / a, centre + 4.5 * scale + 10 / b
+
+    def exact(rows: np.ndarray, logits: Floats) -> Floats:
+        return np.asarray(Beta(a[rows], b[rows]).normal_score(logits))
+
+    return ScoreTable(exact, centre, 2 * scale, low, high, nodes)

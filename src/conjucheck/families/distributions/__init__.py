@@ -1,0 +1,1 @@
+"""Variables whose exact distributions the user names."""

@@ -1,0 +1,53 @@
+"""The columns that say something about a draw, and are no variable of the model."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from conjucheck.core.errors import InputError
+
+# The headings of the chain, the draw, divergences and gradients, each in order of preference:
+# R's .draw runs on across the chains, and .iteration does not.
+COUNTERS = (
+    ("chain", "chains", "chainid", "chainindex", "chainnumber", "chainno", "walker"),
+    ("iteration", "iter", "draw", "step"),
+    ("divergent", "diverging", "numericalerror"),
+    ("nleapfrog", "nsteps"),
+)
+LOG_WEIGHT_NAMES = ("logweight", "logweights", "logwt", "logw", "logimportanceweight")
+WEIGHT_NAMES = (*LOG_WEIGHT_NAMES, "weight", "weights", "importanceweight", "importanceweights")
+
+PER_DRAW_NAMES = sum(COUNTERS, WEIGHT_NAMES)
+
+
+def bare(name: str) -> str:
+    """Return what .chain, Chain, chain_ and chain__ have in common."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def is_bookkeeping(name: str) -> bool:
+    """Tell such a column, or one of Stan's statistics, by its heading."""
+    return bare(name) in ("", "index", "unnamed0", *PER_DRAW_NAMES) or name.endswith("__")
+
+
+def find_column(names: dict[int, str], known: Sequence[str]) -> int | None:
+    """Return the position of the best of the `known` headings. R's .chain goes before chain."""
+    found = [at for at, name in names.items() if bare(name) in known]
+    return min(
+        found,
+        key=lambda at: (known.index(bare(names[at])), names[at] == names[at].strip("._")),
+        default=None,
+    )
+
+
+def refuse_unequal_weights(name: str, weights: ArrayLike) -> None:
+    """Raise `InputError` unless the draws count alike. Unweighted, they have another law."""
+    values = np.asarray(weights)
+    if values.size and (values != values.flat[0]).any():
+        raise InputError(
+            f"The draws have unequal weights in {name!r}, and only unweighted draws can be "
+            "checked. Resample them by weight first, as R's posterior::resample_draws does. If "
+            f"{name!r} is a variable of the model, rename it."
+        )

@@ -1,0 +1,120 @@
+"""Counts from a text file or a spreadsheet."""
+
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from conjucheck.core.errors import InputError, listing
+from conjucheck.files.answers import counted_answers
+from conjucheck.files.count_columns import NO_COUNTS, Columns
+from conjucheck.files.count_table import is_wide, tabled_counts, wide_counts
+from conjucheck.files.counts import COUNT_NAME, Counts
+from conjucheck.files.delimited import split_lines
+from conjucheck.files.paths import PathLike, blaming, signature
+from conjucheck.files.table import Table, has_heading, has_number
+from conjucheck.files.text import Text, skipped_lines
+from conjucheck.files.workbook import WORKBOOK_SIGNATURES, filled_sheets
+
+
+def read_counts(
+    path: PathLike,
+    column: str | None = None,
+    *,
+    count_column: str | None = None,
+    skip_rows: int | str | None = None,
+    encoding: str | None = None,
+) -> Counts:
+    """Read labelled counts from a CSV, TSV or Excel file.
+
+    Parameters
+    ----------
+    path : path
+        Labels and counts down two columns or along one row, or else one row per answer.
+    column : str, optional
+        The heading of the labels or answers. Counts beside it are added up for each label.
+    count_column : str, optional
+        The heading of the counts, or "none" where each row is one answer.
+    skip_rows : int or str, optional
+        The number of lines to leave out at the top, or ranges of lines such as "2-3".
+    encoding : str, optional
+        The encoding of a text file that is not UTF-8.
+
+    Raises
+    ------
+    InputError
+        If the file is unreadable or ambiguous, or holds something other than counts.
+    """
+    file, skipped = Path(path), skipped_lines(skip_rows)
+    if count_column == NO_COUNTS and column is None:
+        raise InputError(f"With --count-column {NO_COUNTS}, name the answers with --column.")
+    heading = count_column if column is None else column
+    with blaming(file), ExitStack() as sheet:
+        if signature(file).startswith(WORKBOOK_SIGNATURES):
+            if encoding is not None:
+                raise InputError("This is a workbook, which has no encoding. Leave out --encoding.")
+            name, text, notes = _first_table(file, heading)
+            sheet.enter_context(blaming(f"Sheet {name!r}"))
+            table = Table(Text(text, skipped=skipped), heading, "\t")
+        else:
+            table, notes = Table(Text(file, encoding, skipped), heading), []
+        counts = _counts(table, column, count_column)
+    return replace(counts, notes=(*notes, *table.notes, *counts.notes))
+
+
+def _counts(table: Table, column: str | None, count_column: str | None) -> Counts:
+    label = None if column is None else table.position(column)
+    count = None if count_column in (None, NO_COUNTS) else table.position(count_column or "")
+    if not table.head:
+        raise InputError(f"There are no counts and no answers below {listing(table.names)}.")
+    columns = Columns(table)
+    names = columns.names
+    if label is not None:
+        if label == count:
+            raise InputError(f"--column and --count-column both name {column!r}. Name two columns.")
+        if count_column is None:
+            count = columns.counts_beside(label)
+        if count is None:
+            return counted_answers(table, label)
+        table.notes.append(f"The counts in {names[count]!r} were added up by {names[label]!r}.")
+        others = [at for at in columns.words + columns.numbers if at not in (label, count)]
+        return tabled_counts(table, label, count, others)
+    if count is None and is_wide(table):
+        return wide_counts(table)
+    if count is None and len(table.names) == 1 and columns.words:
+        return _lone_column(table)
+    count = columns.counts() if count is None else count
+    label = columns.labels_beside(count)
+    if len(names) - names.count("") > 2 or (
+        table.has_header and not COUNT_NAME.fullmatch(names[count])
+    ):
+        table.notes.append(
+            f"Labels were read from {names[label]!r} and counts from {names[count]!r}."
+        )
+    return tabled_counts(table, label, count, None)
+
+
+def _lone_column(table: Table) -> Counts:
+    heading = table.names[0]
+    if heading in table.cells(0):
+        raise InputError(
+            f"The first line, {heading!r}, recurs below it. If it is an answer, put a heading "
+            f"above it. If it is the heading, add --column {heading!r}."
+        )
+    table.notes.append(f"{heading!r} was read as the heading, and each row below as one answer.")
+    return counted_answers(table, 0)
+
+
+def _first_table(path: Path, heading: str | None) -> tuple[str, str, list[str]]:
+    """Return the first sheet that is no cover sheet, or else the first of all."""
+    sheets, passed = filled_sheets(path), []
+    for name, text, notes in sheets:
+        rows = split_lines(Text(text).head, "\t")
+        if any(has_heading(r, heading) if heading else r.cells[1:] and has_number(r) for r in rows):
+            break
+        passed.append((name, text, notes))
+    else:
+        if not passed:
+            raise InputError("Every sheet is empty.")
+        name, text, notes = passed.pop(0)
+    has_others = bool(passed) or any(sheets)
+    return name, text, [f"Only the sheet {name!r} was read.", *notes] if has_others else notes

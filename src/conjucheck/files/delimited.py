@@ -1,0 +1,206 @@
+"""Delimited text: its first rows, from which the layout is told, and the cells of its body."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import TYPE_CHECKING, NamedTuple
+
+from conjucheck.core.errors import InputError
+from conjucheck.files.text import Text
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+# Stands for any run of spaces and tabs.
+SPACES = " "
+# A spreadsheet's error, such as #DIV/0!, is no comment.
+COMMENT = re.compile(r'^"?#(?!N/A|[A-Z/0]+[!?]).*', re.MULTILINE)
+ROW_NAME = re.compile(r"|#|id|index|row|unnamed: 0|.*[ _.]id", re.I)
+
+# Parsed at a time, so that unwanted columns take little memory. Of 0.5, 1 and 4 million cells,
+# this was the quickest on long tables. On wide ones, fewer rows than this cost much time.
+_CHUNK_CELLS, _CHUNK_ROWS = 1_000_000, 500
+
+
+class Row(NamedTuple):
+    """A row that is not empty. `width` also counts its trailing empty cells."""
+
+    line: int
+    last_line: int
+    cells: list[str]
+    width: int
+
+    def cell(self, position: int) -> str:
+        """Return one cell, which is blank past the end of the row."""
+        return self.cells[position] if position < len(self.cells) else ""
+
+
+def tidy(cell: str) -> str:
+    """Spell a cell one way, whatever its stray spaces and however its accents are stored."""
+    return unicodedata.normalize("NFC", " ".join(cell.split()))
+
+
+def split_lines(lines: Iterable[str], separator: str) -> Iterator[Row]:
+    """Split lines into rows, and leave out the empty ones."""
+    if separator == SPACES:
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    records, line = csv.reader(lines, delimiter=separator, skipinitialspace=True), 1
+    for record in records:
+        cells = [tidy(cell) for cell in record]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            yield Row(line, records.line_num, cells, len(record))
+        line = records.line_num + 1
+
+
+def usual_width(rows: Iterable[Row]) -> int:
+    """Return the commonest number of cells in a row: that of the table, not of its title."""
+    widths = Counter(len(row.cells) for row in rows)
+    return max(widths, key=lambda width: (widths[width], width), default=0)
+
+
+def find_separator(lines: Sequence[str], candidates: str = "\t;,|") -> str | None:
+    """Return the candidate that splits most lines alike, or None if they hold one column.
+
+    The earlier candidate wins a tie, so that decimal commas are not taken for separators.
+    """
+
+    def rows_alike(separator: str) -> int:
+        try:
+            widths = Counter(row.width for row in split_lines(lines, separator))
+        except csv.Error:  # the wrong separator makes one huge field of a long line
+            return 0
+        alike = max((rows for width, rows in widths.items() if width > 1), default=0)
+        return alike if 3 * alike > widths[1] else 0  # a title may be longer than a short table
+
+    best = max(candidates, key=rows_alike)
+    return best if rows_alike(best) else None
+
+
+def is_row_numbering(cells: Sequence[str]) -> bool:
+    """Tell whether cells count up from 0 or 1, as row numbers do."""
+    return any(list(cells) == [str(first + step) for step in range(len(cells))] for first in (0, 1))
+
+
+def headings(header: Row, body: Sequence[Row]) -> list[str]:
+    """Return a heading for each column. It is blank where R leaves row numbers unheaded."""
+    named = len(header.cells)
+    if usual_width(body) == named + 1 and is_row_numbering([row.cells[0] for row in body]):
+        if header.width < body[0].width:
+            return ["", *header.cells]
+        if not ROW_NAME.fullmatch(header.cells[0]):
+            raise InputError(
+                f"Line {header.line} lacks a heading: that of the row numbers, or that of the last "
+                "column. Head every column."
+            )
+    filled = max((len(row.cells) for row in body), default=0)
+    return [header.cell(position) for position in range(max(named, min(header.width, filled)))]
+
+
+@dataclass(frozen=True)
+class Body:
+    """The rows of a table below its header."""
+
+    text: Text
+    separator: str
+    first_line: int
+    width: int
+    decimal: str = "."
+    has_comments: bool = False
+
+    def load(self, positions: Sequence[int], as_written: Sequence[int] = ()) -> "DataFrame":
+        """Return some columns, indexed by line, with NaN for a blank cell and no empty row.
+
+        Columns of numbers are converted, correctly rounded, unless they are in `as_written`.
+        """
+        import pandas as pd
+
+        positions = list(dict.fromkeys(positions))
+        try:
+            # Categories are quicker than strings, but pandas makes 1 of 01 if all are numbers.
+            parts = []
+            for part in self._chunks(positions, dict.fromkeys(as_written, "category")):
+                if any(part[at].cat.categories.inferred_type != "string" for at in as_written):
+                    parts = list(self._chunks(positions, dict.fromkeys(as_written, "str")))
+                    break
+                parts.append(part)
+        except pd.errors.ParserError as error:
+            if found := re.search(r"in line (\d+), saw (\d+)", str(error)):
+                raise self._spill(self.first_line + int(found[1]) - 2, int(found[2])) from error
+            if found := re.search(r"inside string starting at row (\d+)", str(error)):
+                raise InputError(
+                    f"Line {self.first_line + int(found[1]) - 1} opens a quote that never closes. "
+                    "The file may be cut off."
+                ) from error
+            raise csv.Error(str(error).strip()) from error
+        last = self.text.ending.rpartition("\n")[2]
+        # An odd number of quotes marks the end of a cell that spans lines, not a whole row.
+        if last.count('"') % 2 == 0 and not (self.has_comments and COMMENT.match(last)):
+            for row in split_lines([last], self.separator):
+                if row.width < self.width:
+                    raise InputError(
+                        f"The file is cut off: its last row has {row.width} of {self.width} cells."
+                    )
+        return pd.concat(parts)
+
+    def _chunks(self, positions: list[int], dtype: dict[int, str]) -> Iterator["DataFrame"]:
+        import pandas as pd
+
+        blocks = self.text.blocks(self.first_line)
+        if self.has_comments:
+            blocks = (COMMENT.sub("", block) if "#" in block else block for block in blocks)
+        head = (COMMENT.sub("", line) for line in self.text.head[self.first_line - 1 :])
+        # One column more than the first rows have, to catch a row that spills.
+        room = 1 + max([self.width, *(row.width for row in split_lines(head, self.separator))])
+        # Choosing columns saves time where few are wanted, as beside Stan's log_lik.
+        is_wide = self.has_comments and room > 10 * len(positions)
+        chosen = sorted({0, *positions, *range(self.width - 1, room)}) if is_wide else None
+        # pandas fills up short rows to the width of this header.
+        header = self.separator.join(map(str, range(room))) + "\n"
+        rounds_wrongly = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
+        for chunk in pd.read_csv(
+            _Stream(chain([header], blocks)),
+            sep=r"\s+" if self.separator == SPACES else self.separator,
+            decimal=self.decimal,
+            header=0,
+            names=range(room),
+            usecols=chosen,
+            index_col=False,
+            dtype=dtype,
+            skipinitialspace=True,
+            skip_blank_lines=False,
+            keep_default_na=False,
+            na_values=[""],
+            low_memory=False,
+            chunksize=max(_CHUNK_ROWS, _CHUNK_CELLS // room),
+            **({"float_precision": "round_trip"} if rounds_wrongly else {}),
+        ):
+            chunk.index += self.first_line
+            for position in reversed(range(self.width, room)):
+                if (line := chunk[position].first_valid_index()) is not None:
+                    raise self._spill(line, position + 1)
+            unsure = chunk[chunk[positions[0]].isna()]
+            empty = unsure.index[unsure.isna().all(axis=1)]
+            yield chunk[positions].drop(empty) if len(empty) else chunk[positions]
+
+    def _spill(self, line: int, cells: int) -> InputError:
+        return InputError(
+            f"Line {line} has {cells} cells, but the table has {self.width} columns. "
+            "Put quotes around any value that holds the separator."
+        )
+
+
+class _Stream(io.TextIOBase):
+    """Blocks of text, in the form that pandas reads."""
+
+    def __init__(self, blocks: Iterator[str]) -> None:
+        self._blocks = filter(None, blocks)
+
+    def read(self, size: int | None = -1, /) -> str:
+        return next(self._blocks, "")

@@ -1,0 +1,38 @@
+"""Opening files, with every failure turned into an `InputError`."""
+
+import csv
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from conjucheck.core.errors import InputError
+
+type PathLike = str | os.PathLike[str]
+
+ZIP_SIGNATURE = b"PK\x03\x04"
+
+
+@contextmanager
+def blaming(name: object) -> Iterator[None]:
+    """Put a file's name in front of whatever goes wrong while it is read."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error
+    except csv.Error as error:
+        raise InputError(f"{name}: This is not a table ({error}). Save it as CSV.") from error
+    except OSError as error:
+        raise InputError(f"{name}: Cannot read the file: {error.strerror or error}.") from error
+
+
+def signature(path: Path) -> bytes:
+    """Return the first bytes of a file, which tell its format whatever its name."""
+    # Files are read more than once, which a pipe does not allow.
+    if path.exists() and not path.is_file():
+        raise InputError("This is a folder or a pipe. Name a file.")
+    with path.open("rb") as stream:
+        start = stream.read(8)
+    if not start:
+        raise InputError("The file is empty.")
+    return start

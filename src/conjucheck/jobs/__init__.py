@@ -1,0 +1,1 @@
+"""What users ask for. Each job builds its result once."""

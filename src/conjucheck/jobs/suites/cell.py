@@ -1,0 +1,79 @@
+"""One problem by one sampler."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from conjucheck.core.errors import MissingExtraError
+from conjucheck.core.records import Verdict
+from conjucheck.core.suite_records import SKIPPED, SuiteRun
+from conjucheck.families.dirichlet.problem import DirichletMultinomial
+from conjucheck.jobs.comparing import compare
+from conjucheck.jobs.result import Result
+from conjucheck.sampling.registry import Sampler, on_one_core
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A run that has yet to happen. Calling it, in any process, gives its record and versions."""
+
+    problem_name: str
+    sampler_name: str
+    seed: int
+    problem: DirichletMultinomial
+    sampler: Sampler
+    settings: Mapping[str, Any]
+
+    def __call__(self) -> tuple[SuiteRun, Mapping[str, str]]:
+        """Sample and check."""
+        options: dict[str, Any] = {**on_one_core(self.sampler), **self.settings}
+        try:
+            result = compare(self.problem, self.sampler, seed=self.seed, progress=False, **options)
+        except MissingExtraError as error:
+            return self.without_result(SKIPPED, str(error)), {}
+        assert result.run
+        run, found, judgement = result.run, result.diagnostics, result.judgement
+        ess = _finite(found.least_ess)
+        record = SuiteRun(
+            self.problem_name,
+            self.sampler_name,
+            self.seed,
+            str(result.verdict),
+            reason=" ".join(judgement.doubts) or judgement.findings[0].text,
+            causes=tuple(cause.text for cause in result.causes),
+            silent=result.verdict == Verdict.FAIL and found.look_fine,
+            p_value=judgement.p_value,
+            worst_error=_finite(_worst_error(result)),
+            r_hat=_finite(found.worst_r_hat),
+            ess=ess,
+            divergences=found.divergences,
+            ess_per_gradient=ess / found.gradients if ess and found.gradients else None,
+            log_evidence=run.log_evidence,
+            exact_log_evidence=self.problem.log_evidence,
+            ess_per_second=ess / run.sampling_seconds if ess and run.sampling_seconds else None,
+            compile_seconds=run.compile_seconds,
+            sampling_seconds=run.sampling_seconds,
+            chains=result.draws.shape[0],
+            draws=result.draws.shape[1],
+        )
+        return record, run.versions
+
+    def without_result(self, verdict: str, reason: str) -> SuiteRun:
+        """Return the record of a run that crashed, or did not happen."""
+        return SuiteRun(self.problem_name, self.sampler_name, self.seed, verdict, reason)
+
+
+def _worst_error(result: Result) -> float:
+    mean, variance = (
+        np.array([[row.exact, row.sampled] for row in result.rows if row.statistic == name]).T
+        for name in ("mean", "variance")
+    )
+    sd = np.sqrt(variance)
+    return float(np.max(np.abs([np.diff(mean, axis=0), np.diff(sd, axis=0)]) / sd[0]))
+
+
+def _finite(value: float) -> float | None:
+    return value if math.isfinite(value) else None

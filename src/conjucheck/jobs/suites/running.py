@@ -1,0 +1,243 @@
+"""Run a suite."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import Executor
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+from conjucheck.core.documents import plain
+from conjucheck.core.errors import InputError, MissingExtraError, listing, whole
+from conjucheck.core.levels import FALSE_ALARM, validate_levels
+from conjucheck.core.limits import TIMEOUT
+from conjucheck.core.seeds import derive_seed, settle_seed
+from conjucheck.core.suite_records import ERROR, SKIPPED, SuiteRecord, by_cell, worst
+from conjucheck.families.dirichlet.named import DEFAULT_PROBLEMS, named_problem
+from conjucheck.families.dirichlet.problem import DirichletMultinomial, require_problem
+from conjucheck.jobs.comparing import compare
+from conjucheck.jobs.suites import baseline as stored
+from conjucheck.jobs.suites.cell import Cell
+from conjucheck.jobs.suites.regression import compare_with, counterparts, seeds_to_settle
+from conjucheck.report.problem import describe
+from conjucheck.report.suite_result import SuiteResult
+from conjucheck.sampling import registry
+from conjucheck.sampling.registry import Sampler
+from conjucheck.sampling.running import library_versions, validate_run
+from conjucheck.sampling.workers.dispatch import Workers
+from conjucheck.sampling.workers.sandbox import Failure
+from conjucheck.sampling.workers.vetting import refuse_parameters, vet
+
+type Samplers = Sampler | Iterable[Sampler] | Mapping[str, Sampler]
+type Problems = str | Iterable[str] | Mapping[str, DirichletMultinomial]
+
+_DEFAULTS = {
+    "draws": 1000,
+    "chains": 4,
+    "tune": None,
+    "false_alarm": FALSE_ALARM,
+    "timeout": TIMEOUT,
+}
+# Keeps a baseline of every named problem and sampler within the size that can be read again.
+_MOST_REPEATS = 500
+
+
+def suite(
+    samplers: Samplers | None = None,
+    problems: Problems | None = None,
+    *,
+    draws: int | None = None,
+    chains: int | None = None,
+    tune: int | None = None,
+    seed: int | None = None,
+    false_alarm: float | None = None,
+    repeats: int = 1,
+    baseline: SuiteResult | str | os.PathLike[str] | None = None,
+    jobs: int | None = None,
+    executor: Executor | None = None,
+    timeout: float | None = None,
+    progress: bool = True,
+    **options: Any,
+) -> SuiteResult:
+    """Run every problem with every sampler. Ctrl-C returns the runs that finished.
+
+    Parameters
+    ----------
+    samplers : name, callable, list of them, or mapping from names to them, default "nutpie"
+    problems : name, list of names, or mapping from names to problems
+        By default, all named problems but "wide-1000".
+    draws, chains, tune, seed, **options
+        As in `compare`. Each run's seed derives from `seed` and its two names.
+    false_alarm : float, default 0.001
+        Over the whole matrix.
+    repeats : int, default 1
+        Seeds for each problem and sampler, of which the worst run counts. A baseline made with
+        about 20 shows which runs fail at times.
+    baseline : path or SuiteResult, optional
+        An earlier result. The verdict is then a fail only for a regression. It supplies the
+        problems, named samplers and settings that you leave out, apart from `seed` and `repeats`.
+    jobs : int, optional
+        Local processes; by default one for each core, up to 8.
+    executor : concurrent.futures.Executor, optional
+        Used instead of local processes, such as Dask's ``client.get_executor()``.
+    timeout : float, default 300
+        Seconds for each run, compilation included.
+    progress : bool, default True
+
+    Returns
+    -------
+    SuiteResult
+
+    Examples
+    --------
+    >>> result = suite("exact", ["tiny", "huge"], seed=1, jobs=1, progress=False)
+    >>> [(run.problem, run.verdict) for run in result.runs]
+    [('tiny', 'pass'), ('huge', 'pass')]
+    """
+    earlier = baseline.record if isinstance(baseline, SuiteResult) else None
+    if isinstance(baseline, str | os.PathLike):
+        earlier = stored.read_baseline(baseline)
+    elif baseline is not None and not earlier:
+        raise InputError(f"The baseline is {baseline!r:.40}. Give a path, or a suite's result.")
+    named_samplers, named_problems = _samplers(samplers, earlier), _problems(problems, earlier)
+    then = earlier.settings if earlier else {}
+    given = dict(zip(_DEFAULTS, (draws, chains, tune, false_alarm, timeout), strict=True))
+    settings: dict[str, Any] = {
+        name: then.get(name, _DEFAULTS[name]) if value is None else value
+        for name, value in given.items()
+    }
+    options = stored.with_stored_options(earlier, options) if earlier else options
+    size = {name: settings[name] for name in ("draws", "chains", "tune")}
+    validate_levels(settings["false_alarm"])
+    refuse_parameters(options, compare)
+    for problem in named_problems.values():
+        registry.validate_size(len(problem.labels), **size)
+    # Fails are counted against the baseline's, so they are judged at the level that those were.
+    seeds = max(whole("repeats", n, 1, _MOST_REPEATS) for n in (repeats, then.get("repeats", 1)))
+    share = settings["false_alarm"] / (len(named_samplers) * len(named_problems) * seeds)
+    each = size | options | {"false_alarm": max(share, 1e-12)}
+    seed = settle_seed(seed)
+    cells = {
+        (title, name): Cell(title, name, derive_seed(seed, title, name), problem, sampler, each)
+        for name, sampler in named_samplers.items()
+        for title, problem in named_problems.items()
+    }
+    described = {title: plain(describe(problem)) for title, problem in named_problems.items()}
+    before = counterparts(earlier, described) if earlier else {}
+    if earlier and not cells.keys() & before.keys():
+        raise InputError(
+            f"The baseline has none of these runs. It has {listing(before, 4)}: "
+            "name the same problems and samplers, or leave them out."
+        )
+    planned = [
+        replace(cell, seed=derive_seed(cell.seed, n) if n else cell.seed)
+        for cell in cells.values()
+        for n in range(repeats)
+    ]
+    first, settling = _Batch(planned), _Batch([])
+    with Workers(jobs, executor, settings["timeout"], progress) as workers:
+        for sampler in named_samplers.values():
+            validate = partial(_validate, planned[0].problem, sampler, size, options)
+            vet(sampler, validate, workers)  # a crash comes again, and is recorded, in each run
+        first.run(workers, "Runs")
+        settling = _Batch(
+            [
+                replace(cells[key], seed=again)
+                for key, runs in by_cell(first.runs).items()
+                for again in seeds_to_settle(before.get(key, []), worst(runs))
+            ]
+        )
+        settling.run(workers, "Repeats")
+    grouped = by_cell(first.runs).values()
+    others = [run for runs in grouped for run in runs if run is not worst(runs)] + settling.runs
+    settings |= {"repeats": repeats, "options": {k: stored.storable(v) for k, v in options.items()}}
+    record = SuiteRecord(
+        tuple(map(worst, grouped)),
+        seed,
+        plain(settings),
+        described,
+        dict(sorted((first.versions | settling.versions).items())),
+        workers.interrupted,
+        tuple(run for run in others if run.verdict != SKIPPED),
+    )
+    return SuiteResult(record, compare_with(earlier, record, settling.runs) if earlier else None)
+
+
+@dataclass
+class _Batch:
+    """Cells and their runs, which stand as skipped until they have finished."""
+
+    cells: Sequence[Cell]
+    versions: dict[str, str] = field(default_factory=lambda: library_versions("exact"))
+
+    def __post_init__(self) -> None:
+        self.runs = [cell.without_result(SKIPPED, "Interrupted.") for cell in self.cells]
+
+    def run(self, workers: Workers, what: str) -> None:
+        # Only a named sampler is known to set JAX up in the same way for every run.
+        jobs = [(cell, cell.sampler_name if _is_named(cell) else None) for cell in self.cells]
+        for index, outcome in workers.run(jobs, len(jobs), what):
+            cell = self.cells[index]
+            if isinstance(outcome, Failure):
+                # A crash after an upgrade is just when the versions matter.
+                versions = library_versions(cell.sampler if _is_named(cell) else "exact")
+                outcome = cell.without_result(ERROR, outcome.reason), versions | self.versions
+            self.runs[index], versions = outcome
+            self.versions |= versions
+
+
+def _is_named(cell: Cell) -> bool:
+    return cell.sampler in registry.SAMPLER_NAMES
+
+
+def _validate(
+    problem: DirichletMultinomial,
+    sampler: Sampler,
+    size: Mapping[str, Any],
+    options: Mapping[str, Any],
+) -> None:
+    with suppress(MissingExtraError):  # recorded as skipped where it would have run
+        validate_run(problem, sampler, size["draws"], size["chains"], size["tune"], options)
+
+
+def _samplers(given: Samplers | None, earlier: SuiteRecord | None) -> dict[str, Sampler]:
+    if given is None:
+        given = stored.stored_samplers(earlier) if earlier else registry.REFIT_SAMPLER
+    if isinstance(given, Mapping):
+        pairs = list(given.items())
+    else:
+        listed = [given] if isinstance(given, str) or callable(given) else given
+        pairs = [(registry.name_of(sampler), sampler) for sampler in listed]
+    named: dict[str, Sampler] = {}
+    for name, sampler in pairs:
+        sampler = registry.name_of(sampler) if isinstance(sampler, str) else sampler
+        if named.setdefault(name, sampler) != sampler:
+            raise InputError(f"Two samplers are called {name!r}. Give a mapping of names.")
+    if not named:
+        raise InputError("There is no sampler to run. Name at least one.")
+    return named
+
+
+def _problems(
+    given: Problems | None, earlier: SuiteRecord | None
+) -> dict[str, DirichletMultinomial]:
+    if given is None and earlier:
+        given = {name: stored.stored_problem(earlier, name) for name in earlier.problems}
+    if isinstance(given, Mapping):
+        for problem in given.values():
+            require_problem(problem)
+        named = dict(given)
+    else:
+        given = DEFAULT_PROBLEMS if given is None else given
+        named = {}
+        for name in (
+            given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+        ):
+            if earlier and str(name) in earlier.problems:
+                named[name] = stored.stored_problem(earlier, name)
+            else:
+                named[str(name).lower()] = named_problem(name)
+    if not named:
+        raise InputError("There is no problem to run. Name at least one.")
+    return named

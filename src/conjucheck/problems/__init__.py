@@ -1,1 +1,0 @@
-"""Problems: data, a prior, the exact answer, and how to hold draws against it."""

@@ -1,1 +1,0 @@
-"""Run samplers and check what they return."""

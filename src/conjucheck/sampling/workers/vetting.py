@@ -1,0 +1,40 @@
+"""Validate a sampler and its options before any run is sent out."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from inspect import signature
+
+from conjucheck.core.errors import InputError
+from conjucheck.sampling.workers.dispatch import Workers
+from conjucheck.sampling.workers.sandbox import Failure
+
+
+def refuse_parameters(options: Mapping[str, object], single_run: Callable[..., object]) -> None:
+    """Raise `InputError` for an option that belongs to a single run, and not to its sampler."""
+    for name in sorted(options.keys() & signature(single_run).parameters.keys()):
+        raise InputError(
+            f"{name!r} is a setting of `{single_run.__name__}`, and cannot be used for many runs. "
+            "Leave it out. For your own model, give a sampler function that builds and samples it."
+        )
+
+
+def vet(sampler: object, validate: Callable[[], object], workers: Workers) -> Failure | None:
+    """Call `validate`, and return the crash, if any, of importing the sampler.
+
+    For "module:function" it is called in a worker, since an import can end its process.
+    """
+    if not (isinstance(sampler, str) and ":" in sampler):
+        validate()
+        return None
+    ((_, outcome),) = workers.outcomes([(partial(_objection, validate), None)])
+    if isinstance(outcome, str):
+        raise InputError(outcome)
+    return outcome
+
+
+def _objection(validate: Callable[[], object]) -> str | None:
+    try:
+        validate()
+    except InputError as error:
+        return str(error)
+    return None
