@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Mapping
 
 from conjucheck.analytic._arguments import shown
-from conjucheck.analytic._labelled import Labels, checked_labels
+from conjucheck.analytic._labelled import checked_labels
 from conjucheck.core.errors import InputError, listing
+from conjucheck.core.labels import Labels
 
 # One label, or several that stand for the sum of their shares.
 type Categories = str | Iterable[str]

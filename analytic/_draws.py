@@ -9,9 +9,9 @@ from conjucheck.analytic._types import Array, Seed
 from conjucheck.core.errors import InputError
 
 
-def log_draws(alpha: Array, size: int | tuple[int, ...], seed: Seed | None) -> Array:
-    """Draw log shares. A gamma variable of shape 0.001 is below 1e-308 half of the time."""
-    shape = (*_axes(size), len(alpha))
+def log_gammas(alpha: Array, size: int | tuple[int, ...], seed: Seed | None) -> Array:
+    """Draw logs of gamma variables. One of shape 0.001 is below 1e-308 half of the time."""
+    shape = (*_axes(size), *alpha.shape)
     try:
         rng = np.random.default_rng(seed)  # type: ignore[arg-type]
     except (TypeError, ValueError):
@@ -20,8 +20,13 @@ def log_draws(alpha: Array, size: int | tuple[int, ...], seed: Seed | None) -> A
     small = alpha < 1
     logs = rng.standard_gamma(alpha + small, shape)
     np.log(logs, out=logs)
-    logs[..., small] -= rng.standard_exponential((*shape[:-1], small.sum())) / alpha[small]
+    logs[..., small] -= rng.standard_exponential((*_axes(size), small.sum())) / alpha[small]
+    return logs
 
+
+def log_draws(alpha: Array, size: int | tuple[int, ...], seed: Seed | None) -> Array:
+    """Draw log shares, which sum to 1 along the last axis of `alpha`."""
+    logs = log_gammas(alpha, size, seed)
     largest = logs.argmax(axis=-1, keepdims=True)
     logs -= np.take_along_axis(logs, largest, axis=-1)
     # Leaving the largest out of the sum keeps the distance of its share from 1.

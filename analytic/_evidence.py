@@ -46,6 +46,17 @@ def log_factor_against_shares(alpha: Array, shares: Array, counts: Array) -> flo
         return float(_log_sequence(alpha, counts) - fixed)
 
 
+def log_negative_binomial(shape: Array, rate: Array, counts: Array, exposure: Array) -> float:
+    """Return the log probability of Poisson counts whose rates have Gamma priors."""
+    with localcontext(_WIDE):
+        a, b, y, t = map(_decimals, (shape, rate, counts, exposure))
+        value = _sum_log_gamma([first + second for first, second in zip(a, y, strict=True)])
+        value -= _sum_log_gamma([*a, *(count + 1 for count in y)])
+        for own, prior, count, time in zip(a, b, y, t, strict=True):
+            value += own * _log(prior / (prior + time)) + count * _log(time / (prior + time))
+        return float(value)
+
+
 def _log_sequence(alpha: Array, counts: Array) -> Decimal:
     prior, answers = _decimals(alpha), _decimals(counts)
     seen = [(shape, count) for shape, count in zip(prior, answers, strict=True) if count]

@@ -11,9 +11,8 @@ import numpy as np
 from conjucheck.analytic._arguments import is_number, shown
 from conjucheck.analytic._types import Array
 from conjucheck.core.errors import InputError, listing
+from conjucheck.core.labels import Labels, positions
 from conjucheck.core.limits import MAX_CATEGORIES
-
-type Labels = tuple[str, ...]
 
 
 def read_labelled(
@@ -50,11 +49,6 @@ def checked_labels(given: Iterable[object]) -> Labels:
     return labels
 
 
-def numbered_labels(count: int) -> Labels:
-    """Return the labels of categories that were given none."""
-    return tuple(str(number) for number in range(1, count + 1))
-
-
 def aligned(own: Labels | None, values: Array, labels: Labels, noun: str) -> Array:
     """Order values as ``labels``: by their own labels if they have any, otherwise as they are."""
     if own is None:
@@ -64,10 +58,10 @@ def aligned(own: Labels | None, values: Array, labels: Labels, noun: str) -> Arr
                 f"({listing(labels)}). Give one for each category."
             )
         return values
-    positions = {label: position for position, label in enumerate(own)}
+    found = positions(labels, own, [str])
     known = set(labels)
     faults = []
-    if missing := [label for label in labels if label not in positions]:
+    if missing := [label for label in labels if label not in found]:
         faults.append(f"there is no {noun} for {listing(missing)}")
     if unknown := [label for label in own if label not in known]:
         faults.append(f"there is no category {listing(unknown)}")
@@ -76,7 +70,7 @@ def aligned(own: Labels | None, values: Array, labels: Labels, noun: str) -> Arr
             f"The labels do not match: {', and '.join(faults)}. "
             f"Give one {noun} for each of {listing(labels)}."
         )
-    return values[[positions[label] for label in labels]]
+    return values[[found[label] for label in labels]]
 
 
 def refuse_first(wrong: Any, values: Any, labels: Labels | None, noun: str, advice: str) -> None:

@@ -6,16 +6,10 @@ from collections.abc import Iterable
 import numpy as np
 
 from conjucheck.analytic._arguments import is_number, shown
-from conjucheck.analytic._labelled import (
-    Labels,
-    aligned,
-    checked_labels,
-    numbered_labels,
-    read_labelled,
-    refuse_first,
-)
+from conjucheck.analytic._labelled import aligned, checked_labels, read_labelled, refuse_first
 from conjucheck.analytic._types import Array
 from conjucheck.core.errors import InputError
+from conjucheck.core.labels import Labels, numbered
 
 
 def positive_by_label(
@@ -25,7 +19,7 @@ def positive_by_label(
     own, values = read_labelled(given, noun, most=math.inf)
     if len(values) < 2:
         raise InputError(f"The {noun}s are {shown(given)}. Give at least two categories.")
-    names = (own or numbered_labels(len(values))) if labels is None else checked_labels(labels)
+    names = (own or numbered(len(values))) if labels is None else checked_labels(labels)
     values = aligned(own, values, names, noun)
     refuse_first(values <= 0, values, names, noun, "which is not positive. Give a number above 0")
     return names, values
@@ -33,7 +27,7 @@ def positive_by_label(
 
 def matched_shapes(own: Labels, alpha: Array, labels: Labels) -> Array:
     """Order the shapes of a Dirichlet as ``labels``: by position if it has only default labels."""
-    by_position = own == numbered_labels(len(own)) and {*own} != {*labels}
+    by_position = own == numbered(len(own)) and {*own} != {*labels}
     return aligned(None if by_position else own, alpha, labels, "prior value")
 
 

@@ -1,6 +1,7 @@
 """The Beta distribution: the law of one share, or of a sum of shares."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +10,7 @@ from scipy import special
 from conjucheck.analytic import _intervals, _logit_beta
 from conjucheck.analytic._arguments import interval_mass, positive_shapes, probabilities, real_array
 from conjucheck.analytic._special import log_ratio
-from conjucheck.analytic._types import Array, FloatOrArray, float_or_array, read_only
+from conjucheck.analytic._types import Array, FloatOrArray, Indices, float_or_array, read_only
 from conjucheck.core.errors import InputError
 
 
@@ -97,6 +98,16 @@ class Beta:
     def median(self) -> FloatOrArray:
         """The median."""
         return self.quantile(0.5)
+
+    def take(self, entries: Indices) -> Self:
+        """Return some entries of a vector of distributions.
+
+        Examples
+        --------
+        >>> Beta([1, 3, 5], 1).take([1]).mean
+        array([0.75])
+        """
+        return type(self)(*(shape[entries] for shape in self._shapes))
 
     def log_density(self, x: ArrayLike) -> FloatOrArray:
         """Return the log density at ``x``; ``-inf`` outside [0, 1].

@@ -3,9 +3,10 @@
 import numpy as np
 
 from conjucheck.analytic._arguments import shown
-from conjucheck.analytic._labelled import Labels, aligned, read_labelled, refuse_first
+from conjucheck.analytic._labelled import aligned, read_labelled, refuse_first
 from conjucheck.analytic._types import Array
 from conjucheck.core.errors import InputError
+from conjucheck.core.labels import Labels
 from conjucheck.core.limits import MAX_TOTAL
 
 
@@ -27,7 +28,7 @@ def parse_counts(counts: object) -> tuple[Labels | None, Array]:
     Raises
     ------
     InputError
-        If these are not counts, or are beyond `conjucheck.core.limits`.
+        If these are not counts, or are past the limits.
 
     Examples
     --------

@@ -12,9 +12,6 @@ from numpy.typing import ArrayLike
 from conjucheck.analytic import _density, _draws, _evidence, _largest
 from conjucheck.analytic._arguments import real_array, shown
 from conjucheck.analytic._categories import Categories, disjoint_pair, members, partition
-from conjucheck.analytic._labelled import (
-    Labels,
-)
 from conjucheck.analytic._shapes import (
     check_sum_to_one,
     fixed_shares,
@@ -31,6 +28,7 @@ from conjucheck.analytic.predictive import Predictive
 from conjucheck.analytic.ratio import Ratio
 from conjucheck.analytic.shrinkage import Shrinkage
 from conjucheck.core.errors import InputError, listing
+from conjucheck.core.labels import Labels
 
 _MOST_SHOWN = 12
 

@@ -5,17 +5,12 @@ from collections.abc import Iterable
 import numpy as np
 
 from conjucheck.analytic._arguments import is_number, shown
-from conjucheck.analytic._labelled import (
-    Labels,
-    aligned,
-    checked_labels,
-    read_labelled,
-    refuse_first,
-)
+from conjucheck.analytic._labelled import aligned, checked_labels, read_labelled, refuse_first
 from conjucheck.analytic._shapes import matched_shapes
 from conjucheck.analytic._types import Array
 from conjucheck.analytic.dirichlet import Dirichlet
 from conjucheck.core.errors import InputError
+from conjucheck.core.labels import Labels
 from conjucheck.core.limits import MAX_CATEGORIES, MAX_TOTAL, MIN_PRIOR
 
 _NAMED = {"flat": 1.0, "jeffreys": 0.5}
@@ -36,7 +31,7 @@ def make_prior(prior: object, labels: Iterable[object]) -> Dirichlet:
     Raises
     ------
     InputError
-        If the prior is not positive, does not match the labels or is beyond `conjucheck.core.limits`.
+        If the prior is not positive, does not match the labels or is past the limits.
 
     Examples
     --------

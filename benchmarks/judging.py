@@ -5,35 +5,26 @@ from functools import cache
 from conjucheck.checks.causes import likely_causes
 from conjucheck.checks.orientation import oriented
 from conjucheck.checks.verdict import assess
-from conjucheck.core.draws import Draws
 from conjucheck.core.levels import FALSE_ALARM
-from conjucheck.families.dirichlet.faults import suspects
-from conjucheck.families.dirichlet.posterior import DirichletTarget
-from conjucheck.families.distributions.problem import ScalarTarget
+from conjucheck.core.sources import draws_in
+from conjucheck.families.registry import as_problem
 
 
-def judgement_of(values, problem):
-    target = _target(problem)
-    draws = oriented(Draws(values.astype(float), bare=True), target, FALSE_ALARM)
-    return assess(draws.values, target).judgement
+def judgement_of(draws, problem):
+    posterior = (_problem(*problem.items()) if isinstance(problem, dict) else problem).posterior
+    values = oriented(draws_in(draws, posterior.variables), posterior, FALSE_ALARM).values
+    return assess(values, posterior).judgement
 
 
-def explained(values, problem):
+def explained(draws, problem):
     """Return the judgement, and the names of the causes that are offered."""
-    target = _target(problem)
-    assessment = assess(values, target)
-    causes = likely_causes(values, target, assessment, suspects(problem, values))
-    return assessment.judgement, [cause.name for cause in causes]
-
-
-def _target(problem):
-    return (
-        _scalars(*problem.items())
-        if isinstance(problem, dict)
-        else DirichletTarget(problem.posterior)
-    )
+    values = draws_in(draws, problem.posterior.variables).values
+    assessment = assess(values, problem.posterior)
+    return assessment.judgement, [
+        cause.name for cause in likely_causes(values, problem, assessment)
+    ]
 
 
 @cache
-def _scalars(*laws):
-    return ScalarTarget(dict(laws))
+def _problem(*laws):
+    return as_problem(dict(laws))

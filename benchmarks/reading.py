@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import publish, table
+from conjucheck import Variable
 from conjucheck.files import read_counts, read_draws
 
 ROWS = 1_000_000
@@ -63,7 +64,7 @@ def best_times(*readers: Callable[[], object]) -> np.ndarray:
 
 def main() -> None:
     def draws(path: Path) -> object:
-        return read_draws([path], LABELS)
+        return read_draws([path], [Variable("theta", {"category": LABELS}, simplex=True)])
 
     cases = [
         ("Answers, CSV", write_answers, partial(read_counts, column="phone"), pd.read_csv),

@@ -1,51 +1,58 @@
-"""Fit the Dirichlet-multinomial model to given data, compiling as seldom as the sampler allows."""
+"""Fit a family's model to given data, compiling as seldom as the sampler allows."""
 
 import json
 import time
-from collections.abc import Sequence
-from functools import lru_cache
-from typing import Any
+from collections.abc import Callable, Hashable, Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import ArrayLike
+import pymc as pm
 
-from conjucheck.models.dirichlet_multinomial import dirichlet_multinomial
-from conjucheck.models.samplers import SAMPLERS, Fit, Request
+from conjucheck.core.settings import RunSettings
+from conjucheck.models.samplers import SAMPLERS, Fit
+
+if TYPE_CHECKING:
+    from nutpie.compile_pymc import CompiledPyMCModel
 
 # These mean the same to nutpie as to pm.sample. Any other option has to go through PyMC.
 _NUTPIE_OPTIONS = {"cores", "target_accept", "adaptation", "maxdepth"}
+# Room for every shape among the named problems.
+_MOST_COMPILED = 16
+_COMPILED: dict[Hashable, "CompiledPyMCModel"] = {}
 
 
-def fit_counts(
-    counts: ArrayLike, prior: ArrayLike, labels: Sequence[str], sampler: str, request: Request
+def refit(
+    family: Hashable,
+    build: Callable[[], pm.Model],
+    data: Mapping[str, np.ndarray],
+    sampler: str,
+    settings: RunSettings,
 ) -> Fit:
-    """Sample the model. nutpie compiles once for each number of categories."""
-    if sampler != "nutpie" or not set(request.options) <= _NUTPIE_OPTIONS:
-        return SAMPLERS[sampler](dirichlet_multinomial(counts, prior, labels), request)
+    """Sample the model that `build` makes. nutpie compiles once for each shape of the data."""
+    if sampler != "nutpie" or not data or not set(settings.options) <= _NUTPIE_OPTIONS:
+        return SAMPLERS[sampler](build(), settings)
     import nutpie
 
-    compiled = _compiled(len(labels)).with_data(counts=counts, prior=prior)
+    key = family, *(values.shape for values in data.values())
+    if key not in _COMPILED:
+        if len(_COMPILED) == _MOST_COMPILED:
+            del _COMPILED[next(iter(_COMPILED))]
+        _COMPILED[key] = nutpie.compile_pymc_model(build(), freeze_model=False)
+    compiled = _COMPILED[key].with_data(**{name: data[name].astype(float) for name in data})
     started = time.perf_counter()
-    data = nutpie.sample(
+    tree = nutpie.sample(
         compiled,
-        draws=request.draws,
-        tune=1 if request.tune == 0 else request.tune,  # nutpie panics at 0
-        chains=request.chains,
-        seed=request.seed,
+        draws=settings.draws,
+        tune=1 if settings.tune == 0 else settings.tune,  # nutpie panics at 0
+        chains=settings.chains,
+        seed=settings.seed,
         save_warmup=False,
-        progress_bar=request.progress,
-        **request.options,
+        progress_bar=settings.progress,
+        **settings.options,
     )
     seconds = time.perf_counter() - started
-    data["posterior"] = data.posterior.to_dataset().assign_coords(category=list(labels))
-    settings = json.loads(data.sample_stats.attrs["inference_library_settings"])["settings"]
-    return Fit(data, seconds, settings["num_tune"])
-
-
-@lru_cache(maxsize=16)
-def _compiled(categories: int) -> Any:
-    import nutpie
-
-    ones = np.ones(categories)
-    model = dirichlet_multinomial(ones, ones, [str(index) for index in range(categories)])
-    return nutpie.compile_pymc_model(model, freeze_model=False)
+    # The labels are those of the data that it was compiled with.
+    posterior = tree.posterior.to_dataset()
+    tree["posterior"] = posterior.drop_vars(set(posterior.coords) - {"chain", "draw"})
+    used = json.loads(tree.sample_stats.attrs["inference_library_settings"])["settings"]
+    return Fit(tree, seconds, used["num_tune"])

@@ -3,7 +3,7 @@
 import inspect
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -11,19 +11,8 @@ import numpy as np
 import pymc as pm
 import pytensor
 
+from conjucheck.core.settings import RunSettings
 from conjucheck.models.timing import watching
-
-
-@dataclass(frozen=True)
-class Request:
-    """What to sample. `tune` of None leaves the warm-up to the sampler."""
-
-    draws: int
-    chains: int
-    seed: int
-    tune: int | None = None
-    progress: bool = False
-    options: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -42,8 +31,8 @@ _SAMPLE_OPTIONS = {*inspect.signature(pm.sample).parameters}
 _ONE_PROCESS = {"cores": 1}
 
 
-def _sample(model: pm.Model, request: Request, **options: Any) -> Fit:
-    progress = options.get("progressbar", request.progress)
+def _sample(model: pm.Model, run: RunSettings, **options: Any) -> Fit:
+    progress = options.get("progressbar", run.progress)
     defaults: dict[str, Any] = {
         "progressbar": progress,
         "quiet": not progress,
@@ -53,10 +42,10 @@ def _sample(model: pm.Model, request: Request, **options: Any) -> Fit:
         defaults |= _ONE_PROCESS
     with watching(with_jax=options["nuts_sampler"] in ("numpyro", "blackjax")) as compiling:
         data = pm.sample(
-            draws=request.draws,
-            tune=request.tune,
-            chains=request.chains,
-            random_seed=request.seed,
+            draws=run.draws,
+            tune=run.tune,
+            chains=run.chains,
+            random_seed=run.seed,
             model=model,
             **defaults | options,
         )
@@ -72,37 +61,37 @@ def _split(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     return general, {name: value for name, value in options.items() if name not in general}
 
 
-def _nuts(library: str, model: pm.Model, request: Request, **defaults: str) -> Fit:
-    options = dict(request.options)
+def _nuts(library: str, model: pm.Model, run: RunSettings, **defaults: str) -> Fit:
+    options = dict(run.options)
     nested = options.pop("nuts", {})
     general, kernel = _split({**defaults, **options, **nested})
     if kernel:
         general["nuts"] = kernel
     # Always named: left alone, PyMC picks nutpie whenever it is installed.
-    return _sample(model, request, nuts_sampler=library, **general)
+    return _sample(model, run, nuts_sampler=library, **general)
 
 
-def _jax_nuts(library: str, model: pm.Model, request: Request) -> Fit:
+def _jax_nuts(library: str, model: pm.Model, run: RunSettings) -> Fit:
     import jax
     import pymc.sampling.jax  # noqa: F401  (asks for devices, which works until JAX is first used)
 
     # Earlier JAX calls in this process may have settled the precision and the number of devices.
     # Parallel chains need a device each; vectorized ones are slower to compile.
-    method = "parallel" if jax.local_device_count() >= request.chains else "vectorized"
+    method = "parallel" if jax.local_device_count() >= run.chains else "vectorized"
     with jax.enable_x64(pytensor.config.floatX == "float64"):
-        return _nuts(library, model, request, chain_method=method)
+        return _nuts(library, model, run, chain_method=method)
 
 
-def _step(method: Any, model: pm.Model, request: Request) -> Fit:
-    general, kernel = _split(request.options)
+def _step(method: Any, model: pm.Model, run: RunSettings) -> Fit:
+    general, kernel = _split(run.options)
     with model:
-        step = method(rng=request.seed, **kernel)
-    return _sample(model, request, nuts_sampler="pymc", step=step, **general)
+        step = method(rng=run.seed, **kernel)
+    return _sample(model, run, nuts_sampler="pymc", step=step, **general)
 
 
-def _smc(model: pm.Model, request: Request) -> Fit:
-    defaults = {"progressbar": request.progress, "compute_convergence_checks": False}
-    options = {**defaults, **_ONE_PROCESS, **request.options}
+def _smc(model: pm.Model, run: RunSettings) -> Fit:
+    defaults = {"progressbar": run.progress, "compute_convergence_checks": False}
+    options = {**defaults, **_ONE_PROCESS, **run.options}
     kernel: Any = options.pop("kernel", pm.smc.IMH)
 
     def timed_kernel(**settings: Any) -> Any:
@@ -112,23 +101,23 @@ def _smc(model: pm.Model, request: Request) -> Fit:
 
     with watching() as compiling:
         data = pm.sample_smc(
-            request.draws,
+            run.draws,
             timed_kernel,
-            chains=request.chains,
-            random_seed=request.seed,
+            chains=run.chains,
+            random_seed=run.seed,
             model=model,
             **options,
         )
     seconds = compiling.left_out_of(float(data.sample_stats.attrs["_t_sampling"]))
     stages = data.sample_stats["log_marginal_likelihood"].values
-    finals = [np.hstack(np.atleast_1d(chain))[-1] for chain in stages.reshape(request.chains, -1)]
+    finals = [np.hstack(np.atleast_1d(chain))[-1] for chain in stages.reshape(run.chains, -1)]
     # Each chain estimates the evidence without bias, but not its logarithm.
-    evidence = np.logaddexp.reduce(np.array(finals, dtype=float)) - np.log(request.chains)
+    evidence = np.logaddexp.reduce(np.array(finals, dtype=float)) - np.log(run.chains)
     return Fit(data, seconds, log_evidence=float(evidence))
 
 
-def _advi(model: pm.Model, request: Request) -> Fit:
-    options = {"progressbar": request.progress, **request.options}
+def _advi(model: pm.Model, run: RunSettings) -> Fit:
+    options = {"progressbar": run.progress, **run.options}
     first_step: list[float] = []
 
     def note_first_step(*_: object) -> None:
@@ -137,15 +126,15 @@ def _advi(model: pm.Model, request: Request) -> Fit:
 
     callbacks = [note_first_step, *options.pop("callbacks", ())]
     with model:
-        fitted = pm.fit(method="advi", random_seed=request.seed, callbacks=callbacks, **options)
+        fitted = pm.fit(method="advi", random_seed=run.seed, callbacks=callbacks, **options)
         seconds = time.perf_counter() - first_step[0]
-        pooled = fitted.sample(request.draws * request.chains, random_seed=request.seed).posterior
-    grid = np.arange(request.draws * request.chains).reshape(request.chains, -1)
+        pooled = fitted.sample(run.draws * run.chains, random_seed=run.seed).posterior
+    grid = np.arange(run.draws * run.chains).reshape(run.chains, -1)
     flat = pooled.to_dataset().isel(chain=0, drop=True).drop_vars("draw").rename(draw="pooled")
     return Fit(flat.isel(pooled=(("chain", "draw"), grid)), seconds)
 
 
-SAMPLERS: dict[str, Callable[[pm.Model, Request], Fit]] = {
+SAMPLERS: dict[str, Callable[[pm.Model, RunSettings], Fit]] = {
     "pymc": partial(_nuts, "pymc"),
     "nutpie": partial(_nuts, "nutpie"),
     "numpyro": partial(_jax_nuts, "numpyro"),

@@ -1,7 +1,7 @@
 import pytest
 
 from conjucheck import pytest_plugin
-from conjucheck.families.dirichlet.named import DEFAULT_PROBLEMS
+from conjucheck.families.registry import DEFAULT_PROBLEMS
 
 
 @pytest.fixture

@@ -35,10 +35,11 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     """Run a test that asks for `conjucheck_problem` once for each named problem."""
     if "conjucheck_problem" not in metafunc.fixturenames:
         return
-    from conjucheck.families.dirichlet.named import DEFAULT_PROBLEMS, named_problem
+    from conjucheck.families.registry import DEFAULT_PROBLEMS, expanded, named_problem
 
     marker = metafunc.definition.get_closest_marker("conjucheck_problems")
-    given = marker.args if marker else (), metafunc.config.getoption("--conjucheck-problem") or ()
+    option = metafunc.config.getoption("--conjucheck-problem") or ()
+    given = expanded(marker.args if marker else ()), expanded(option)
     for name in (*given[0], *given[1]):
         named_problem(name)  # a misspelt name must not quietly select nothing
     marked, chosen = (list(dict.fromkeys(name.lower() for name in names)) for names in given)
@@ -51,7 +52,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 @pytest.fixture
 def conjucheck_problem(request: pytest.FixtureRequest) -> Any:
     """Return each named problem in turn; the ``conjucheck_problems`` marker chooses some."""
-    from conjucheck.families.dirichlet.named import named_problem
+    from conjucheck.families.registry import named_problem
 
     return named_problem(request.param)
 

@@ -86,10 +86,10 @@ def test_one_corrupt_draw_is_not_blamed_on_warm_up_or_a_chain(place, nuts_draws,
     assert f"draw {place[1]} of chain {place[0]}:" in cause.text
 
 
-def test_chains_that_are_equally_wrong_throughout_get_no_partial_cause(rng):
+def test_chains_that_are_equally_wrong_throughout_are_only_called_shifted(rng):
     results = [cc.check(rng.normal(0.075, 1, (4, 1000)), {"x": stats.norm()}) for _ in range(30)]
     assert sum(result.verdict == "fail" for result in results) > 15
-    assert not any(result.causes for result in results)
+    assert {cause.name for result in results for cause in result.causes} == {"shifted"}
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,6 @@ from benchmarks import chains, faults
 from benchmarks.correct import KINDS, Imitation, RealRun
 from conjucheck.checks.verdict import assess
 from conjucheck.core.records import Diagnostics
-from conjucheck.families.dirichlet.posterior import DirichletTarget
 
 IMITATED = [
     name for name, kind in KINDS.items() if not isinstance(kind, RealRun) and "1000 cat" not in name
@@ -161,5 +160,5 @@ def test_divergences_withhold_a_pass_only_at_a_low_ess(
     ess, divergences, verdict, nuts_draws, phones
 ):
     diagnostics = Diagnostics((1.0,) * 4, (ess,) * 4, divergences, None)
-    found = assess(nuts_draws, DirichletTarget(phones.posterior), diagnostics=diagnostics)
+    found = assess(nuts_draws, phones.posterior, diagnostics=diagnostics)
     assert found.judgement.verdict == verdict

@@ -127,8 +127,9 @@ def test_a_closed_pipe_costs_neither_the_files_nor_the_status(start, tmp_path):
 
 def test_a_full_disk_costs_neither_the_verdict_nor_the_old_file(start, tmp_path):
     (tmp_path / "out.json").write_text("old")
-    command = f"{COMPARE} --sampler exact --output out.json"
+    command = f"{COMPARE} --sampler exact --output out.json --save run.nc"
     status, out, err = outcome(start(command, file_size=1000))
     assert (status, out[:4], (tmp_path / "out.json").read_text()) == (2, "PASS", "old")
-    assert err == "Error: out.json: Cannot write the file: File too large.\n"
+    cause = "Cannot write the file: File too large."
+    assert err == f"Error: out.json: {cause}\nrun.nc: {cause}\n"
     assert sorted(path.name for path in tmp_path.iterdir()) == ["mine.py", "out.json"]

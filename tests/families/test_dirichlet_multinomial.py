@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 import conjucheck as cc
-from conjucheck.families.dirichlet.named import PROBLEMS
 from conjucheck.families.dirichlet.posterior import DirichletTarget
+from conjucheck.families.registry import PROBLEMS
 
 
 def test_the_posterior_adds_counts_and_prior_by_label():

@@ -5,7 +5,9 @@ import xarray as xr
 
 import conjucheck as cc
 from conjucheck.core.draws import Draws
-from conjucheck.files import read_draws, read_scalars, save_run, stored_problem
+from conjucheck import DirichletMultinomial
+from conjucheck.files import save_run, saved_problem
+from tests.files.reading import read_draws, read_scalars
 
 LABELS = ("iPhone", "Android", "Windows", "\u00d6vriga")
 VALUES = np.random.default_rng(1).dirichlet([195, 245, 72, 51], (2, 15))
@@ -43,7 +45,7 @@ def test_netcdf_without_groups(tmp_path):
 def test_netcdf_that_is_cut_off(arviz_file, write, refusal):
     path = write(arviz_file.read_bytes()[:-100], "cut.nc")
     assert "cut off" in refusal(read_draws, [path], LABELS)
-    assert "cut off" in refusal(stored_problem, path)
+    assert "cut off" in refusal(saved_problem, path)
 
 
 def test_prior_draws_are_not_a_posterior(tmp_path, refusal):
@@ -68,14 +70,14 @@ def test_a_saved_run_reads_back(tmp_path, labels, totals):
     assert np.array_equal(draws.values, VALUES)
     assert (draws.labels, draws.notes) == (labels, ("Hi.",))
     assert (draws.divergences, draws.gradients) == totals
-    assert stored_problem(path) == (labels, counts, prior)
+    assert saved_problem(path) == (labels, counts, prior)
     with xr.open_datatree(path) as tree:
         assert tree.posterior["theta"].sel(category=labels[1], chain=1, draw=2) == VALUES[1, 2, 1]
 
 
 def test_other_files_store_no_problem(arviz_file, data):
-    assert stored_problem(arviz_file) is None
-    assert stored_problem(data / "r-draws-df.csv") is None
+    assert saved_problem(arviz_file) is None
+    assert saved_problem(data / "r-draws-df.csv") is None
 
 
 def test_npy_whole_or_a_file_a_chain(tmp_path):
@@ -103,7 +105,7 @@ def test_bad_npy(tmp_path, write, refusal, array, cut, cause):
 
 def test_a_run_saved_with_schema_1(data):
     path, labels = data / "run-schema-1.nc", ("tea", "coffee", "kr\u00e4uter")
-    assert stored_problem(path) == (labels, (30, 50, 7), (2, 1, 0.5))
+    assert saved_problem(path) == (labels, (30, 50, 7), (2, 1, 0.5))
     draws = read_draws([path], labels)
     assert (draws.labels, draws.divergences, draws.gradients, draws.notes) == (labels, 0, 842, ())
     assert draws.values.shape == (2, 100, 3)

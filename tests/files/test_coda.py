@@ -3,7 +3,7 @@ import shutil
 import numpy as np
 import pytest
 
-from conjucheck.files import read_draws, read_scalars
+from tests.files.reading import read_draws, read_scalars
 
 LABELS = ("iPhone", "Android", "Windows", "Other")
 

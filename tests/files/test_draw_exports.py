@@ -7,7 +7,7 @@ import xarray as xr
 
 from conjucheck.cli.problem_options import ProblemOptions
 from conjucheck.core.errors import InputError
-from conjucheck.files import read_draws, read_scalars
+from tests.files.reading import read_draws, read_scalars
 from conjucheck.files.selection import entries_of
 
 LABELS = ("tea", "café", "milk")

@@ -5,7 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from conjucheck.files import draw_csv, read_draws, read_scalars
+from conjucheck.files import draw_csv
+from tests.files.reading import read_draws, read_scalars
 
 LABELS = ("iPhone", "Android", "Windows", "Other")
 VALUES = np.random.default_rng(1).dirichlet([195, 245, 72, 51], (2, 15))

@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import conjucheck as cc
-from conjucheck.report.exact import ExactSummary
 from conjucheck.report.wording import short_labels
 
 DRINKS = ("tea", "coffee", "cocoa")

@@ -11,7 +11,8 @@ from conjucheck.checks.longrun import Averages, Function, Spectra
 from conjucheck.checks.mixing import Mixing, find_bottleneck, find_multiplicity
 from conjucheck.checks.pairs import most_related
 from conjucheck.checks.wording import RADIUS
-from conjucheck.core.posterior import Floats, Scores, Series
+from conjucheck.core.arrays import Floats, Series
+from conjucheck.core.posterior import Scores
 from conjucheck.core.records import Kind
 
 _FAR_TAIL = 0.01
@@ -93,19 +94,19 @@ def run_battery(values: Floats, scores: Scores, labels: tuple[str, ...], ci_prob
         every -= centre.astype(np.float32)[:, None, None]
         spread, joint = Spectra.of(every, _excess_square, multiplicity), every[count:].copy()
     # Variables that may depend on each other give their average a larger variance, never a smaller.
-    pooled = every if scores.marginal_only and not len(joint) else every[count:]
-    squares, dimension = np.einsum("qcd,qcd->cd", pooled, pooled)[None], len(pooled)
+    pooled = every[count:] if len(joint) else every
+    squares, dimension = _sum_of_squares(pooled), len(pooled)
     del every, pooled  # half the size of the draws or more
     excess, own, rest = mixing.estimate(spread), slice(count), slice(count, None)
     # With two categories, the second is 1 minus the first, so it is no further test.
-    distinct = 1 if count == 2 and len(joint) == 1 else count
+    distinct = 1 if count == 2 and len(joint) == 1 and not scores.marginal_only else count
     return Battery(
         location=_t_tests(Kind.LOCATION, labels, shifts.part(own), 1, distinct),
         spread=_t_tests(Kind.SPREAD, labels, excess.part(own), 2, distinct),
         overall_spread=_t_tests(
             Kind.OVERALL_SPREAD,
             ("all together",),
-            mixing.averages(squares / dimension - 1),
+            mixing.averages(squares, lambda total: total / np.float32(dimension) - np.float32(1)),
             2 / dimension,
         ),
         tails=tuple(
@@ -115,8 +116,8 @@ def run_battery(values: Floats, scores: Scores, labels: tuple[str, ...], ci_prob
         ),
         others=(
             *_shape_tests(scores.marginal, labels, mixing),
-            *_joint_tests(scores, shifts.part(rest), excess.part(rest), squares, mixing),
-            *_dependence_tests(joint, scores.joint_names, mixing),
+            *_joint_tests(scores, joint, shifts.part(rest), excess.part(rest), mixing),
+            *_dependence_tests(joint, scores, mixing),
         ),
         mixing=mixing,
     )
@@ -124,6 +125,10 @@ def run_battery(values: Floats, scores: Scores, labels: tuple[str, ...], ci_prob
 
 def _excess_square(scores: Series) -> Series:
     return scores * scores - np.float32(1)
+
+
+def _sum_of_squares(scores: Series) -> Series:
+    return np.einsum("qcd,qcd->cd", scores, scores)[None]
 
 
 def _t_tests(
@@ -196,15 +201,18 @@ def _shape_tests(scores: Series, labels: tuple[str, ...], mixing: Mixing) -> lis
 
 
 def _joint_tests(
-    scores: Scores, shifts: Averages, excess: Averages, squares: Series, mixing: Mixing
+    scores: Scores, centred: Series, shifts: Averages, excess: Averages, mixing: Mixing
 ) -> list[Tests]:
     """Test each joint score, their sums along the named directions, and their radius."""
     size = len(scores.joint)
     if size < 2:
         return []
     along = [np.tensordot(np.float32(unit), scores.joint, 1) for unit in scores.directions.values()]
-    radius = np.interp(squares[0], *_chi_squared_scores(size))
-    series, names = np.stack([*along, radius]).astype(np.float32), (*scores.directions, RADIUS)
+    parts = [centred[run] for run in scores.runs]
+    radii = [np.interp(_sum_of_squares(part)[0], *_chi_squared_scores(len(part))) for part in parts]
+    series = np.stack([*along, *radii], dtype=np.float32)
+    firsts = [f", with {scores.joint_names[run.start]}" * (len(parts) > 1) for run in scores.runs]
+    names = (*scores.directions, *(RADIUS + first for first in firsts))
     centres = mixing.averages(series)
     plain = np.abs(centres.mean) > _PLAIN_SHIFT * centres.error(1)
     series -= (centres.mean * plain).astype(np.float32)[:, None, None]
@@ -227,9 +235,12 @@ def _chi_squared_scores(dof: int) -> tuple[Floats, Floats]:
     return np.where(scores < 0, lower, upper), scores
 
 
-def _dependence_tests(joint: Series, names: tuple[str, ...], mixing: Mixing) -> list[Tests]:
+def _dependence_tests(centred: Series, scores: Scores, mixing: Mixing) -> list[Tests]:
     """Test the products of the most related pairs of joint scores."""
-    if len(joint) < 2:
-        return []
-    pairs, products, looked_at = most_related(joint, names)
-    return [_t_tests(Kind.DEPENDENCE, pairs, mixing.averages(products), 1, looked_at)]
+    runs = [run for run in scores.runs if run.stop - run.start > 1]
+    found = [most_related(centred[run], scores.joint_names[run]) for run in runs]
+    looked_at = sum(count for _, _, count in found)
+    return [
+        _t_tests(Kind.DEPENDENCE, pairs, mixing.averages(products), 1, looked_at)
+        for pairs, products, _ in found
+    ]

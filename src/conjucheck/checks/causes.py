@@ -1,14 +1,21 @@
 """Name the likely cause of a fail: offer only what fits the draws, and better than its rivals."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 import numpy as np
 from scipy.special import stdtr
 
 from conjucheck.checks.longrun import Spectra
+from conjucheck.checks.rescaled import rescalings
 from conjucheck.checks.verdict import Assessment, Workings, assess
-from conjucheck.core.posterior import Floats, Series, Suspect, Target
+from conjucheck.core import faults
+from conjucheck.core.arrays import Floats, Series
+from conjucheck.core.errors import UnsupportedError
+from conjucheck.core.problem import Problem
 from conjucheck.core.records import Cause, Kind, Verdict
+from conjucheck.core.rounding import Rounding
+from conjucheck.core.variables import split
 
 # The draws must pass at this level once the cause is allowed for.
 _FITS = 0.002
@@ -21,27 +28,33 @@ _UNLIKE = 1e-4
 _WARM_UP_SHARES = (0.1, 0.25, 0.55)
 # Exact draws give a normal score this far out once in 25 million.
 _FAR_SCORE, _MOST_CORRUPT = 5.5, 10
+# A posterior whose means are this many sd from the draws' is spared the full test.
+_HOPELESS_SD = 1.0
+# An error of this size in the log density, or this much mass out of reach, can show in a run.
+_VISIBLE_NOISE, _VISIBLE_MASS = 0.1, 0.005
 
 
-def likely_causes(
-    values: Floats, target: Target, assessment: Assessment, suspects: Iterable[Suspect]
-) -> tuple[Cause, ...]:
-    """Return the best explanation of a fail, and any that the draws cannot tell from it."""
+def likely_causes(values: Floats, problem: Problem, assessment: Assessment) -> tuple[Cause, ...]:
+    """Return the best explanation of a fail, and any that the draws cannot tell from it.
+
+    The family's own faults say the most, so they go first, and bare descriptions last.
+    """
     judgement, workings = assessment.judgement, assessment.workings
     if judgement.verdict != Verdict.FAIL or workings is None:
         return ()
     kinds = {finding.kind for finding in judgement.findings}
     if kinds <= {Kind.WRONG_MODEL, Kind.WRONG_SUMMARY}:
         return ()
-    repeated = Cause("repeated-chain", "A chain repeats another: did they get the same seed?")
     if Kind.REPEATED_CHAIN in kinds:
-        return (repeated,)
-    if found := _best_suspects(values, assessment, suspects):
+        return (faults.REPEATED_CHAIN.cause("A chain repeats another"),)
+    if found := _best_fitting(values, assessment, problem.faults(values)):
         return found
     for cause, rest in _faulty_parts(values, workings):
-        if _explains(assess(rest, target, _FITS), assessment):
+        if _explains(assess(rest, problem.posterior, _FITS), assessment):
             return (cause,)
-    return ()
+    return _single_precision(values, problem) or _best_fitting(
+        values, assessment, rescalings(problem.posterior, workings)
+    )
 
 
 def _explains(trial: Assessment, failed: Assessment) -> bool:
@@ -61,13 +74,20 @@ def _explains(trial: Assessment, failed: Assessment) -> bool:
     )
 
 
-def _best_suspects(
-    values: Floats, failed: Assessment, suspects: Iterable[Suspect]
+def _best_fitting(
+    values: Floats, failed: Assessment, suspects: Iterable[faults.Fault]
 ) -> tuple[Cause, ...]:
     misfits: list[tuple[float, Cause]] = []
-    weights = None
+    weights, means = None, values.mean(axis=(0, 1))
     for suspect in suspects:
-        trial = assess(values, suspect.target, _FITS)
+        if suspect.posterior is None:
+            continue
+        law = suspect.posterior.marginals
+        if suspect.name != faults.SHIFTED.name and np.any(
+            np.abs(means - law.mean) > _HOPELESS_SD * np.sqrt(law.variance)
+        ):
+            continue
+        trial = assess(values, suspect.posterior, _FITS)
         if trial.workings and _explains(trial, failed):
             scores, battery = trial.workings.scores, trial.workings.battery
             series = scores.marginal if scores.marginal_only else scores.joint
@@ -78,9 +98,10 @@ def _best_suspects(
             ]
             moments = series.mean(axis=(1, 2)), np.square(series).mean(axis=(1, 2)) - 1
             misfit = float(weights @ np.square(moments).sum(axis=1))
-            misfits.append((misfit + _PRICE * suspect.fitted, suspect.cause))
+            cause = suspect.cause(f"These draws match {suspect.formula}")
+            misfits.append((misfit + _PRICE * suspect.fitted, cause))
     misfits.sort(key=lambda entry: entry[0])
-    return tuple(cause for misfit, cause in misfits if misfit <= misfits[0][0] + _TIE)
+    return tuple(dict.fromkeys(each for misfit, each in misfits if misfit <= misfits[0][0] + _TIE))
 
 
 def _faulty_parts(values: Floats, workings: Workings) -> Iterator[tuple[Cause, Floats]]:
@@ -92,22 +113,25 @@ def _faulty_parts(values: Floats, workings: Workings) -> Iterator[tuple[Cause, F
     if 0 < far.sum() <= _MOST_CORRUPT and not far[:, 0].any():
         chain, draw = np.argwhere(far)[0]
         more = f" and {far.sum() - 1} more" * bool(far.sum() > 1)
-        text = f"The draws are right without draw {draw:,} of chain {chain}{more}: is it corrupt?"
+        text = f"The draws are right without draw {draw:,} of chain {chain}{more}"
         previous = np.maximum.accumulate(np.where(far, 0, np.arange(draws)), axis=1)
-        yield Cause("corrupt-draw", text), np.take_along_axis(values, previous[..., None], axis=1)
+        yield (
+            faults.CORRUPT_DRAW.cause(text),
+            np.take_along_axis(values, previous[..., None], axis=1),
+        )
         return
     astray = np.median(reach, axis=1) > _FAR_SCORE
     for cut in (int(share * draws) for share in _WARM_UP_SHARES):
         transient = far[:, 0].any() and not astray.any()
         if cut and (transient or _unlike(scores[:, :, :cut], scores[:, :, cut:])):
             text = f"The draws are right without the first {cut:,} of each chain"
-            yield Cause("warm-up-left-in", f"{text}: is warm-up left in?"), values[:, cut:]
+            yield faults.WARM_UP_LEFT_IN.cause(text), values[:, cut:]
     if chains > 1:
         oddness = np.maximum(np.abs(scores.mean(axis=2)), np.abs(scores.std(axis=2) - 1))
         chain = int(oddness.max(axis=0).argmax())
         if astray[chain] or _unlike(scores[:, [chain]], np.delete(scores, chain, 1)):
-            text = f"The draws are right without chain {chain}: did it get stuck or start badly?"
-            yield Cause("stray-chain", text), np.delete(values, chain, 0)
+            text = f"The draws are right without chain {chain}"
+            yield faults.STRAY_CHAIN.cause(text), np.delete(values, chain, 0)
 
 
 def _unlike(part: Series, rest: Series) -> bool:
@@ -118,3 +142,22 @@ def _unlike(part: Series, rest: Series) -> bool:
     statistics = np.abs(both[0].mean(axis=(1, 2)) - usual.mean) / np.maximum(error, 1e-12)
     p_values = 2 * stdtr(np.maximum(usual.dof, 1), -statistics)
     return bool(p_values.min() * len(p_values) < _UNLIKE)
+
+
+def _single_precision(values: Floats, problem: Problem) -> tuple[Cause, ...]:
+    """Blame float32, if the draws were made in it and the problem is beyond it."""
+    single, law = np.finfo(np.float32), problem.posterior.marginals
+    noise = float(single.eps * problem.magnitude)
+    lost = float(np.max(np.diff(law.cdf(np.array([[0.0], [single.tiny]])), axis=0)))
+    if noise > _VISIBLE_NOISE:
+        why = f"this problem's log density has rounding errors of up to {noise:.1g}"
+    elif lost > _VISIBLE_MASS:
+        why = f"{lost:.0%} of one variable's mass lies below the smallest number"
+    else:
+        return ()
+    in_single = Rounding.of(values).single
+    with suppress(UnsupportedError), np.errstate(all="ignore"):
+        # A sampler may work in float32 and leave the last transform to us.
+        points = problem.unconstrain(split(values[0, :200], problem.posterior.variables))
+        in_single |= np.allclose(points, points.astype(np.float32), rtol=0, atol=1e-13)
+    return (faults.FLOAT32.cause(f"The draws were made in float32, where {why}"),) * in_single

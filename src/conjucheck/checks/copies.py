@@ -3,12 +3,14 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.fft import irfft, next_fast_len, rfft
 from scipy.special import betainc
 
 from conjucheck.checks.budget import SHARES
 from conjucheck.checks.findings import Ranked
-from conjucheck.core.posterior import Floats, Scores, Series
+from conjucheck.core.arrays import Floats, Series
+from conjucheck.core.posterior import Scores
 from conjucheck.core.records import Finding, Kind, Unit
 
 # So many moves, each of this many rounding steps, never agree by chance.
@@ -21,11 +23,12 @@ _SHADOW_CORRELATION = 0.95
 _FARTHEST_SCORE = 3
 
 
-def repeated_chains(values: Floats, scores: Scores) -> list[Ranked]:
+def repeated_chains(values: Floats, scores: Scores, discrete: NDArray[np.bool_]) -> list[Ranked]:
     """Find a chain that copies an earlier one, exactly at any lag or nearly in step."""
     if len(values) < 2 or values.shape[1] < 2:
         return []
-    pair = _copy(values) if _moves_are_fine(scores) else None
+    steps = np.where(discrete, np.inf, scores.rounding)
+    pair = _copy(values) if _moves_are_fine(scores.marginal, steps) else None
     found = (*pair, 0.0, 1.0) if pair else _shadow(scores.marginal)
     if not found:
         return []
@@ -35,12 +38,12 @@ def repeated_chains(values: Floats, scores: Scores) -> list[Ranked]:
     return [Ranked(math.inf, finding)]
 
 
-def _moves_are_fine(scores: Scores) -> bool:
+def _moves_are_fine(scores: Series, steps: Floats) -> bool:
     """Tell whether moves span many steps of the rounding: on a coarse grid, paths meet anyway."""
-    finest = np.argsort(scores.rounding)[:_COMPARED_VARIABLES]
-    moves = np.abs(np.diff(scores.marginal[finest, :_COMPARED_CHAINS, :1000]))
+    finest = np.argsort(steps)[:_COMPARED_VARIABLES]
+    moves = np.abs(np.diff(scores[finest, :_COMPARED_CHAINS, :1000]))
     typical = moves.sum(axis=(1, 2)) / np.maximum(np.count_nonzero(moves, axis=(1, 2)), 1)
-    choices = np.maximum(typical / np.maximum(scores.rounding[finest], 1e-9), 1)
+    choices = np.maximum(typical / np.maximum(steps[finest], 1e-9), 1)
     # The last of several shares follows from the others, so it adds no choice.
     return bool(np.prod(choices[: max(len(choices) - 1, 1)]) >= _FINE_MOVE)
 

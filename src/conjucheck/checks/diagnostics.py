@@ -4,8 +4,8 @@ import numpy as np
 from arviz_stats.base import array_stats
 from scipy.special import ndtri
 
+from conjucheck.core.arrays import Floats, blocks
 from conjucheck.core.draws import Draws
-from conjucheck.core.posterior import Floats, blocks
 from conjucheck.core.records import Diagnostics
 
 _FEWEST_DRAWS = 8

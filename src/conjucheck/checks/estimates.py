@@ -3,7 +3,7 @@
 import numpy as np
 
 from conjucheck.checks.longrun import Spectra
-from conjucheck.core.posterior import Floats
+from conjucheck.core.arrays import Floats
 
 
 def mean_of(series: Floats, least_variance: float = 0.0) -> tuple[float, float]:

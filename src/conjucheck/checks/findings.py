@@ -17,7 +17,7 @@ from conjucheck.checks.wording import (
     describe_spread,
     spoken,
 )
-from conjucheck.core.posterior import Floats
+from conjucheck.core.arrays import Floats
 from conjucheck.core.records import Finding, Kind, Unit
 
 _SPREADS = (Kind.SPREAD, Kind.OVERALL_SPREAD, Kind.JOINT_SPREAD)
@@ -66,8 +66,8 @@ def _divergences(tests: Tests) -> Floats:
         divergences = effect**2 / (2 * tests.exact_variance)
     if tests.kind == Kind.DEPENDENCE:  # wide scores inflate the products
         divergences /= np.maximum(tests.averages.variance, 1)
-    if tests.kind == Kind.JOINT_LOCATION and tests.names[-1] == RADIUS:
-        divergences[-1] = 0  # it only sums up the spreads, which say more
+    if tests.kind == Kind.JOINT_LOCATION:  # a radius only sums up the spreads, which say more
+        divergences *= [not name.startswith(RADIUS) for name in tests.names]
     return divergences * (_DERIVED_WEIGHT if tests.kind in _DERIVED else 1)
 
 
@@ -78,7 +78,7 @@ def describe(tests: Tests, index: int, margins: Margins, failed: bool) -> Findin
     if raw := _in_raw_terms(tests, index, margins, failed):
         text, size, unit = raw
     elif tests.kind in (Kind.LOCATION, Kind.JOINT_LOCATION):
-        radial = name == RADIUS and tests.kind == Kind.JOINT_LOCATION
+        radial = name.startswith(RADIUS) and tests.kind == Kind.JOINT_LOCATION
         text = describe_radius(effect) if radial else describe_location(effect) + ON_SCORES
         text, size, unit = text + count * (tests.kind != Kind.LOCATION), effect, Unit.SCORE
     elif tests.kind in _SPREADS:

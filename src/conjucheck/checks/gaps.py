@@ -10,7 +10,7 @@ from conjucheck.checks.battery import Battery
 from conjucheck.checks.budget import SHARES
 from conjucheck.checks.findings import Ranked
 from conjucheck.checks.wording import spoken
-from conjucheck.core.posterior import Series, blocks
+from conjucheck.core.arrays import Series, blocks
 from conjucheck.core.records import Finding, Kind, Unit
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from conjucheck.checks.battery import Battery
-from conjucheck.core.posterior import Floats, Marginals
+from conjucheck.core.arrays import Floats
+from conjucheck.core.posterior import Marginals
 from conjucheck.core.rounding import Rounding
 
 # The sd of Chernoff's distribution: of where a two-sided Brownian motion plus t**2 is least.

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from conjucheck.checks.mixing import Mixing
-from conjucheck.core.posterior import MAX_SCORE, Floats, Marginals, Scores, Series
+from conjucheck.core.arrays import MAX_SCORE, Floats, Series
+from conjucheck.core.posterior import Marginals, Scores
 from conjucheck.core.records import Bounds
 
 CONFIDENCE = 0.999
@@ -57,8 +58,10 @@ def measure_margins(
     standard = standardise(values, exact)
     location = mixing.averages(standard)
     squares = mixing.averages(standard, lambda x: np.square(x - x.mean((1, 2), keepdims=True)))
+    # A fair coin's squares never vary, yet a shift still changes its sd: hence the floor.
+    square_variance = np.maximum(exact.excess_kurtosis + 2, 0.1)
     mean_error = np.where(has_sd, location.error(1), np.nan)
-    variance_error = np.where(has_kurtosis, squares.error(exact.excess_kurtosis + 2), np.nan)
+    variance_error = np.where(has_kurtosis, squares.error(square_variance), np.nan)
     reach = squares.critical(1 - CONFIDENCE) * variance_error
     narrowest, widest = np.sqrt(np.maximum(squares.mean - reach, 0)), np.sqrt(squares.mean + reach)
     mean = np.abs(location.mean) + location.critical(1 - CONFIDENCE) * mean_error

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from conjucheck.checks.longrun import Averages, Function, Spectra
-from conjucheck.core.posterior import Floats, Series, blocks
+from conjucheck.core.arrays import Floats, Series, blocks
 
 # A level that the chains cross more often than this leaves enough crossings for the t tests.
 _FEW_CROSSINGS = 40

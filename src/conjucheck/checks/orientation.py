@@ -5,16 +5,17 @@ from dataclasses import replace
 import numpy as np
 
 from conjucheck.checks.verdict import assess
+from conjucheck.core.arrays import Floats
 from conjucheck.core.draws import Draws
 from conjucheck.core.limits import MAX_CHAINS
-from conjucheck.core.posterior import Floats, Target
+from conjucheck.core.posterior import Posterior
 from conjucheck.core.records import Verdict
 
 # Independent chains give a correlation this many standard errors high once in 300,000.
 _CLEAR_CORRELATION, _COMPARED_VARIABLES = 4.5, 8
 
 
-def oriented(draws: Draws, target: Target, false_alarm: float) -> Draws:
+def oriented(draws: Draws, posterior: Posterior, false_alarm: float) -> Draws:
     """Swap the axes of a bare array that only makes sense the other way round, with a note."""
     rows, columns, _ = draws.values.shape
     if not draws.bare or rows < 2 or columns > MAX_CHAINS:
@@ -22,8 +23,8 @@ def oriented(draws: Draws, target: Target, false_alarm: float) -> Draws:
     swapped = draws.values.swapaxes(0, 1)
     if rows > _CLEAR_CORRELATION**2 and _rows_follow_each_other(draws.values):
         why = "neighbouring rows are correlated, as draws are and chains are not"
-    elif rows >= columns and _fails(draws.values, target, false_alarm):
-        if _fails(swapped, target, false_alarm):
+    elif rows >= columns and _fails(draws.values, posterior, false_alarm):
+        if _fails(swapped, posterior, false_alarm):
             return draws
         why = "it fails only when read as (chain, draw)"
     else:
@@ -32,11 +33,11 @@ def oriented(draws: Draws, target: Target, false_alarm: float) -> Draws:
         f"The {rows:,} x {columns:,} array was read as (draw, chain), because {why}. To settle "
         "the order yourself, give a DataArray with the dims 'chain' and 'draw'."
     )
-    return replace(draws, values=np.ascontiguousarray(swapped), notes=(*draws.notes, note))
+    return replace(draws, values=np.ascontiguousarray(swapped)).noting(note)
 
 
-def _fails(values: Floats, target: Target, false_alarm: float) -> bool:
-    return assess(values, target, false_alarm).judgement.verdict == Verdict.FAIL
+def _fails(values: Floats, posterior: Posterior, false_alarm: float) -> bool:
+    return assess(values, posterior, false_alarm).judgement.verdict == Verdict.FAIL
 
 
 def _rows_follow_each_other(values: Floats) -> bool:

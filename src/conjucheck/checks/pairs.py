@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from conjucheck.core.posterior import Series
+from conjucheck.core.arrays import Series
 
 # Within a block the cost is quadratic. Only the strongest few pairs can be significant.
 BLOCK, _KEPT = 512, 8

@@ -7,7 +7,9 @@ from scipy.special import stdtr, stdtrit
 
 from conjucheck.checks.margins import CONFIDENCE, standardise
 from conjucheck.checks.verdict import Workings
-from conjucheck.core.posterior import Floats, Marginals, Series
+from conjucheck.checks.wording import RADIUS
+from conjucheck.core.arrays import Floats, Series
+from conjucheck.core.posterior import Marginals
 from conjucheck.core.records import Bounds, Kind, PooledEffect
 
 # A figure that a fit shows, and its variance, by kind and quantity.
@@ -37,6 +39,7 @@ def contribution_of(values: Floats, exact: Marginals, workings: Workings) -> Con
     """Return the averages that mean the same in every fit."""
     battery, margins = workings.battery, workings.margins
     labels, tail_names = battery.location.names, iter(_TAIL_NAMES)
+    named = battery.location, battery.spread, battery.overall_spread
     tested: Effects = {}
     for tests in battery.tests:
         bias, variance = tests.averages.mean - tests.expected, np.square(tests.averages.error(0))
@@ -44,7 +47,7 @@ def contribution_of(values: Floats, exact: Marginals, workings: Workings) -> Con
             name = next(tail_names) if tests.kind == Kind.TAIL else tests.title
             tested[tests.kind, name] = bias.mean(), variance.mean() / len(labels)
         # The joint scores and their pairs are not the same ones in every fit.
-        elif tests.kind != Kind.DEPENDENCE and tests.names != workings.scores.joint_names:
+        elif tests in named or tests.names[-1].startswith(RADIUS):
             tested |= _named(tests.kind, tests.names, bias, variance)
     raw: Effects = {}
     if values.shape[1] > 1:

@@ -8,7 +8,8 @@ from conjucheck.checks.findings import Ranked
 from conjucheck.checks.longrun import Spectra
 from conjucheck.checks.mixing import Mixing
 from conjucheck.checks.wording import spoken
-from conjucheck.core.posterior import MAX_SCORE, Scores, Series
+from conjucheck.core.arrays import MAX_SCORE, Series
+from conjucheck.core.posterior import Scores
 from conjucheck.core.records import Finding, Kind, Unit
 
 # A stray is this many sd off, and so many times further than any other chain; its own error bar

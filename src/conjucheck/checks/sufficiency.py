@@ -10,8 +10,9 @@ from conjucheck.checks.budget import SHARES
 from conjucheck.checks.gaps import Gap
 from conjucheck.checks.pairs import BLOCK
 from conjucheck.checks.wording import spoken
+from conjucheck.core.arrays import Floats
 from conjucheck.core.errors import listing
-from conjucheck.core.posterior import Floats, Scores
+from conjucheck.core.posterior import Scores
 from conjucheck.core.records import Diagnostics, Kind
 
 # A pass needs tests that fire at an error of this many sd, in any variable's centre or spread.
@@ -82,9 +83,13 @@ def not_judged(scores: Scores) -> tuple[str, ...]:
     found = []
     if count > 1 and len(alone) == count:
         found.append("Dependence between the variables was not judged, only each one's marginal.")
-    elif count > 1 and alone:
+    elif scores.groups:
+        found.append(
+            "Dependence was judged within each multivariate distribution, not between them."
+        )
+    if 0 < len(alone) < count:
         found.append(f"Dependence that involves {listing(alone, 4)} was not judged.")
-    if len(scores.joint) > BLOCK:
+    if max(scores.groups or [len(scores.joint)]) > BLOCK:
         found.append(f"Dependence between pairs was judged only within blocks of {BLOCK}.")
     return tuple(found)
 

@@ -5,7 +5,8 @@ from arviz_stats.base import array_stats
 
 from conjucheck.checks.intervals import interval_errors
 from conjucheck.checks.verdict import Workings
-from conjucheck.core.posterior import Floats, Target
+from conjucheck.core.arrays import Floats
+from conjucheck.core.posterior import Posterior, discrete_columns
 from conjucheck.core.records import Finding, Kind, Row, Unit
 
 STATISTICS = ("mean", "variance", "eti_low", "eti_high", "hdi_low", "hdi_high")
@@ -29,10 +30,10 @@ def arviz_summary(
 
 
 def tabulate(
-    sampled: Floats, values: Floats, target: Target, workings: Workings | None, ci_prob: float
+    sampled: Floats, values: Floats, posterior: Posterior, workings: Workings | None, ci_prob: float
 ) -> tuple[Row, ...]:
     """Return a row for each variable and statistic, with the error of ArviZ's figure."""
-    law = target.marginals
+    law, discrete = posterior.marginals, discrete_columns(posterior.variables)
     exact = np.vstack([law.mean, law.variance, law.eti(ci_prob).T, law.hdi(ci_prob).T])
     mcse, error = np.full((2, *exact.shape), np.nan)
     if workings:
@@ -44,10 +45,12 @@ def tabulate(
             mcse[2:], error[2:] = interval_errors(
                 sampled[2:], exact[2:], values, law, workings.battery, ci_prob
             )
+        # A discrete variable's interval jumps from one value to the next, and has no MCSE.
+        mcse[2:, discrete], error[2:, discrete] = np.nan, np.nan
     figures = np.stack([exact, sampled, mcse, error], axis=2).transpose(1, 0, 2).tolist()
     return tuple(
         Row(label, statistic, *numbers)
-        for label, block in zip(target.labels, figures, strict=True)
+        for label, block in zip(posterior.labels, figures, strict=True)
         for statistic, numbers in zip(STATISTICS, block, strict=True)
     )
 

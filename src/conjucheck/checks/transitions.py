@@ -7,7 +7,8 @@ from scipy.linalg import eigh
 from scipy.special import stdtr
 
 from conjucheck.checks.wording import spoken
-from conjucheck.core.posterior import Floats, Scores
+from conjucheck.core.arrays import Floats
+from conjucheck.core.posterior import Scores
 from conjucheck.core.records import Finding, Kind, Unit
 
 # A covariance needs several points for each score, and its cost is quadratic in their number.
@@ -28,7 +29,10 @@ class Travel:
 
 def least_travel(first: Scores, last: Scores, labels: tuple[str, ...]) -> Travel:
     """Look at each variable, at all combinations of joint scores, and at those of their sizes."""
-    marginals, joints = _paired(first.marginal, last.marginal), _paired(first.joint, last.joint)
+    marginals = _paired(first.marginal, last.marginal)
+    # Without joint scores for all the columns, the marginal ones span the directions.
+    is_whole = first.joint_names == last.joint_names and not first.marginal_only
+    joints = _paired(first.joint, last.joint) if is_whole else marginals
     found = []
     for view in (np.asarray, np.abs):
         starts, ends = view(marginals)
@@ -69,11 +73,10 @@ def drift(first: Scores, last: Scores, labels: tuple[str, ...]) -> Finding:
 
     Where the points move little, the pairs show a pull far sooner than the end points alone.
     """
-    directions = np.array([*first.directions.values()]).reshape(-1, len(first.joint) or 1)
     starts, ends = _paired(first.marginal, last.marginal)
     names = labels
-    if len(first.joint) > 1:
-        along = directions @ _paired(first.joint, last.joint)
+    if first.directions and first.joint_names == last.joint_names:
+        along = np.array([*first.directions.values()]) @ _paired(first.joint, last.joint)
         starts, ends = np.vstack([starts, along[0]]), np.vstack([ends, along[1]])
         names += tuple(first.directions)
     changes = np.vstack([ends - starts, ends**2 - starts**2])

@@ -12,8 +12,9 @@ from conjucheck.checks.gaps import Gap, find_gaps
 from conjucheck.checks.margins import Margins, measure_margins
 from conjucheck.checks.strays import outliers, stray_chain
 from conjucheck.checks.sufficiency import doubts, not_judged
+from conjucheck.core.arrays import Floats
 from conjucheck.core.levels import CI_PROB, FALSE_ALARM
-from conjucheck.core.posterior import Floats, Scores, Target, locate
+from conjucheck.core.posterior import Posterior, Scores, discrete_columns, locate
 from conjucheck.core.records import Diagnostics, Finding, Judgement, Verdict
 
 _MOST_FINDINGS = 5
@@ -40,29 +41,29 @@ class Assessment:
 
 def assess(
     values: Floats,
-    target: Target,
+    posterior: Posterior,
     false_alarm: float = FALSE_ALARM,
     ci_prob: float = CI_PROB,
     diagnostics: Diagnostics | None = None,
     known: Sequence[Finding] = (),
     shown: float = 1.0,
 ) -> Assessment:
-    """Judge (chain, draw, variable) values against the target.
+    """Judge (chain, draw, variable) values against the posterior.
 
     `known` holds failures that were found outside the draws, such as a wrong model. They lead.
     `shown` is the share of any error that the draws show; the bounds allow for the rest.
     """
-    labels = target.labels
+    labels = posterior.labels
     flaws = locate(~np.isfinite(values), "Values that are NaN or infinite", values, labels)
-    if flaws := flaws or target.flaws(values):
+    if flaws := flaws or posterior.flaws(values):
         return Assessment(Judgement(Verdict.FAIL, 0.0, false_alarm, (*known, *flaws)))
-    scores = target.scores(values)
+    scores = posterior.scores(values)
     battery = run_battery(values, scores, labels, ci_prob)
-    margins = measure_margins(values, target.marginals, scores, battery.mixing, shown)
+    margins = measure_margins(values, posterior.marginals, scores, battery.mixing, shown)
     rarest_gap, largest_gap = find_gaps(scores.marginal, battery)
     workings = Workings(scores, battery, margins, rarest_gap)
     ranked = [
-        *repeated_chains(values, scores),
+        *repeated_chains(values, scores, discrete_columns(posterior.variables)),
         *stray_chain(scores.marginal, labels, battery.mixing),
         *outliers(scores, labels),
         rarest_gap.ranked(),

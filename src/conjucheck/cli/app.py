@@ -11,7 +11,7 @@ from conjucheck.cli import many_runs, one_run
 from conjucheck.core.errors import InputError
 
 app = typer.Typer(
-    help="Check MCMC draws against the exact Dirichlet posterior.\n\n"
+    help="Check MCMC draws against an exact posterior.\n\n"
     "Exit status: 0 pass, 1 fail, 2 bad input, 3 inconclusive, 4 the sampler crashed.",
     add_completion=False,
     no_args_is_help=True,

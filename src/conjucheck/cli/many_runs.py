@@ -1,7 +1,7 @@
 """The commands suite, calibrate and problems."""
 
-import signal
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
@@ -11,7 +11,7 @@ from typer import Context, Option
 
 from conjucheck.cli.groups import with_groups
 from conjucheck.cli.output import Output
-from conjucheck.cli.problem_options import ProblemName, ProblemOptions
+from conjucheck.cli.problem_options import ProblemName, ProblemOptions, is_problem_file
 from conjucheck.cli.run_options import (
     SAMPLER_HELP,
     FalseAlarm,
@@ -20,12 +20,12 @@ from conjucheck.cli.run_options import (
     SamplerOptions,
     passed_on,
 )
-from conjucheck.core.documents import document
+from conjucheck.core.documents import Document, document
 from conjucheck.core.levels import FALSE_ALARM
 from conjucheck.core.limits import TIMEOUT
-from conjucheck.families.dirichlet.named import PROBLEMS, named_problem
-from conjucheck.report.layout import Grid, Report, Reportable
-from conjucheck.report.problem import describe
+from conjucheck.families.registry import PROBLEMS, expanded
+from conjucheck.report.layout import Grid, Report
+from conjucheck.report.reportable import Reportable
 from conjucheck.sampling.registry import REFIT_SAMPLER
 
 
@@ -39,17 +39,12 @@ class WorkerOptions:
     ] = None
     timeout: Annotated[float, Option(help="Seconds allowed for each run.")] = TIMEOUT
 
-    def call(self, function: Any, *arguments: Any, **settings: Any) -> Any:
+    def call[T](self, function: Callable[..., T], *arguments: object, **settings: object) -> T:
         """Call `suite` or `calibrate` with these workers."""
         from conjucheck.sampling.workers.dispatch import dask_executor
 
-        # This is how CI and batch systems stop a job.
-        previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
-        try:
-            with dask_executor(self.scheduler) as executor:
-                return function(*arguments, jobs=self.jobs, executor=executor, **settings)
-        finally:
-            signal.signal(signal.SIGTERM, previous)
+        with dask_executor(self.scheduler) as executor:
+            return function(*arguments, jobs=self.jobs, executor=executor, **settings)
 
 
 @with_groups
@@ -61,7 +56,11 @@ def suite(
         Option(metavar="NAME", help=f"Repeatable (default: {REFIT_SAMPLER}): {SAMPLER_HELP}"),
     ] = None,
     problem: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Repeatable (default: all but wide-1000).")
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="A name, a problem file or all. Repeatable (default: the single Dirichlets).",
+        ),
     ] = None,
     source: ProblemOptions,
     run: RunOptions,
@@ -82,8 +81,8 @@ def suite(
     settings = {**vars(run), "false_alarm": false_alarm, "timeout": workers.timeout}
     with out.working([source.data, baseline]):
         problems: Any = problem or None
-        if source.given:
-            problems = {name: source.pose(name).problem for name in problem or ()}
+        if source.given or any(map(is_problem_file, problem or ())):
+            problems = {name: source.pose(name).problem for name in expanded(problem or ())}
             problems = problems or {"custom": source.pose(None).problem}
         result = workers.call(
             running.suite,
@@ -160,16 +159,16 @@ def problems(context: Context, *, out: Output) -> None:
 
 
 class _ProblemList(Reportable):
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> Document:
         return document(
             problems=[
                 {"name": name, "stresses": entry.stresses, "on_request": entry.on_request}
-                | describe(named_problem(name))
+                | entry.build().to_dict()
                 for name, entry in PROBLEMS.items()
             ]
         )
 
-    def _report(self, roomy: bool = False) -> Report:
+    def _report(self, for_page: bool = False) -> Report:
         rows = [
             [name, entry.stresses + " (only on request)" * entry.on_request]
             for name, entry in PROBLEMS.items()

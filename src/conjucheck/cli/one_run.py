@@ -7,6 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
+from conjucheck.cli import parsing
 from conjucheck.cli.groups import with_groups
 from conjucheck.cli.output import Output
 from conjucheck.cli.problem_options import Posed, ProblemName, ProblemOptions
@@ -21,9 +22,13 @@ from conjucheck.cli.run_options import (
 )
 from conjucheck.core.errors import InputError, listing
 from conjucheck.core.levels import CI_PROB, FALSE_ALARM, validate_levels
-from conjucheck.files import read_draws, save_run
-from conjucheck.report.exact import ExactSummary
-from conjucheck.sampling.registry import DEFAULT_SAMPLER, FAULT_NAMES
+from conjucheck.families.registry import named_problem
+from conjucheck.files import save_run, saved_problem
+from conjucheck.jobs.exact import exact as summarise
+from conjucheck.sampling.pymc_runs import faults_to_run
+from conjucheck.sampling.registry import DEFAULT_SAMPLER
+
+_FAULTS = ", ".join(faults_to_run(named_problem("phones")))
 
 
 @with_groups
@@ -38,11 +43,12 @@ def exact(
 ) -> None:
     """Show the exact posterior."""
     with out.working([source.data]):
-        validate_levels(ci_prob=ci_prob)
         posed = source.pose(problem)
-        summary = ExactSummary(
-            posed.problem, ci_prob, questions.answer(posed, ci_prob), posed.notes
+        answers, summary = (
+            questions.answer(posed, ci_prob),
+            summarise(posed.problem, ci_prob=ci_prob),
         )
+        summary = replace(summary, answers=answers, notes=posed.notes + summary.notes)
     out.finish(context, summary)
 
 
@@ -56,7 +62,7 @@ def compare(
     run: RunOptions,
     options: SamplerOptions = None,
     fault: Annotated[
-        str | None, Option(metavar="NAME", help=f"Go wrong on purpose: {', '.join(FAULT_NAMES)}.")
+        str | None, Option(metavar="NAME", help=f"Go wrong on purpose: {_FAULTS}.")
     ] = None,
     save: Annotated[
         Path | None, Option(metavar="FILE.nc", help="Write the draws with their problem.")
@@ -83,13 +89,12 @@ def compare(
         )
         answers = questions.answer(posed, ci_prob, result.sampled)
         result = replace(result, answers=answers, notes=posed.notes + result.notes)
-    saved = result.sampled, posed.problem.counts, posed.problem.prior.alpha
     out.finish(
         context,
         result,
         result.verdict,
         result.run.seed if result.run else None,
-        save=partial(save_run, save, *saved) if save else None,
+        save=partial(save_run, save, result.sampled, posed.problem) if save else None,
     )
 
 
@@ -100,7 +105,10 @@ def check(
     files: Annotated[
         list[Path], Argument(metavar="FILE...", help="netCDF, CmdStan or plain CSV, CODA, or .npy.")
     ],
-    var: Annotated[str, Option(metavar="NAME", help="The variable with the shares.")] = "theta",
+    var: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="The files' name for the variable, or OURS=THEIRS for each."),
+    ] = None,
     problem: ProblemName = None,
     source: ProblemOptions,
     false_alarm: FalseAlarm = FALSE_ALARM,
@@ -112,21 +120,18 @@ def check(
     from conjucheck.jobs import checking
 
     with out.working([source.data, *files]):
-        saved = (
-            None if problem or source.given or len(files) > 1 else checking.saved_problem(files[0])
-        )
-        posed = Posed(saved) if saved else source.pose(problem)
-        labels = posed.problem.labels
-        draws = files if posed.ordered else read_draws(files, labels, var)
-        if not isinstance(draws, list) and draws.labels is None:
+        validate_levels(false_alarm, ci_prob)
+        source, reading = source.split_for_draws()
+        saved = None if problem or source.given or len(files) > 1 else saved_problem(files[0])
+        posed = Posed(saved) if saved is not None else source.pose(problem)
+        draws = checking.draws_for(posed.problem, files, parsing.renaming(var), **reading)
+        for labels in set(draws.by_position) & set(posed.unordered):
             raise InputError(
                 f"{files[0]}: The draws have no labels, and {source.data} and --prior do not "
-                f"settle the order of {listing(labels)}. Give the counts in the draws' order, "
-                "as --counts NAME=COUNT,NAME=COUNT,..."
+                f"settle the order of {listing(labels)}. Label the draws, or give the counts in "
+                "their order, as --counts NAME=COUNT,NAME=COUNT,... or in a table."
             )
-        result = checking.check(
-            draws, posed.problem, var_name=var, false_alarm=false_alarm, ci_prob=ci_prob
-        )
+        result = checking.judge(draws, posed.problem, false_alarm, ci_prob)
         answers = questions.answer(posed, ci_prob, result.sampled)
         result = replace(result, answers=answers, notes=posed.notes + result.notes)
     out.finish(context, result, result.verdict)

@@ -13,10 +13,10 @@ from typer import Context, Option
 
 from conjucheck.cli.destinations import guarding
 from conjucheck.cli.statuses import STATUSES
-from conjucheck.core.atomic import atomic_path
+from conjucheck.core.atomic import write_text
 from conjucheck.core.documents import as_json
 from conjucheck.core.errors import InputError, SamplerError
-from conjucheck.report.layout import Reportable
+from conjucheck.report.reportable import Reportable
 from conjucheck.report.terminal import show
 
 
@@ -72,7 +72,7 @@ class Output:
         failures = []
         for write in (
             partial(self._print, result, document),
-            self.output and partial(_write_text, self.output, document + "\n"),
+            self.output and partial(write_text, self.output, document + "\n"),
             save,
             self.html and partial(result.save_html, self.html, command),
         ):
@@ -93,8 +93,3 @@ class Output:
                 show(result._report())
         except OSError as error:
             raise InputError(f"Cannot write to standard output: {error.strerror}.") from error
-
-
-def _write_text(path: Path, text: str) -> None:
-    with atomic_path(path) as temporary:
-        temporary.write_text(text, encoding="utf-8")

@@ -74,3 +74,15 @@ def setting(text: str) -> tuple[str, Any]:
         return name, ast.literal_eval(value)
     except (ValueError, SyntaxError, TypeError):
         return name, {"true": True, "false": False}.get(value.lower(), value)
+
+
+def renaming(texts: list[str] | None) -> str | dict[str, str] | None:
+    """Read one ``--var NAME``, or any number of ``--var OURS=THEIRS``."""
+    if not texts or (len(texts) == 1 and "=" not in texts[0]):
+        return texts[0] if texts else None
+    pairs = {ours.strip(): theirs.strip() for ours, _, theirs in (t.partition("=") for t in texts)}
+    if len(pairs) < len(texts) or not all(pairs.values()):
+        raise InputError(
+            f"--var is given {len(texts)} times. Give it once, or as OURS=THEIRS for each."
+        )
+    return pairs

@@ -10,23 +10,29 @@ from typer import Option
 from conjucheck.analytic import Dirichlet
 from conjucheck.cli import parsing
 from conjucheck.core.errors import InputError, listing
-from conjucheck.families.dirichlet.named import named_problem
+from conjucheck.core.labels import Labels, positions
+from conjucheck.core.problem import Problem
 from conjucheck.families.dirichlet.problem import DirichletMultinomial
+from conjucheck.families.registry import PROBLEMS, named_problem
 from conjucheck.files import Counts, read_counts
+from conjucheck.files.problems import load_problem
 
 ProblemName = Annotated[
-    str | None, Option("--problem", metavar="NAME", help="A problem from `conjucheck problems`.")
+    str | None,
+    Option(
+        "--problem", metavar="NAME", help="A name from `conjucheck problems`, or a problem file."
+    ),
 ]
-_READING_OPTIONS = ("column", "count_column", "skip_rows", "encoding")
+_READING_OPTIONS = ("column", "by", "count_column", "skip_rows", "encoding")
 
 
 @dataclass(frozen=True)
 class Posed:
-    """A problem, what was assumed in reading it, and whether its categories' order is certain."""
+    """A problem, what was assumed in reading it, and the labels whose order is not certain."""
 
-    problem: DirichletMultinomial
+    problem: Problem
     notes: tuple[str, ...] = ()
-    ordered: bool = True
+    unordered: tuple[Labels, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,10 @@ class ProblemOptions:
     ] = None
     column: Annotated[
         str | None, Option(metavar="NAME", help="The column of --data with the labels or answers.")
+    ] = None
+    by: Annotated[
+        str | None,
+        Option(metavar="NAME", help="The column with each row's group, for a table of counts."),
     ] = None
     count_column: Annotated[
         str | None,
@@ -92,9 +102,8 @@ class ProblemOptions:
                 raise InputError(f"--{option} says how to read a file. Give the file with --data.")
         prior = self._prior()
         if name is not None:
-            named = named_problem(name)
-            counts = dict(zip(named.labels, named.counts.tolist(), strict=True))
-            return Posed(named if prior is None else DirichletMultinomial(counts, prior))
+            named = load_problem(name) if is_problem_file(name) else named_problem(name)
+            return Posed(named if prior is None else named.with_prior(prior))
         prior = 1 if prior is None else prior
         if self.counts is not None:
             return Posed(DirichletMultinomial(parsing.numbers(self.counts, "--counts"), prior))
@@ -115,31 +124,33 @@ class ProblemOptions:
         return dict(zip(mean, alpha, strict=True)) if isinstance(mean, dict) else alpha
 
 
+def is_problem_file(name: str) -> bool:
+    """Tell the path of a saved problem from a problem's name."""
+    return name.lower() not in PROBLEMS and (Path(name).is_file() or Path(name).suffix == ".json")
+
+
 def _from_file(read: Counts, prior: Any) -> Posed:
-    counts, notes = dict(zip(read.labels, read.values, strict=True)), read.notes
+    labels, notes, ordered = list(read.labels), read.notes, read.ordered
+    rows = [dict(zip(labels, row, strict=True)) for row in read.rows or [read.values]]
     if isinstance(prior, Mapping):
-        counts = _spelt_as(counts, prior)
-        if not set(counts) <= set(prior):
-            unknown = listing(label for label in counts if label not in prior)
-            raise InputError(f"The prior has no value for {unknown}. Name every category in it.")
-        if absent := [label for label in prior if label not in counts]:
+        named = list(prior)
+        found = positions(labels, named)
+        if unknown := [label for label in labels if label not in found]:
+            raise InputError(
+                f"The prior has no value for {listing(unknown)}. Name every category in it."
+            )
+        rows = [{named[found[label]]: count for label, count in row.items()} for row in rows]
+        if absent := [label for label in named if label not in rows[0]]:
             notes += (f"{listing(absent)}: in the prior but not in the file, so counted 0.",)
         # Where file and prior each give an order, and they differ, neither can be relied on.
-        agree = not read.ordered or list(counts) == [label for label in prior if label in counts]
-        order = prior if agree else [*counts, *absent]
-        counts = {label: counts.get(label, 0) for label in order}
-        return Posed(DirichletMultinomial(counts, prior), notes, agree)
-    if isinstance(prior, list) and len(set(prior)) > 1 and not read.ordered:
+        ordered = not ordered or list(rows[0]) == [label for label in named if label in rows[0]]
+        labels = named if ordered else [*rows[0], *absent]
+    elif isinstance(prior, list) and len(set(prior)) > 1 and not ordered:
         raise InputError(
             f"The answers come in no order, so the prior {listing(prior)} cannot be matched to "
-            f"{listing(counts)}. Name each value, as in --prior {next(iter(counts))}={prior[0]},..."
+            f"{listing(labels)}. Name each value, as in --prior {labels[0]}={prior[0]},..."
         )
-    return Posed(DirichletMultinomial(counts, prior), notes, read.ordered)
-
-
-def _spelt_as(counts: dict[str, int], labels: Mapping[str, Any]) -> dict[str, int]:
-    """Use the prior's spelling for labels that differ from it only in letter case."""
-    spelling = {label.casefold(): label for label in labels}
-    if len(spelling) < len(labels) or len({label.casefold() for label in counts}) < len(counts):
-        return counts
-    return {spelling.get(label.casefold(), label): count for label, count in counts.items()}
+    rows = [{label: row.get(label, 0) for label in labels} for row in rows]
+    counts = dict(zip(read.groups, rows, strict=True)) if read.groups else rows[0]
+    unordered = [tuple(labels)] * (not ordered) + [read.groups] * (not read.groups_ordered)
+    return Posed(DirichletMultinomial(counts, prior), notes, tuple(filter(None, unordered)))

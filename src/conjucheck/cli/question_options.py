@@ -7,6 +7,7 @@ from typer import Option
 
 from conjucheck.cli import parsing
 from conjucheck.cli.problem_options import Posed
+from conjucheck.core.draws import Draws
 from conjucheck.core.errors import InputError
 from conjucheck.core.records import Answer
 
@@ -41,13 +42,15 @@ class QuestionOptions:
         bool, Option("--weights", help="Each mean as a weighted average of prior and data.")
     ] = False
 
-    def answer(self, posed: Posed, ci_prob: float, draws: Any = None) -> tuple[Answer, ...]:
+    def answer(
+        self, posed: Posed, ci_prob: float, draws: Draws | None = None
+    ) -> tuple[Answer, ...]:
         """Return the answers to whatever was asked."""
         if self == QuestionOptions():
             return ()
         from conjucheck.jobs.asking import ask
 
-        labels = posed.problem.labels
+        labels = posed.problem.posterior.labels
         groups = _groups(self.group or [], labels)
         sizes = parsing.items(self.prior_sizes or "")
         return ask(
@@ -94,7 +97,7 @@ def _bar(text: str, names: set[str]) -> tuple[str, str | float]:
 
 def _by_category(text: str | None, option: str, posed: Posed) -> Any:
     values = None if text is None else parsing.prior(text, option)
-    if isinstance(values, list) and len(set(values)) > 1 and not posed.ordered:
+    if isinstance(values, list) and len(set(values)) > 1 and posed.unordered:
         raise InputError(
             f"The categories' order is not settled. Give {option} as name=value pairs."
         )

@@ -48,3 +48,9 @@ def _beside(path: str | os.PathLike[str]) -> Iterator[tuple[Path, Path]]:
             temporary.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"{path}: Cannot write the file: {error.strerror or error}.") from error
+
+
+def write_text(path: str | os.PathLike[str], text: str) -> None:
+    """Write a whole text file, as UTF-8."""
+    with atomic_path(path) as temporary:
+        temporary.write_text(text, encoding="utf-8")

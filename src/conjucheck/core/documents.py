@@ -10,13 +10,15 @@ import numpy as np
 
 SCHEMA = 1
 
+type Document = dict[str, Any]
 
-def document(**entries: Any) -> dict[str, Any]:
+
+def document(**entries: object) -> Document:
     """Return the entries as plain data under the schema number."""
     return plain({"schema": SCHEMA, **entries})
 
 
-def plain(value: Any) -> Any:
+def plain(value: object) -> Any:
     """Turn records and arrays into what strict JSON holds; NaN and infinities become None."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
@@ -35,6 +37,6 @@ def plain(value: Any) -> Any:
     return repr(value)
 
 
-def as_json(entries: Mapping[str, Any]) -> str:
+def as_json(entries: Document) -> str:
     """Return a document's text."""
     return json.dumps(entries, indent=2, allow_nan=False)

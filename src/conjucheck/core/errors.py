@@ -5,7 +5,7 @@ from numbers import Integral
 
 
 class InputError(ValueError):
-    """Bad input. The message names the value and the mend.
+    """Bad input. The message names the value and the remedy.
 
     Examples
     --------
@@ -32,8 +32,8 @@ class SamplerError(RuntimeError):
     """
 
 
-class MissingExtraError(InputError):
-    """An optional package is not installed."""
+class UnsupportedError(InputError):
+    """The problem or the installation lacks what a job needs. A suite skips such a run."""
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from conjucheck.core.posterior import MAX_SCORE, Floats
+from conjucheck.core.arrays import MAX_SCORE, Floats
 
 # Scores of a (row, value) array, or of single values whose rows are given.
 type ExactScores = Callable[[np.ndarray, Floats], Floats]

@@ -5,6 +5,9 @@ MAX_SAMPLED_CATEGORIES = 10_000
 # Room for a few counts of 1e12 each; the closed forms are tested up to here.
 MAX_TOTAL = 1e13
 MIN_PRIOR = 1e-4
+# An exposure or a prior's rate, or 1 over it: the square of their ratio still fits a float.
+MAX_SCALE = 1e30
+MAX_GROUPS = 5_000
 MAX_CHAINS = 10_000
 MAX_SIMULATIONS = 1_000_000
 # Chains x draws x categories: 1.6 GB as float64.

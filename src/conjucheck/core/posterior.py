@@ -1,19 +1,20 @@
 """What the checks need to know about an exact posterior, of whatever family."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from conjucheck.core.records import Cause, Finding, Kind, Unit
+from conjucheck.core.arrays import Floats, Indices, Series
+from conjucheck.core.labels import Labels
+from conjucheck.core.records import Finding, Kind, Unit
+from conjucheck.core.variables import Variable
 
-type Floats = NDArray[np.float64]
-type Series = NDArray[np.float32]
-
-# Far beyond any doubt, and small enough that sums of fourth powers fit in float32.
-MAX_SCORE = 1e6
-_BLOCK_VALUES = 200_000
+type Size = int | tuple[int, ...]
+type Seed = int | np.random.Generator | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,87 +25,127 @@ class Scores:
 
     Attributes
     ----------
-    marginal : ndarray, shape (variable, chain, draw)
-    joint : ndarray, shape (quantity, chain, draw)
-        Scores that are also independent of each other within a draw. There may be none.
+    marginal : ndarray of float32, shape (column, chain, draw)
+    joint : ndarray of float32, shape (quantity, chain, draw)
+        Scores that are also independent of each other within a draw: a Rosenblatt transform.
     joint_names : tuple of str
-    rounding : ndarray, shape (variable,)
-        The step to which each variable was rounded, in exact standard deviations.
+    rounding : ndarray, shape (column,)
+        The step to which each column was rounded, in exact standard deviations.
     directions : dict
         Named unit vectors over the joint scores, along which faults tend to push.
     marginal_only : tuple of str
-        The variables that the joint scores do not cover.
+        The columns that the joint scores do not cover.
+    groups : tuple of int
+        The sizes of the runs of joint scores, if they are independent only within each run.
+
+    Examples
+    --------
+    >>> normal = np.zeros((1, 4, 1000), dtype=np.float32)
+    >>> Scores(normal, normal, ("mu",), rounding=np.zeros(1)).runs
+    [slice(0, 1, None)]
     """
 
     marginal: Series
     joint: Series
-    joint_names: tuple[str, ...]
+    joint_names: Labels
     rounding: Floats
     directions: dict[str, Floats] = field(default_factory=dict)
-    marginal_only: tuple[str, ...] = ()
+    marginal_only: Labels = ()
+    groups: tuple[int, ...] = ()
+
+    @property
+    def runs(self) -> list[slice]:
+        """The runs of joint scores that are independent within themselves."""
+        ends = np.cumsum([0, *(self.groups or [len(self.joint)])]).tolist()
+        return list(map(slice, ends[:-1], ends[1:]))
 
 
 class Marginals(Protocol):
-    """The exact marginals. Arrays have an entry, or a row, for each variable."""
+    """The exact distribution of each column. Arrays have the columns on their last axis.
+
+    A moment that does not exist is not finite. The results are typed loosely because `Beta`, which
+    fits this protocol, gives floats for scalar shapes.
+    """
 
     @property
     def mean(self) -> Any:
-        """Means; not finite where there is none."""
+        """The means."""
 
     @property
     def variance(self) -> Any:
-        """Variances; not finite where there is none."""
+        """The variances."""
 
     @property
     def excess_kurtosis(self) -> Any:
-        """Excess kurtoses; not finite where there is none."""
+        """The excess kurtoses."""
 
-    def cdf(self, x: Any, /) -> Any:
-        """Return the CDF; the last axis of `x` runs over the variables."""
+    def cdf(self, x: Floats, /) -> Any:
+        """Return the CDF."""
 
-    def log_density(self, x: Any, /) -> Any:
-        """Return the log density; the last axis of `x` runs over the variables."""
+    def log_density(self, x: Floats, /) -> Any:
+        """Return the log density, or the log probability of a discrete value."""
 
-    def quantile(self, p: Any, /) -> Any:
-        """Return quantiles; the last axis of `p` runs over the variables."""
+    def quantile(self, p: Floats, /) -> Any:
+        """Return quantiles."""
 
-    def eti(self, prob: float, /) -> Any:
-        """Return the ends of the equal-tailed intervals."""
+    def eti(self, prob: float, /) -> Floats:
+        """Return the ends of the equal-tailed intervals, a row for each column."""
 
-    def hdi(self, prob: float, /) -> Any:
-        """Return the ends of the shortest intervals."""
+    def hdi(self, prob: float, /) -> Floats:
+        """Return the ends of the shortest intervals, a row for each column."""
+
+    def take(self, columns: Indices, /) -> "Marginals":
+        """Return the distributions of some of the columns."""
 
 
-class Target(Protocol):
-    """An exact posterior over named scalar variables."""
+class Posterior(ABC):
+    """An exact posterior. Its variables flatten, in C order, to the columns of one array.
 
-    @property
-    def labels(self) -> tuple[str, ...]:
-        """The variables' names."""
+    Attributes
+    ----------
+    variables : tuple of Variable
+    labels : tuple of str
+        A name for each column.
+    marginals : Marginals
 
-    @property
-    def marginals(self) -> Marginals:
-        """The variables' exact distributions."""
+    Examples
+    --------
+    >>> import conjucheck as cc
+    >>> posterior = cc.named_problem("births").posterior
+    >>> isinstance(posterior, Posterior), posterior.labels
+    (True, ('rate[1]', 'rate[2]'))
+    """
+
+    variables: tuple[Variable, ...]
+    labels: Labels
+    marginals: Marginals
+
+    @abstractmethod
+    def draw(self, size: Size, seed: Seed = None) -> Floats | dict[str, Floats]:
+        """Return independent draws by variable, or the array itself for a single variable."""
+
+    @abstractmethod
+    def log_density(self, columns: Floats, /) -> Floats | float | None:
+        """Return the normalised log density at (..., column) points, or None if it is unknown."""
+
+    @abstractmethod
+    def scores(self, values: Floats) -> Scores:
+        """Return the normal scores of (chain, draw, column) values that have no flaw."""
 
     def flaws(self, values: Floats) -> list[Finding]:
-        """Say where finite (chain, draw, variable) values lie outside the support."""
-
-    def scores(self, values: Floats) -> Scores:
-        """Return the normal scores of (chain, draw, variable) values that have no flaw."""
+        """Say where finite (chain, draw, column) values lie outside the support."""
+        return []
 
 
-class Suspect(NamedTuple):
-    """The posterior that a fault would give, and how many of its numbers come from the draws."""
-
-    cause: Cause
-    target: Target
-    fitted: int = 0
+def discrete_columns(variables: Sequence[Variable]) -> NDArray[np.bool_]:
+    """Tell for each column whether it is discrete."""
+    return np.repeat([each.discrete for each in variables], [each.size for each in variables])
 
 
 def locate(
-    bad: NDArray[np.bool_], what: str, values: Floats, labels: tuple[str, ...], hint: str = ""
+    bad: NDArray[np.bool_], what: str, values: Floats, labels: Labels, hint: str = ""
 ) -> list[Finding]:
-    """Describe the first of the `bad` entries, over (chain, draw) or (chain, draw, variable)."""
+    """Describe the first of the `bad` entries, over (chain, draw) or (chain, draw, column)."""
     if not bad.any():
         return []
     first = np.unravel_index(bad.argmax(), bad.shape)
@@ -115,9 +156,3 @@ def locate(
         f"draw {first[1]}{variable} (counting from 0). {hint}"
     )
     return [Finding(Kind.INVALID_DRAWS, "draws", 0.0, text.strip(), count, Unit.COUNT)]
-
-
-def blocks(rows: int, size: int) -> list[slice]:
-    """Split rows of `size` values into blocks that fit the processor's cache."""
-    step = max(1, _BLOCK_VALUES // size)
-    return [slice(start, start + step) for start in range(0, rows, step)]

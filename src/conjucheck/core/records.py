@@ -1,10 +1,17 @@
 """Frozen records of what a check found."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
+
+from numpy.typing import ArrayLike
+
+from conjucheck.core.arrays import Floats
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class Verdict(StrEnum):
@@ -217,6 +224,26 @@ class ModelCheck:
     matches: bool | None
     discrepancy: float
     reason: str = ""
+
+
+@dataclass(frozen=True)
+class Question:
+    """An exact answer. Draws estimate it by a statistic of `series`: its mean, sd or a quantile."""
+
+    text: str
+    exact: float
+    series: Callable[[Floats], ArrayLike] | None = None
+    statistic: Literal["mean", "probability", "sd"] | float = "mean"
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Pictures:
+    """Figures, drawn only for a page, with a sentence on how to read them."""
+
+    title: str
+    reading: str
+    draw: Callable[[], Sequence["Figure"]]
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
-type Floats = NDArray[np.float64]
+from conjucheck.core.arrays import Floats
 
 # Finer grids cannot be told from the float's own precision.
 _MOST_DIGITS, _MOST_DIGITS_IN_FLOAT32 = 12, 6

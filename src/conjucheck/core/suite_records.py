@@ -26,7 +26,7 @@ class SuiteRun:
     silent : bool
         The run failed although R-hat, ESS and divergences look fine.
     worst_error : float or None
-        The largest error of any category's mean or sd, in exact sd.
+        The largest error of any variable's mean or sd, in exact sd.
     chains, draws : int or None
         The size that the sampler returned.
     """
@@ -52,6 +52,15 @@ class SuiteRun:
     chains: int | None = None
     draws: int | None = None
 
+    def __post_init__(self) -> None:
+        sizes = self.ess, self.ess_per_gradient
+        if (
+            self.verdict not in VERDICTS
+            or (self.worst_error or 0) < 0
+            or any(size is not None and size <= 0 for size in sizes)
+        ):
+            raise ValueError(f"the run of {self.problem!r} by {self.sampler!r}")
+
 
 def by_cell(runs: Iterable[SuiteRun]) -> dict[Key, list[SuiteRun]]:
     """Group runs by problem and sampler."""
@@ -73,7 +82,7 @@ class SuiteRecord:
     runs: tuple[SuiteRun, ...]
     seed: int
     settings: Mapping[str, Any]
-    problems: Mapping[str, Any]
+    problems: Mapping[str, Mapping[str, Any]]
     versions: Mapping[str, str]
     interrupted: bool = False
     repeats: tuple[SuiteRun, ...] = ()

@@ -8,7 +8,8 @@ import numpy as np
 
 from conjucheck.core.errors import InputError
 from conjucheck.files.delimited import SPACES, Body
-from conjucheck.files.draw_table import Floats, Source, numbers
+from conjucheck.core.arrays import Floats
+from conjucheck.files.draw_table import Source, numbers
 from conjucheck.files.text import Text
 
 _INDEX_LINE = re.compile(r"\s*([^\W\d]\S*)\s+(\d{1,15})\s+(\d{1,15})\s*")

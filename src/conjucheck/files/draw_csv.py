@@ -7,11 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from conjucheck.core import bookkeeping
+from conjucheck.files import delimited
 from conjucheck.core.errors import InputError
 from conjucheck.core.limits import MAX_VALUES
-from conjucheck.files import bookkeeping, delimited
 from conjucheck.files.delimited import SPACES, Body, Row, headings, split_lines
-from conjucheck.files.draw_table import Floats, Source, numbers
+from conjucheck.core.arrays import Floats
+from conjucheck.files.draw_table import Source, numbers
 from conjucheck.files.text import Text
 
 _NUMBER = re.compile(r"[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|inf|infinity|nan|na)", re.I)

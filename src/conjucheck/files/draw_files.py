@@ -10,13 +10,15 @@ import numpy as np
 
 from conjucheck.core.draws import Draws, refuse_oversize
 from conjucheck.core.errors import InputError, listing
+from conjucheck.core.sources import draws_in
+from conjucheck.core.variables import Variable, VarName, renamed
 from conjucheck.files import coda
 from conjucheck.files.cmdstan import read_stan, stan_settings
 from conjucheck.files.draw_csv import csv_source
 from conjucheck.files.draw_table import DrawTable
 from conjucheck.files.netcdf import NETCDF_SIGNATURE, read_netcdf
 from conjucheck.files.paths import ZIP_SIGNATURE, PathLike, blaming, signature
-from conjucheck.files.selection import DEFAULT_VARIABLE, Scalars, Selection, Vector
+from conjucheck.files.selection import Selection
 from conjucheck.files.text import Text, skipped_lines
 
 _NPY_SIGNATURE = b"\x93NUMPY"
@@ -31,59 +33,19 @@ _FOREIGN_SIGNATURES = {
 
 def read_draws(
     paths: Sequence[PathLike],
-    labels: Sequence[str],
-    var_name: str = DEFAULT_VARIABLE,
+    variables: Sequence[Variable],
+    var_name: VarName = None,
     *,
     skip_rows: int | str | None = None,
     encoding: str | None = None,
 ) -> Draws:
-    """Read the draws of one vector from netCDF, Stan CSV, plain CSV, CODA or .npy files.
+    """Read the variables' draws from netCDF, Stan CSV, plain CSV, CODA or .npy files.
 
-    Parameters
-    ----------
-    paths : sequence of paths
-        Each file adds its chains.
-    labels : sequence of str
-        The problem's categories, by which columns may be named.
-    var_name : str
-    skip_rows : int or str, optional
-        The number of lines to leave out at the top of each CSV file, or ranges such as "2-3".
-    encoding : str, optional
-        The encoding of text files that are not UTF-8.
-
-    Returns
-    -------
-    Draws
-        In the file's order of labels, or unlabelled and in order of number. They are known to fit
-        the problem: ``aligned(labels)`` will succeed.
-
-    Raises
-    ------
-    InputError
-        If a file is unreadable, cut off or ambiguous, or does not fit the others or the labels.
+    Each file adds its chains. `skip_rows` and `encoding` are as in `read_counts`. A file that is
+    unreadable, cut off or ambiguous, or does not fit the others, raises `InputError`.
     """
-    draws = _read(paths, Vector(var_name, tuple(labels)), skipped_lines(skip_rows), encoding)
-    with blaming(Path(paths[0])):
-        # One draw shows a mismatch of labels as well as all do, and is not costly to reorder.
-        fits_in_width = draws.values.shape[2] == len(labels)
-        (replace(draws, values=draws.values[:1, :1]) if fits_in_width else draws).aligned(labels)
-    return draws
-
-
-def read_scalars(
-    paths: Sequence[PathLike],
-    names: Sequence[str],
-    *,
-    skip_rows: int | str | None = None,
-    encoding: str | None = None,
-) -> Draws:
-    """Read named scalar variables, in the order of `names`, from the formats of `read_draws`."""
-    return _read(paths, Scalars(tuple(names)), skipped_lines(skip_rows), encoding)
-
-
-def _read(
-    paths: Sequence[PathLike], wanted: Selection, skipped: set[int] | None, encoding: str | None
-) -> Draws:
+    own = renamed(variables, var_name)
+    wanted, skipped = Selection(own, own != tuple(variables)), skipped_lines(skip_rows)
     if not paths or isinstance(paths, str | os.PathLike):
         raise InputError(f"Give a list of one or more files of draws, not {paths!r}.")
     files = [Path(path) for path in paths]
@@ -98,12 +60,11 @@ def _read(
             refuse_oversize(chains, *part.values.shape[1:])
     if len(parts) == 1:
         return parts[0]
-    return Draws(
-        np.concatenate([part.values for part in parts]),
-        parts[0].labels,
-        _sum([part.divergences for part in parts]),
-        _sum([part.gradients for part in parts]),
-        tuple(dict.fromkeys(note for part in parts for note in part.notes)),
+    return replace(
+        parts[0].noting(*(note for part in parts for note in part.notes)),
+        values=np.concatenate([part.values for part in parts]),
+        divergences=_sum([part.divergences for part in parts]),
+        gradients=_sum([part.gradients for part in parts]),
     )
 
 
@@ -169,33 +130,24 @@ def _read_npy(path: Path, wanted: Selection) -> Draws:
         raise InputError(
             f"The .npy file is cut off, or holds something other than numbers ({error})."
         ) from error
-    draws = wanted.take(array)
-    notes = draws.notes
-    if isinstance(wanted, Vector) and wanted.name != DEFAULT_VARIABLE:
-        notes += (f"A .npy file names no variables, so its array was taken as {wanted.name!r}.",)
-    return replace(draws, values=np.array(draws.values), notes=notes)
+    draws, name = draws_in(array, wanted.variables), wanted.variables[0].name
+    note = f"A .npy file names no variables, so its array was taken as {name!r}."
+    return replace(draws, values=np.array(draws.values)).noting(*[note] * wanted.is_renamed)
 
 
 def _like(first: Draws, part: Draws) -> Draws:
-    """Put the columns of `part` in the order of the first file's, which it must resemble."""
-    (_, length, width), (_, first_length, first_width) = part.values.shape, first.values.shape
+    """Return the chains of a further file, which must resemble those of the first."""
+    length, first_length = part.values.shape[1], first.values.shape[1]
     if length != first_length:
         raise InputError(
             f"This file has {length:,} draws a chain, but the first has {first_length:,}. One may "
             "be cut off; if not, cut the chains to one length."
         )
-    if width != first_width or sorted(part.labels or ()) != sorted(first.labels or ()):
+    if part.by_position != first.by_position:
         raise InputError(
-            f"This file has {_columns(part)}, but the first has {_columns(first)}. Give the chains "
-            "of one run."
+            "One file has labels and another numbered columns. Give the chains of one run."
         )
-    return part if first.labels in (None, part.labels) else part.aligned(first.labels or ())
-
-
-def _columns(draws: Draws) -> str:
-    if draws.labels is None:
-        return f"{draws.values.shape[2]:,} numbered columns"
-    return f"the columns {listing(draws.labels)}"
+    return part
 
 
 def _sum(totals: Sequence[int | None]) -> int | None:

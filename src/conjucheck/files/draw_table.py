@@ -2,21 +2,21 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from conjucheck.core import bookkeeping
+from conjucheck.core.arrays import Floats
 from conjucheck.core.draws import Draws
 from conjucheck.core.errors import InputError, listing
-from conjucheck.files import bookkeeping
 from conjucheck.files.selection import Selection
 from conjucheck.files.text import Text
 
 if TYPE_CHECKING:
     from pandas import Series
 
-type Floats = NDArray[np.float64]
 
 # How far a share that is written with two decimals can be off.
 _ROUNDING = 0.005
@@ -61,7 +61,8 @@ class DrawTable:
     """The wanted columns of a source, beside its chain and draw numbers and sampler statistics."""
 
     def __init__(self, source: Source, wanted: Selection, *, may_be_weighted: bool = False) -> None:
-        positions, self._labels, doubt = wanted.find(source.names)
+        self._wanted, self._choices = wanted, wanted.find(source.names)
+        positions = [at for choice in self._choices for at in choice.positions.ravel().tolist()]
         # A category may itself be called Draw or Chain.
         taken = set(positions)
         others = {at: name for at, name in enumerate(source.names) if at not in taken}
@@ -75,7 +76,9 @@ class DrawTable:
         self._counters = [None if at is None else columns[at] for at in counters]
         self._values = np.stack([columns[at] for at in positions], axis=1)
         self.rows = len(self._values)
-        if doubt and not np.median(_gaps(self._values)) <= _ROUNDING * len(positions):
+        if (doubt := self._choices[0].doubt) and not np.median(
+            _gaps(self._values)
+        ) <= _ROUNDING * len(positions):
             raise InputError(doubt)
         is_unsure = len(source.names) - 1 in taken and not source.text.ending.endswith("\n")
         self._notes = _unfinished_line_notes(_gaps(self._values)) if is_unsure else ()
@@ -92,7 +95,8 @@ class DrawTable:
             for column in statistics
         )
         values = _by_chain(self._values[skipped:], chain, draw)
-        return Draws(values, self._labels, divergences, gradients, notes + self._notes)
+        draws = self._wanted.arrange(values, self._choices).noting(*notes, *self._notes)
+        return replace(draws, divergences=divergences, gradients=gradients)
 
 
 def _gaps(rows: Floats) -> Floats:

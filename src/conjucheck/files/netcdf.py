@@ -1,36 +1,43 @@
 """ArviZ's netCDF files, and those that hold a problem beside its draws."""
 
+import io
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import msgspec
 import numpy as np
-from numpy.typing import ArrayLike
 
 from conjucheck.core.atomic import atomic_path
-from conjucheck.core.draws import Draws, refuse_oversize
+from conjucheck.core.documents import SCHEMA, Document, plain
+from conjucheck.core.draws import Draws
 from conjucheck.core.errors import InputError
-from conjucheck.files.bookkeeping import (
-    LOG_WEIGHT_NAMES,
-    WEIGHT_NAMES,
-    bare,
-    refuse_unequal_weights,
-)
+from conjucheck.core.problem import Problem
+from conjucheck.core.sources import draws_in
+from conjucheck.core.variables import split
+from conjucheck.families.registry import stored_problem
 from conjucheck.files.paths import PathLike, blaming, signature
 from conjucheck.files.selection import Selection
 
 if TYPE_CHECKING:
     from xarray import DataTree
 
-type StoredProblem = tuple[tuple[str, ...], tuple[int, ...], tuple[float, ...]]
-
 NETCDF_SIGNATURE = b"\x89HDF"
 
 # One JSON attribute, since ArviZ's sample_stats would need a figure for every draw.
 _RUN_ATTRIBUTE = "conjucheck"
+
+
+@dataclass(frozen=True)
+class _StoredRun:
+    schema: int
+    divergences: int | None
+    gradients: int | None
+    notes: tuple[str, ...]
+    problem: Document | None = None
 
 
 def read_netcdf(path: Path, wanted: Selection) -> Draws:
@@ -39,72 +46,48 @@ def read_netcdf(path: Path, wanted: Selection) -> Draws:
         if "posterior" not in tree.children and not tree.data_vars:
             raise InputError("The file has no posterior group. Save the result of sampling.")
         source = tree if "posterior" in tree.children else tree.to_dataset()
-        group = getattr(source, "posterior", source)
-        for name in wanted.variables:
-            if name in group:
-                chains, draws = (group[name].sizes.get(dim, 1) for dim in ("chain", "draw"))
-                refuse_oversize(chains, draws, group[name].size // max(1, chains * draws))
-        # In the posterior, a plain 'weight' is a variable of the model.
-        statistics = getattr(source, "sample_stats", {})
-        for holder, known in ((group, LOG_WEIGHT_NAMES), (statistics, WEIGHT_NAMES)):
-            for name in holder:
-                if bare(str(name)) in known and name not in wanted.variables:
-                    refuse_unequal_weights(name, holder[name])
-        found = wanted.take(source)
+        found = draws_in(source, wanted.variables)
         if _RUN_ATTRIBUTE not in tree.attrs:
             return found
-        run = json.loads(tree.attrs[_RUN_ATTRIBUTE])
-        return replace(
-            found,
-            divergences=run["divergences"],
-            gradients=run["gradients"],
-            notes=tuple(run["notes"]),
+        run = msgspec.json.decode(tree.attrs[_RUN_ATTRIBUTE], type=_StoredRun)
+        return replace(found, divergences=run.divergences, gradients=run.gradients).noting(
+            *run.notes
         )
 
 
-def save_run(path: PathLike, draws: Draws, counts: ArrayLike, prior: ArrayLike) -> None:
-    """Write draws and their problem to a netCDF file that ArviZ can open.
-
-    Parameters
-    ----------
-    path : path
-        Replaced only once the new file is whole.
-    draws : Draws
-        Aligned with the problem, so that its labels are the categories.
-    counts, prior : array_like
-        One number for each category.
-    """
+def save_run(path: PathLike, draws: Draws, problem: Problem) -> None:
+    """Write draws and their problem to a netCDF file that ArviZ can open."""
     import xarray as xr
 
-    chains, length, size = draws.values.shape
-    category = {"category": np.array(draws.labels or range(1, size + 1), dtype=str)}
-    run = {
-        "schema": 1,
-        "divergences": None if draws.divergences is None else int(draws.divergences),
-        "gradients": None if draws.gradients is None else int(draws.gradients),
-        "notes": draws.notes,
+    variables, (chains, length, _) = problem.posterior.variables, draws.values.shape
+    coords = {
+        dim: np.array(own, dtype=str) for each in variables for dim, own in each.coords.items()
     }
+    arrays = split(draws.values, variables)
+    run = _StoredRun(SCHEMA, draws.divergences, draws.gradients, draws.notes, problem.to_dict())
     groups = {
-        "/": xr.Dataset(attrs={_RUN_ATTRIBUTE: json.dumps(run)}),
+        "/": xr.Dataset(attrs={_RUN_ATTRIBUTE: json.dumps(plain(run))}),
         "posterior": xr.Dataset(
-            {"theta": (("chain", "draw", "category"), draws.values)},
-            {"chain": np.arange(chains), "draw": np.arange(length), **category},
+            {each.name: (("chain", "draw", *each.dims), arrays[each.name]) for each in variables},
+            {"chain": np.arange(chains), "draw": np.arange(length), **coords},
         ),
-        "observed_data": xr.Dataset({"counts": ("category", np.array(counts, np.int64))}, category),
-        "constant_data": xr.Dataset({"prior": ("category", np.array(prior, np.float64))}, category),
     }
+    for position, (name, values) in enumerate(problem.data().items()):
+        unnamed = [f"{name}_dim_{axis}" for axis in range(values.ndim)]
+        dims = next((each.dims for each in variables if each.shape == values.shape), unnamed)
+        group = groups.setdefault("constant_data" if position else "observed_data", xr.Dataset())
+        group[name] = xr.DataArray(
+            values, {dim: coords[dim] for dim in dims if dim in coords}, dims
+        )
+    # HDF5 crashes the process when its own write fails, so it gets no disk to write to.
+    image = io.BytesIO()
+    xr.DataTree.from_dict(groups).to_netcdf(image, engine="h5netcdf")
     with atomic_path(path) as temporary:
-        xr.DataTree.from_dict(groups).to_netcdf(temporary, engine="h5netcdf")
+        temporary.write_bytes(image.getbuffer())
 
 
-def stored_problem(path: PathLike) -> StoredProblem | None:
-    """Return the labels, counts and prior that `save_run` wrote, or None for any other file.
-
-    Raises
-    ------
-    InputError
-        If the file cannot be opened, or is a damaged netCDF file.
-    """
+def saved_problem(path: PathLike) -> Problem | None:
+    """Return the problem that `save_run` wrote, or None for any other file."""
     file = Path(path)
     with blaming(file):
         if not signature(file).startswith(NETCDF_SIGNATURE):
@@ -112,9 +95,15 @@ def stored_problem(path: PathLike) -> StoredProblem | None:
         with _opened(file) as tree:
             if _RUN_ATTRIBUTE not in tree.attrs:
                 return None
+            run = msgspec.json.decode(tree.attrs[_RUN_ATTRIBUTE], type=_StoredRun)
+            if run.problem is not None:
+                return stored_problem(run.problem)
+            # A file without that entry holds a single Dirichlet.
             counts, prior = tree["observed_data/counts"], tree["constant_data/prior"]
-            labels = tuple(map(str, counts["category"].values))
-            return labels, tuple(counts.values.tolist()), tuple(prior.values.tolist())
+            labels = list(map(str, counts["category"].values))
+            return stored_problem(
+                {"labels": labels, "counts": counts.values, "prior": prior.values}
+            )
 
 
 @contextmanager
@@ -127,5 +116,12 @@ def _opened(path: Path) -> Iterator["DataTree"]:
             yield tree
     except InputError:
         raise
-    except (OSError, ValueError, LookupError, TypeError, RuntimeError) as error:
+    except (
+        msgspec.MsgspecError,
+        OSError,
+        ValueError,
+        LookupError,
+        TypeError,
+        RuntimeError,
+    ) as error:
         raise InputError(f"The netCDF file is cut off or damaged ({error}).") from error

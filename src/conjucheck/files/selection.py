@@ -1,17 +1,24 @@
 """What is wanted from a file of draws, and which of its columns hold that."""
 
+import math
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections import Counter
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 
-from conjucheck.core.draws import Draws, scalar_draws, vector_draws
-from conjucheck.core.errors import InputError, listing
-from conjucheck.files.bookkeeping import is_bookkeeping
-from conjucheck.files.delimited import is_row_numbering, tidy
+import numpy as np
+from numpy.typing import NDArray
 
-DEFAULT_VARIABLE = "theta"
+from conjucheck.core import labels
+from conjucheck.core.arrays import Floats
+from conjucheck.core.bookkeeping import is_bookkeeping
+from conjucheck.core.draws import Axis, Draws, aligned, side_by_side
+from conjucheck.core.errors import InputError, listing
+from conjucheck.core.variables import Variable
+from conjucheck.files.delimited import tidy
 
 # From the surest to the least sure: P[1,2] or P[Android]; P.1.2 or P.1.2.; P_1_2; P1.
 _FORMS = [
@@ -33,6 +40,7 @@ class Heading(NamedTuple):
     form: int = len(_FORMS)
 
 
+@lru_cache(maxsize=2**15)  # each variable looks through all the headings
 def parse_heading(text: str) -> Heading:
     """Split a heading such as P[1,2] or P.1.2 into the variable P and the index ("1", "2")."""
     for form, (pattern, separator) in enumerate(_FORMS):
@@ -53,125 +61,99 @@ def entries_of(variable: str, names: Sequence[str]) -> dict[int, tuple[str, ...]
 
 
 class Choice(NamedTuple):
-    """The positions of some columns, and their labels unless the file only numbers them."""
+    """The positions of one variable's columns, in the variable's shape as the file has it."""
 
-    positions: list[int]
-    labels: tuple[str, ...] | None = None
+    positions: NDArray[np.intp]
+    axes: Sequence[Axis] = ()
     # The refusal to give unless the values prove to be shares, where no heading says so.
     doubt: str = ""
 
 
 @dataclass(frozen=True)
-class Vector:
-    """One variable, with an entry for each of the problem's categories."""
+class Selection:
+    """The variables to read, under the names that the file has for them."""
 
-    name: str
-    labels: tuple[str, ...]
+    variables: tuple[Variable, ...]
+    is_renamed: bool
 
-    @property
-    def variables(self) -> tuple[str, ...]:
-        """The names of the variables to read."""
-        return (self.name,)
-
-    def take(self, source: object) -> Draws:
-        """Take the draws from an array or from ArviZ data."""
-        return vector_draws(source, self.name, len(self.labels))
-
-    def find(self, names: Sequence[str]) -> Choice:
-        """Find the variable among the names of a table's columns."""
-        if entries := entries_of(self.name, names):
-            return self._indexed(names, entries)
+    def find(self, names: Sequence[str]) -> list[Choice]:
+        """Find each variable among the names of a table's columns."""
         # Columns that do not name their variable cannot be the one that --var asks for.
-        is_default = self.name == DEFAULT_VARIABLE
-        for prefix in ("", self.name) if is_default else (self.name,):
-            if found := _matches([prefix + label for label in self.labels], names):
-                positions, labels = zip(*sorted(zip(found, self.labels, strict=True)), strict=True)
-                return Choice(list(positions), labels)
-        if found := _matches([self.name], names):
-            return Choice(found)
-        rest = {at: name for at, name in enumerate(names) if not is_bookkeeping(name)}
-        variables = dict.fromkeys(parse_heading(name).variable for name in rest.values())
-        has = f"The file has {listing(variables) or 'no column of values'}: name one with --var"
-        if not is_default:
-            raise InputError(
-                f"There is no variable {self.name!r}. {has}, or leave --var out if they are the "
-                "categories."
-            )
-        absent = f"There is no variable {self.name!r}, nor a column for each of "
-        return self._unnamed(names, rest, f"{absent}{listing(self.labels)}. {has}.")
+        is_sole = len(self.variables) == 1 and not self.is_renamed
+        return [_find(variable, names, is_sole) for variable in self.variables]
 
-    def _indexed(self, names: Sequence[str], entries: dict[int, tuple[str, ...]]) -> Choice:
-        columns = listing(names[position] for position in entries)
-        indices = {at: ", ".join(index) for at, index in entries.items()}
-        if repeated := [index for index, times in Counter(indices.values()).items() if times > 1]:
-            raise InputError(f"The columns {columns} repeat the index {listing(repeated)}.")
-        if all(index.isdecimal() for index in indices.values()):
-            order = sorted(indices, key=lambda position: int(indices[position]))
-            if is_row_numbering([str(int(indices[position])) for position in order]):
-                return Choice(order)
-        labels = list(indices.values())
-        if found := _matches(labels, self.labels):
-            return Choice(list(indices), tuple(self.labels[position] for position in found))
-        if all(part.isdecimal() for index in entries.values() for part in index):
-            raise InputError(
-                f"The columns {columns} are not the whole of one vector. Number them from 0 or 1, "
-                "without gaps."
-            )
-        if len(labels) == 1:
-            raise InputError(f"The column {columns} is none of {listing(self.labels)}.")
-        return Choice(list(indices), tuple(labels))
-
-    def _unnamed(self, names: Sequence[str], rest: dict[int, str], refusal: str) -> Choice:
-        """Fall back on all the columns of values, if they cannot be some other variable."""
-        if rest and all(re.fullmatch(r"[VX]?\d+", name, re.I) for name in rest.values()):
-            # R and pandas head a bare matrix so.
-            return self._indexed(names, {at: (name.lstrip("VXvx"),) for at, name in rest.items()})
-        if len(rest) == 1 and (found := _matches(list(rest.values()), self.labels)):
-            return Choice(list(rest), (self.labels[found[0]],))
-        is_indexed = any(parse_heading(name).index_parts for name in rest.values())
-        if len(rest) != len(self.labels) or is_indexed:
-            raise InputError(refusal)
-        return Choice(list(rest), tuple(rest.values()), refusal)
+    def arrange(self, values: Floats, choices: Sequence[Choice]) -> Draws:
+        """Put the chosen (chain, draw, column) values in the problem's order."""
+        ends, parts = np.cumsum([choice.positions.size for choice in choices]), []
+        for own, choice, variable in zip(
+            np.split(values, ends[:-1], axis=2), choices, self.variables, strict=True
+        ):
+            shaped = own.reshape(*own.shape[:2], *choice.positions.shape)
+            parts.append(aligned(shaped, choice.axes or [Axis()] * choice.positions.ndim, variable))
+        return side_by_side(parts)
 
 
-@dataclass(frozen=True)
-class Scalars:
-    """Some scalar variables."""
+def _find(variable: Variable, names: Sequence[str], is_sole: bool) -> Choice:
+    name, own = variable.name, next(iter(variable.coords.values()), ())
+    if variable.shape and (entries := entries_of(name, names)):
+        return _indexed(variable, names, entries)
+    for prefix in ("", name)[not is_sole :] if len(variable.shape) == 1 else ():
+        if found := labels.order([prefix + label for label in own], names, _SPELLINGS):
+            return Choice(np.array(found), [Axis(None, own)])
+    if found := labels.order([name], names, _SPELLINGS):
+        return Choice(np.array(found[0]))
+    rest = {at: each for at, each in enumerate(names) if not is_bookkeeping(each)}
+    stems = dict.fromkeys(parse_heading(each).variable for each in rest.values())
+    has = f"The file has {listing(stems) or 'no column of values'}: name one with --var"
+    if not (is_sole and len(variable.shape) == 1):
+        raise InputError(f"There is no variable {name!r}. {has}.")
+    refusal = f"There is no variable {name!r}, nor a column for each of {listing(own)}. {has}."
+    if rest and all(re.fullmatch(r"[VX]?\d+", each, re.I) for each in rest.values()):
+        # R and pandas head a bare matrix so.
+        return _indexed(variable, names, {at: (each.lstrip("VXvx"),) for at, each in rest.items()})
+    if len(rest) == 1 and (found := labels.order(list(rest.values()), own, _SPELLINGS)):
+        return Choice(np.array(list(rest)), [Axis(None, (own[found[0]],))])
+    is_indexed = any(parse_heading(each).index_parts for each in rest.values())
+    if len(rest) != len(own) or is_indexed or not variable.simplex:
+        raise InputError(refusal)
+    return Choice(np.array(list(rest)), [Axis(None, tuple(rest.values()))], refusal)
 
-    variables: tuple[str, ...]
 
-    def take(self, source: object) -> Draws:
-        """Take the draws from an array or from ArviZ data."""
-        return scalar_draws(source, self.variables)
-
-    def find(self, names: Sequence[str]) -> Choice:
-        """Find the variables among the names of a table's columns."""
-        if found := _matches(self.variables, names):
-            return Choice(found, self.variables)
-        missing = [name for name in self.variables if not _matches([name], names)]
+def _indexed(
+    variable: Variable, names: Sequence[str], entries: dict[int, tuple[str, ...]]
+) -> Choice:
+    """Arrange a variable's columns by their indices, which must fill a whole grid."""
+    columns = listing(names[position] for position in entries)
+    if len(variable.shape) == 1 and not all("".join(at).isdecimal() for at in entries.values()):
+        entries = {at: (", ".join(index),) for at, index in entries.items()}  # a label with a comma
+    if repeated := [index for index, times in Counter(entries.values()).items() if times > 1]:
         raise InputError(
-            f"There is no single column for {listing(missing or self.variables)}. The file has "
-            f"{listing(filter(None, names))}."
+            f"The columns {columns} repeat the index {listing(map(', '.join, repeated))}."
         )
+    ticks = [list(dict.fromkeys(parts)) for parts in zip(*entries.values(), strict=False)]
+    axes = [_axis(own, variable) for own in ticks]
+    is_grid = math.prod(map(len, ticks)) == len(entries) and len(ticks) <= len(variable.shape)
+    if not is_grid or None in axes or len(set(map(len, entries.values()))) > 1:
+        whole = "vector" if len(variable.shape) == 1 else f"array of shape {variable.shape}"
+        raise InputError(
+            f"The columns {columns} are not the whole of one {whole}. Number them from 0 or 1, "
+            "without gaps, or use the same labels as the problem."
+        )
+    position = {index: at for at, index in entries.items()}
+    found = np.array([position[index] for index in product(*ticks)])
+    return Choice(found.reshape([len(own) for own in ticks]), [axis or Axis() for axis in axes])
 
 
-type Selection = Vector | Scalars
-
-
-def _matches(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
-    """Find a name of its own for each wanted one, spelt as strictly as can be, or find none."""
-    spellings: tuple[Callable[[str], Hashable], ...] = (tidy, _any_form, _any_case, _any_marks)
-    found: dict[str, int] = {}
-    for spell in spellings:
-        positions = defaultdict(list)
-        for at, name in enumerate(names):
-            positions[spell(name)].append(at)
-        for name in wanted:
-            if name not in found and (key := spell(name)) and len(positions[key]) == 1:
-                found[name] = positions[key][0]
-        if len(set(found.values())) == len(wanted):
-            return [found[name] for name in wanted]
-    return []
+def _axis(ticks: list[str], variable: Variable) -> Axis | None:
+    """Read the indices along one axis as positions, which are then sorted, or as labels."""
+    is_numeric = all(tick.isdecimal() for tick in ticks)
+    if is_numeric and labels.is_numbering([str(int(tick)) for tick in ticks]):
+        ticks.sort(key=int)
+        return Axis()
+    for own in variable.coords.values():
+        if found := labels.order(ticks, own, _SPELLINGS):
+            return Axis(None, tuple(own[at] for at in found))
+    return None if is_numeric or len(ticks) == 1 else Axis(None, tuple(ticks))
 
 
 def _any_form(name: str) -> Hashable:
@@ -189,3 +171,6 @@ def _any_marks(name: str) -> str:
     # Between digits it stays a mark: B[12] is not B.1.2.
     parts = re.split(r"(?<=\d)[\W_]+(?=\d)", tidy(name).casefold())
     return ".".join(re.sub(r"[\W_]", "", part) for part in parts)
+
+
+_SPELLINGS = (tidy, _any_form, _any_case, _any_marks)

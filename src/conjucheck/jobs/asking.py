@@ -1,36 +1,63 @@
 """Answer questions exactly and, given draws, by the draws too."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from numbers import Number
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from conjucheck.checks.estimates import mean_of, quantile_of, sd_of
-from conjucheck.core.errors import InputError
+from conjucheck.core.arrays import Floats
+from conjucheck.core.documents import Document, document
 from conjucheck.core.levels import CI_PROB, validate_levels
-from conjucheck.core.posterior import Floats
-from conjucheck.core.records import Answer
-from conjucheck.families.dirichlet.problem import DirichletMultinomial, require_problem
-from conjucheck.families.dirichlet.questions import Question, Questions
-from conjucheck.jobs.checking import shares_from
-from conjucheck.report.answers import Answers
+from conjucheck.core.problem import Problem
+from conjucheck.core.records import Answer, Question
+from conjucheck.core.variables import VarName
+from conjucheck.families.registry import as_problem
+from conjucheck.jobs.checking import draws_for
+from conjucheck.report.answers import answer_parts
+from conjucheck.report.layout import Report
+from conjucheck.report.reportable import Reportable
 
-type Pair = tuple[str, Any]
+type Pair = tuple[str, str | float]
+type ByCategory = ArrayLike | Mapping[str, float]
+
+
+@dataclass(frozen=True, repr=False)
+class Answers(Reportable):
+    """What `ask` returns. Index it by position, or by a question's text."""
+
+    answers: tuple[Answer, ...]
+
+    def __len__(self) -> int:
+        return len(self.answers)
+
+    def __getitem__(self, key: int | str) -> Answer:
+        if isinstance(key, str):
+            return {answer.question: answer for answer in self.answers}[key]
+        return self.answers[key]
+
+    def to_dict(self) -> Document:
+        """Return the answers as plain data."""
+        return document(answers=self.answers)
+
+    def _report(self, for_page: bool = False) -> Report:
+        return Report("", "Exact answers", answer_parts(self.answers, for_page))
 
 
 def ask(
-    problem: DirichletMultinomial,
-    draws: Any = None,
+    problem: Problem,
+    draws: object = None,
     *,
+    var_name: VarName = None,
     groups: Mapping[str, Sequence[str]] | None = None,
     largest: bool = False,
     exceeds: Pair | Sequence[Pair] = (),
     difference: Pair | Sequence[Pair] = (),
     ratio: Pair | Sequence[Pair] = (),
-    predict: Any = None,
-    against_shares: Any = None,
-    against_prior: Any = None,
+    predict: ByCategory | None = None,
+    against_shares: ByCategory | None = None,
+    against_prior: object = None,
     prior_sizes: Sequence[float] = (),
     weights: bool = False,
     ci_prob: float = CI_PROB,
@@ -40,8 +67,11 @@ def ask(
     Parameters
     ----------
     problem : DirichletMultinomial
+        With a single list of counts.
     draws : optional
         Anything that `check` takes, such as ``result.draws``.
+    var_name : str, optional
+        As in `check`.
     groups : mapping, optional
         Named sums of categories. Each is summarised, and may be named in the pairs below.
     largest : bool
@@ -67,37 +97,25 @@ def ask(
 
     Examples
     --------
-    >>> poll = DirichletMultinomial({"Bush": 727, "Dukakis": 583, "Other": 137})
+    >>> import conjucheck as cc
+    >>> poll = cc.DirichletMultinomial({"Bush": 727, "Dukakis": 583, "Other": 137})
     >>> round(ask(poll, exceeds=("Bush", "Dukakis"))["P(Bush > Dukakis)"].exact, 8)
     0.99996566
     """
-    require_problem(problem)
+    problem = as_problem(problem)
     validate_levels(ci_prob=ci_prob)
-    posing = Questions(problem, groups or {}, ci_prob)
-    questions = [*posing.sums(), *(posing.largest() if largest else ())]
-    for pose, pairs in (
-        (posing.exceeds, exceeds),
-        (posing.difference, difference),
-        (posing.ratio, ratio),
-    ):
-        questions += [question for pair in _pairs(pairs) for question in pose(*pair)]
-    if predict is not None:
-        many: Any = predict
-        questions += (posing.next_answers if isinstance(predict, Number) else posing.next_counts)(
-            many
-        )
-    questions += () if against_shares is None else posing.against_shares(against_shares)
-    questions += () if against_prior is None else posing.against_prior(against_prior)
-    questions += [*posing.prior_sizes(prior_sizes), *(posing.weights() if weights else ())]
-    values = None if draws is None else shares_from(draws, problem).values
+    lists = {
+        "exceeds": exceeds,
+        "difference": difference,
+        "ratio": ratio,
+        "prior_sizes": prior_sizes,
+    }
+    single = {"predict": predict, "against_shares": against_shares, "against_prior": against_prior}
+    single |= {"groups": groups, "largest": largest or None, "weights": weights or None}
+    asked = lists | {name: value for name, value in single.items() if value is not None}
+    questions = list(problem.questions(asked, ci_prob))
+    values = None if draws is None else draws_for(problem, draws, var_name).values
     return Answers(tuple(_answer(question, values) for question in questions))
-
-
-def _pairs(given: Any) -> Iterator[Pair]:
-    for pair in [given] if len(given) and isinstance(given[0], str) else given:
-        if isinstance(pair, str) or not isinstance(pair, Sequence) or len(pair) != 2:
-            raise InputError(f"{pair!r} is not a pair. Give two names, such as ('yes', 'no').")
-        yield pair[0], pair[1]
 
 
 def _answer(question: Question, values: Floats | None) -> Answer:

@@ -1,30 +1,36 @@
 """Sample a problem, then check the draws."""
 
 import math
-from dataclasses import replace
-from typing import Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 from conjucheck.core.levels import CI_PROB, FALSE_ALARM, validate_levels
-from conjucheck.core.records import Finding, Kind, Unit
-from conjucheck.families.dirichlet.posterior import DirichletTarget
-from conjucheck.families.dirichlet.problem import DirichletMultinomial
-from conjucheck.jobs.checking import judge
+from conjucheck.core.problem import Problem
+from conjucheck.core.records import Finding, Kind, ModelCheck, Unit
+from conjucheck.core.seeds import settle_seed
+from conjucheck.core.settings import RunSettings, Sampler
+from conjucheck.core.variables import VarName
+from conjucheck.families.registry import as_problem
+from conjucheck.jobs.checking import draws_for, judge
 from conjucheck.jobs.own_model import check_model
 from conjucheck.jobs.result import Result
-from conjucheck.sampling.registry import DEFAULT_SAMPLER, Sampler
+from conjucheck.sampling.registry import DEFAULT_SAMPLER
 from conjucheck.sampling.running import sample
+
+if TYPE_CHECKING:
+    from pymc import Model
 
 
 def compare(
-    problem: DirichletMultinomial,
+    problem: Problem | Mapping[str, object],
     sampler: Sampler = DEFAULT_SAMPLER,
     *,
     draws: int = 1000,
     chains: int = 4,
     tune: int | None = None,
     seed: int | None = None,
-    model: Any = None,
-    var_name: str = "theta",
+    model: "Model | None" = None,
+    var_name: VarName = None,
     fault: str | None = None,
     false_alarm: float = FALSE_ALARM,
     ci_prob: float = CI_PROB,
@@ -35,7 +41,8 @@ def compare(
 
     Parameters
     ----------
-    problem : DirichletMultinomial
+    problem : Problem or mapping
+        As in `check`. A mapping has no PyMC model, so it needs `model` or your own sampler.
     sampler : str or callable, default "pymc"
         "pymc" (its own NUTS), "nutpie", "hmc", "metropolis", "demetropolisz", "slice", "smc",
         "advi", "numpyro", "blackjax", "exact", or ``sampler(problem, *, draws, chains, seed)``.
@@ -46,8 +53,8 @@ def compare(
         By default a fresh one, which the result records.
     model : pm.Model, optional
         Your own model of the same problem.
-    var_name : str, default "theta"
-        The variable that holds the shares.
+    var_name : str or mapping, optional
+        As in `check`.
     fault : str, optional
         Run a deliberately wrong set-up, such as "jacobian-dropped".
     false_alarm, ci_prob : float
@@ -67,32 +74,30 @@ def compare(
 
     Examples
     --------
-    >>> result = compare(DirichletMultinomial([3, 2, 1]), "exact", seed=1)
+    >>> import conjucheck as cc
+    >>> result = compare(cc.DirichletMultinomial([3, 2, 1]), "exact", seed=1)
     >>> print(result.verdict, result.run.sampler)
     pass exact
     """
     validate_levels(false_alarm, ci_prob)
-    density = None if model is None else check_model(model, problem, var_name)
-    sampled, run = sample(
-        problem,
-        sampler,
-        draws=draws,
-        chains=chains,
-        tune=tune,
-        seed=seed,
-        options=options,
-        model=model,
-        var_name=var_name,
-        fault=fault,
-        progress=progress,
-    )
-    known = []
-    if density and density.matches is False:
-        gap = density.discrepancy
-        how = f"strays from the exact one by {gap:.3g}"
-        how = how if gap < math.inf else "is not finite in a part of the posterior"
-        text = f"the model: its log density {how}"
-        known.append(Finding(Kind.WRONG_MODEL, var_name, 0.0, text, gap, Unit.LOG_DENSITY))
-    target = DirichletTarget(problem.posterior)
-    result = judge(sampled, target, problem, false_alarm, ci_prob, known)
-    return replace(result, run=run, model_check=density)
+    problem, seed = as_problem(problem), settle_seed(seed)
+    settings = RunSettings(draws, chains, tune, seed, options, model, var_name, fault, progress)
+    density, known = model_findings(problem, settings)
+    sampled, run = sample(problem, sampler, settings)
+    sampled = draws_for(problem, sampled, None)
+    return judge(sampled, problem, false_alarm, ci_prob, known=known, run=run, model_check=density)
+
+
+def model_findings(
+    problem: Problem, settings: RunSettings
+) -> tuple[ModelCheck | None, list[Finding]]:
+    """Check the user's own model, if there is one. A wrong density is a finding."""
+    if settings.model is None:
+        return None, []
+    density = check_model(settings.model, problem, settings.var_name)
+    gap = density.discrepancy
+    how = f"strays from the exact one by {gap:.3g}"
+    how = how if gap < math.inf else "is not finite in a part of the posterior"
+    text = f"the model: its log density {how}"
+    finding = Finding(Kind.WRONG_MODEL, "the model", 0.0, text, gap, Unit.LOG_DENSITY)
+    return density, [finding] * (density.matches is False)

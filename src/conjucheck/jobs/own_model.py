@@ -1,14 +1,21 @@
 """Compare a user's PyMC model with the exact posterior, without sampling it."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from conjucheck.core.draws import Draws
+from conjucheck.core.arrays import Floats
+from conjucheck.core.draws import aligned
 from conjucheck.core.errors import InputError, listing
-from conjucheck.core.posterior import Floats
+from conjucheck.core.posterior import Posterior
+from conjucheck.core.problem import Problem
 from conjucheck.core.records import ModelCheck
-from conjucheck.families.dirichlet.problem import DirichletMultinomial, require_problem
+from conjucheck.core.variables import Variable, VarName, join, renamed, split
+from conjucheck.families.registry import as_problem
+
+if TYPE_CHECKING:
+    from pymc import Model
 
 # The extremes of so many draws find a lost tail of one part in 10,000.
 _TYPICAL, _SEARCHED, _SEARCHED_VALUES = 64, 100_000, 2_000_000
@@ -16,15 +23,26 @@ _TYPICAL, _SEARCHED, _SEARCHED_VALUES = 64, 100_000, 2_000_000
 _INVISIBLE = 0.05
 
 
-def check_model(model: Any, problem: DirichletMultinomial, var_name: str = "theta") -> ModelCheck:
+class Comparison(NamedTuple):
+    """The check, and where the densities match, their difference: the model's log evidence."""
+
+    check: ModelCheck
+    log_evidence: float = np.nan
+    error: float = np.nan
+
+
+def check_model(
+    model: "Model", problem: Problem | Mapping[str, object], var_name: VarName = None
+) -> ModelCheck:
     """Compare a PyMC model's log density with the exact one, up to a constant.
 
     Parameters
     ----------
     model : pm.Model
-    problem : DirichletMultinomial
-    var_name : str, default "theta"
-        The shares, or for two categories the first share.
+    problem : Problem or mapping
+    var_name : str or mapping, optional
+        The model's name for the problem's variable, or a mapping from its names to the model's. Of
+        two shares, the model may have just the first.
 
     Returns
     -------
@@ -34,86 +52,112 @@ def check_model(model: Any, problem: DirichletMultinomial, var_name: str = "thet
 
     Examples
     --------
-    >>> model = DirichletMultinomial([3, 2, 1], prior=2).model()
-    >>> check_model(model, DirichletMultinomial([3, 2, 1], prior=1)).matches
+    >>> import conjucheck as cc
+    >>> model = cc.DirichletMultinomial([3, 2, 1], prior=2).model()
+    >>> check_model(model, cc.DirichletMultinomial([3, 2, 1], prior=1)).matches
     False
     """
-    require_problem(problem)
+    return compare_densities(model, as_problem(problem), var_name).check
+
+
+def compare_densities(model: "Model", problem: Problem, var_name: VarName) -> Comparison:
+    """Evaluate both log densities where the posterior's mass lies, tails included."""
     if not hasattr(model, "free_RVs"):
         raise InputError(f"The model is a {type(model).__name__}. Give a pm.Model.")
-    names = [variable.name for variable in (*model.free_RVs, *model.deterministics)]
-    if var_name not in names:
+    posterior = problem.posterior
+    variables = renamed(posterior.variables, var_name)
+    names = [each.name for each in (*model.free_RVs, *model.deterministics)]
+    for name in (each.name for each in variables if each.name not in names):
         raise InputError(
-            f"The model has no variable {var_name!r}. Set var_name to one of {listing(names)}."
+            f"The model has no variable {name!r}. Set var_name to one of {listing(names)}."
         )
     from conjucheck.models import density
 
-    columns = _columns(problem, var_name, *density.columns_of(model, var_name))
-    if reason := density.obstacle(model, var_name):
-        return ModelCheck(None, np.nan, reason)
-    points = _probes(problem)
-    held, found = density.log_density(model, var_name, points[:, columns])
-    points[:, columns] = held
-    if len(columns) == 1:
-        points[:, 1 - columns[0]] = 1 - held[:, 0].astype(float)
-    return _compare(problem.posterior.alpha, points, found, np.finfo(held.dtype))
+    places = [_places(model, each) for each in variables]
+    points = _probes(posterior)
+    reason = density.obstacle(model, [each.name for each in variables])
+    if posterior.log_density(points[:1]) is None:
+        reason = "Only the marginals are known, which do not fix a joint density."
+    if reason:
+        return Comparison(ModelCheck(None, np.nan, reason))
+    given, held = {}, split(points, variables)
+    for each, own in zip(variables, places, strict=True):
+        flat = held[each.name].reshape(len(points), -1)
+        given[each.name] = flat[:, own]
+        if own.size < each.size:  # the other share is 1 minus the model's, with the digits it has
+            flat[:, own.ravel() ^ 1] = 1 - flat[:, own.ravel()]
+        held[each.name] = flat.reshape(-1, *each.shape)
+    found, precision = density.log_density(model, given)
+    return _compare(problem, join(held, variables), found, np.finfo(precision))
 
 
-def _probes(problem: DirichletMultinomial) -> Floats:
-    """Return exact draws, and then those that reach furthest into each variable's tails."""
-    count = len(problem.labels)
-    draws = problem.posterior.draw(max(min(_SEARCHED, _SEARCHED_VALUES // count), _TYPICAL), seed=0)
+def _places(model: "Model", variable: Variable) -> np.ndarray:
+    """Return, in the shape of the model's variable, the problem's entry that each stands for."""
+    from conjucheck.models.density import axes_of
+
+    shape, axes = axes_of(model, variable.name)
+    # Align the entries' numbers exactly as the draws will be; a complement gets a negative one.
+    numbers = 2.0 + np.arange(np.prod(shape, dtype=int))
+    try:
+        entries = aligned(numbers.reshape(1, 1, *shape), axes, variable).values[0, 0]
+    except InputError as error:
+        raise InputError(
+            f"The model's {variable.name!r} has {len(numbers)} entries, in the shape {shape}. "
+            f"{error}"
+        ) from None
+    return np.argsort(entries)[len(entries) - len(numbers) :].reshape(shape)
+
+
+def _probes(posterior: Posterior) -> Floats:
+    """Return exact draws, and then those that reach furthest into each column's tails."""
+    size = max(min(_SEARCHED, _SEARCHED_VALUES // len(posterior.labels)), _TYPICAL)
+    draws = join(posterior.draw(size, 0), posterior.variables)
     extremes = np.unique([draws.argmin(axis=0), draws.argmax(axis=0)])
     return np.concatenate([draws[:_TYPICAL], draws[extremes]])
 
 
-def _compare(alpha: Floats, points: Floats, found: Floats, precision: np.finfo[Any]) -> ModelCheck:
-    usable = np.all(points > precision.tiny, axis=1)
+@np.errstate(all="ignore")
+def _compare(
+    problem: Problem, points: Floats, found: Floats, floats: "np.finfo[np.floating]"
+) -> Comparison:
+    posterior, law, eps = problem.posterior, problem.posterior.marginals, float(floats.eps)
+    sizes, variables = np.abs(points), posterior.variables
+    is_share, is_discrete = np.repeat(
+        [[each.simplex, each.discrete] for each in variables], [each.size for each in variables], 0
+    ).T
+    exact = np.asarray(posterior.log_density(points))
+    usable = np.isfinite(exact) & np.all((sizes > floats.tiny) | is_discrete, axis=1)
     if usable.sum() < _TYPICAL / 8:
-        return ModelCheck(None, np.nan, f"Most of the posterior underflows in {precision.dtype}.")
-    typical, points = np.flatnonzero(usable) < _TYPICAL, points[usable]
-    logs, found = np.log(points), found[usable]
-    gap = np.nan_to_num(found - logs @ (alpha - 1), nan=np.inf, posinf=np.inf, neginf=np.inf)
-    # Both densities are sums of terms as large as n log n, each with its rounding error.
-    size = alpha.sum() + len(alpha)
-    noise = 100 * precision.eps * (size * np.log(size + 1) + np.abs(logs) @ np.abs(alpha - 1))
-    # A model may work out a tiny share as 1 minus the others, which leaves it few digits.
-    with np.errstate(over="ignore"):
-        cancelled = 4 * precision.eps * ((alpha + 1) / points).sum(axis=1)
+        reason = f"Most of the posterior underflows in {floats.dtype}."
+        return Comparison(ModelCheck(None, np.nan, reason))
+    typical, sizes, exact = np.flatnonzero(usable) < _TYPICAL, sizes[usable], exact[usable]
+    gap = np.where(np.isfinite(found[usable]), found[usable] - exact, np.inf)
+    noise = 100 * eps * (problem.magnitude + np.abs(exact))
+    # A model may work out a tiny share as 1 minus the others, which leaves it few digits. The
+    # share's logarithm enters the density about mean ** 2 / variance times.
+    shares = np.where(is_share, sizes, np.inf)
+    cancelled = 4 * eps * np.nansum((2 + law.mean**2 / law.variance) / shares, axis=1)
     best = int(np.argmin(np.where(np.isfinite(gap), noise + cancelled, np.inf)))
-    with np.errstate(invalid="ignore"):
-        stray = np.nan_to_num(np.abs(gap - gap[best]), nan=np.inf, posinf=np.inf)
+    stray = np.nan_to_num(np.abs(gap - gap[best]), nan=np.inf, posinf=np.inf)
     # A constant that was typed as float32 is off by 6e-8 of itself.
-    allowed = 2 * noise + 1e-7 * (1 + np.abs(logs - logs[best]).sum(axis=1))
-    digits_left = precision.eps / points.min(axis=1) < 0.01
-    differs = stray > allowed
-    if np.any(differs & digits_left & (stray > allowed + cancelled + cancelled[best])):
-        return ModelCheck(False, float(stray[digits_left].max()))
+    logs = np.log(sizes + is_discrete)
+    allowed = 2 * noise + 1e-7 * (
+        1 + np.abs(logs - logs[best]).sum(axis=1) + np.abs(exact - exact[best])
+    )
+    differs, digits_left = stray > allowed, eps / shares.min(axis=1) < 0.01
+    if np.any(digits_left & (stray > allowed + cancelled + cancelled[best])):
+        return Comparison(ModelCheck(False, float(stray[digits_left].max())))
     discrepancy = float(stray[~differs].max(initial=0))
-    if precision.bits < 64 or discrepancy > _INVISIBLE:
-        reason = f"In {precision.dtype}, its log density has rounding errors of up to "
-        return ModelCheck(
-            None, discrepancy, f"{reason}{allowed.max():.1g}, which can hide a fault."
+    if floats.bits < 64 or discrepancy > _INVISIBLE:
+        reason = (
+            f"In {floats.dtype}, its log density has rounding errors of up to {allowed.max():.1g}, "
+            "which can hide a fault."
         )
-    if (share := np.sum(differs & typical & (stray > _INVISIBLE)) / _TYPICAL) > 0:
+        return Comparison(ModelCheck(None, discrepancy, reason))
+    if share := np.sum(differs & typical & (stray > _INVISIBLE)) / _TYPICAL:
         reason = (
             f"Its log density differs from the exact one on about {share:.0%} of the posterior, "
             "but only where a share is so near 0 that rounding could be the cause."
         )
-        return ModelCheck(None, float(stray.max()), reason)
-    return ModelCheck(True, discrepancy)
-
-
-def _columns(
-    problem: DirichletMultinomial, var_name: str, size: int, labels: tuple[str, ...] | None
-) -> list[int]:
-    """Return the category that each of the variable's entries stands for."""
-    count = len(problem.labels)
-    if size != count and (size, count) != (1, 2):
-        raise InputError(
-            f"The model's {var_name!r} has {size} entries, but the problem has {count} categories. "
-            "Set var_name to the variable that holds the shares."
-        )
-    # Align a row of entry numbers exactly as the draws will be; a complement gets the number 1.
-    entries = Draws(np.arange(size, dtype=float)[None, None], labels).aligned(problem.labels)
-    return np.argsort(entries.values[0, 0])[:size].tolist()
+        return Comparison(ModelCheck(None, float(stray.max()), reason))
+    return Comparison(ModelCheck(True, discrepancy), float(gap[best]), float(allowed[best]))

@@ -2,30 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
-from conjucheck.checks.verdict import Workings
-from conjucheck.core.documents import document
-from conjucheck.core.draws import Draws
+from conjucheck.checks.battery import Battery
+from conjucheck.core.arrays import Floats, Series
+from conjucheck.core.documents import Document, document
 from conjucheck.core.errors import InputError
-from conjucheck.core.posterior import Floats, Series, Target
-from conjucheck.core.records import (
-    Answer,
-    Cause,
-    Diagnostics,
-    Judgement,
-    ModelCheck,
-    Row,
-    Run,
-    Verdict,
-)
-from conjucheck.report.check_report import check_report, worst_blocks
-from conjucheck.report.layout import Report, Reportable
-from conjucheck.report.problem import Problem, describe
+from conjucheck.core.outcomes import CheckOutcome
+from conjucheck.core.records import Verdict
+from conjucheck.core.variables import split
+from conjucheck.report import plots
+from conjucheck.report.check import check_report, worst_labels
+from conjucheck.report.layout import Report
+from conjucheck.report.reportable import Reportable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result(Reportable):
+class Result(CheckOutcome, Reportable):
     """A verdict with its evidence. Printing it gives the report.
 
     Attributes
@@ -38,8 +35,9 @@ class Result(Reportable):
     rows : tuple of Row
         ArviZ's figures beside the exact ones; see `to_dataframe`.
     diagnostics : Diagnostics
-    draws : ndarray, shape (chain, draw, category)
-    problem : DirichletMultinomial or None
+    draws : ndarray, shape (chain, draw, column)
+        A column for each entry of each variable. `variables` has them by name and in their shapes.
+    problem : Problem
     run : Run or None
         The sampler, settings, seed and versions, where conjucheck did the sampling.
     model_check : ModelCheck or None
@@ -53,19 +51,7 @@ class Result(Reportable):
     True
     """
 
-    judgement: Judgement
-    workings: Workings | None
-    rows: tuple[Row, ...]
-    diagnostics: Diagnostics
-    causes: tuple[Cause, ...]
-    ci_prob: float
-    notes: tuple[str, ...]
-    sampled: Draws
-    target: Target
-    problem: Problem | None
-    run: Run | None = None
-    model_check: ModelCheck | None = None
-    answers: tuple[Answer, ...] = ()
+    battery: Battery | None
 
     @property
     def verdict(self) -> Verdict:
@@ -74,10 +60,15 @@ class Result(Reportable):
 
     @property
     def draws(self) -> Floats:
-        """The draws that were judged, in the order of the problem's categories."""
+        """The draws that were judged, in the order of the problem's columns."""
         return self.sampled.values
 
-    def to_dataframe(self) -> Any:
+    @property
+    def variables(self) -> dict[str, Floats]:
+        """The same draws, as an array of shape (chain, draw, *shape) for each variable."""
+        return split(self.draws, self.problem.posterior.variables)
+
+    def to_dataframe(self) -> "DataFrame":
         """Return exact beside sampled, a row for each quantity and statistic.
 
         Examples
@@ -90,7 +81,7 @@ class Result(Reportable):
 
         return pd.DataFrame([vars(row) for row in self.rows])
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> Document:
         """Return the document that ``--json`` prints.
 
         Examples
@@ -103,7 +94,7 @@ class Result(Reportable):
         return document(
             **vars(self.judgement),
             causes=self.causes,
-            problem=self.problem and describe(self.problem),
+            problem=self.problem.to_dict(),
             chains=chains,
             draws=draws,
             ci_prob=self.ci_prob,
@@ -115,7 +106,7 @@ class Result(Reportable):
             notes=self.notes,
         )
 
-    def plot_densities(self, labels: Sequence[str] | None = None) -> Any:
+    def plot_densities(self, labels: Sequence[str] | None = None) -> "Figure":
         """Return a figure of the draws' histograms under the exact densities, with the prior.
 
         Parameters
@@ -129,45 +120,31 @@ class Result(Reportable):
         >>> len(cc.compare(cc.named_problem("tiny"), "exact").plot_densities().axes)
         3
         """
-        from conjucheck.report.plots.densities import plot_densities
+        return plots.plot_densities(self.problem, self._to_plot(labels, 12), self.draws)
 
-        target, prior = self.target, self.problem.prior if self.problem else None
-        chosen = self._to_plot(labels, 12)
-        return plot_densities(target.marginals, target.labels, chosen, prior, self.draws)
-
-    def plot_intervals(self, labels: Sequence[str] | None = None) -> Any:
+    def plot_intervals(self, labels: Sequence[str] | None = None) -> "Figure":
         """Return a figure of exact and sampled intervals, by default for the worst 20 variables."""
-        from conjucheck.report.plots.intervals import plot_intervals
-
-        return plot_intervals(
-            self.rows, self.target.labels, self._to_plot(labels, 20), self.ci_prob
+        return plots.plot_intervals(
+            self.rows, self.problem.posterior.labels, self._to_plot(labels, 20), self.ci_prob
         )
 
-    def plot_cdf_error(self, labels: Sequence[str] | None = None) -> Any:
+    def plot_cdf_error(self, labels: Sequence[str] | None = None) -> "Figure":
         """Return a figure of sampled minus exact CDFs, by default for the worst 12 variables."""
-        from conjucheck.report.plots.cdf_error import plot_cdf_error
-
         chosen = self._to_plot(labels, 12)
-        return plot_cdf_error(self._scores, self.target.labels, chosen)
+        return plots.plot_cdf_error(self._valid_scores(), self.problem.posterior.labels, chosen)
 
-    def plot_convergence(self) -> Any:
+    def plot_convergence(self) -> "Figure":
         """Return a figure of error against number of draws, beside that of independent draws."""
-        from conjucheck.report.plots.convergence import plot_convergence
+        return plots.plot_convergence(self._valid_scores())
 
-        return plot_convergence(self._scores)
-
-    @property
-    def _scores(self) -> Series:
-        return self._require_valid_draws().scores.marginal
+    def _valid_scores(self) -> Series:
+        if self.scores is None:
+            raise InputError(f"These draws cannot be plotted. {self.judgement.findings[-1].text}")
+        return self.scores
 
     def _to_plot(self, labels: Sequence[str] | None, most: int) -> Sequence[str]:
-        self._require_valid_draws()
-        return labels or [block[0].quantity for block in worst_blocks(self, most)]
+        self._valid_scores()
+        return labels or worst_labels(self, most)
 
-    def _require_valid_draws(self) -> Workings:
-        if self.workings is None:
-            raise InputError(f"These draws cannot be plotted. {self.judgement.findings[-1].text}")
-        return self.workings
-
-    def _report(self, roomy: bool = False) -> Report:
-        return check_report(self, roomy)
+    def _report(self, for_page: bool = False) -> Report:
+        return check_report(self, for_page)

@@ -2,42 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
 
-from conjucheck.core.documents import document
 from conjucheck.core.records import Answer
-from conjucheck.report.layout import Entries, Grid, Part, Report, Reportable
+from conjucheck.report.layout import Entries, Grid, Part
 from conjucheck.report.wording import figure, signed
 
 
-@dataclass(frozen=True, repr=False)
-class Answers(Reportable):
-    """What `ask` returns. Index it by position, or by a question's text."""
-
-    answers: tuple[Answer, ...]
-
-    def __len__(self) -> int:
-        return len(self.answers)
-
-    def __getitem__(self, key: int | str) -> Answer:
-        if isinstance(key, str):
-            return {answer.question: answer for answer in self.answers}[key]
-        return self.answers[key]
-
-    def to_dict(self) -> dict[str, Any]:
-        """Return the answers as plain data."""
-        return document(answers=self.answers)
-
-    def _report(self, roomy: bool = False) -> Report:
-        return Report("", "Exact answers", answer_parts(self.answers, roomy))
-
-
-def answer_parts(answers: Sequence[Answer], roomy: bool) -> list[Part]:
+def answer_parts(answers: Sequence[Answer], for_page: bool) -> list[Part]:
     """Return the table of answers, if there are any, and their notes."""
     if not answers:
         return []
-    shown = answers[: 1000 if roomy else 80]
+    shown = answers[: 1000 if for_page else 80]
     sampled = any(not math.isnan(answer.sampled) for answer in shown)
     headings = ("", "exact", "sampled", "MCSE", "error in MCSE")[: 5 if sampled else 2]
     notes = [("Note", note) for note in dict.fromkeys(a.note for a in shown if a.note)]

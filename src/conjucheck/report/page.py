@@ -2,11 +2,15 @@
 
 import base64
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING
 
 import jinja2
 
-from conjucheck.report.layout import Pictures, Report
+from conjucheck.core.records import Pictures
+from conjucheck.report.layout import Report
+
+if TYPE_CHECKING:
+    from conjucheck.report.plots.canvas import Picture
 
 
 def page(report: Report, command: str) -> str:
@@ -20,7 +24,7 @@ def fragment(report: Report) -> str:
     return _template().render(report=report, parts=parts, whole=False, command="")
 
 
-def _data_uri(figure: Any) -> str:
+def _data_uri(figure: "Picture") -> str:
     return "data:image/png;base64," + base64.b64encode(figure.png(dpi=170)).decode()
 
 

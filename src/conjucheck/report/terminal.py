@@ -78,12 +78,12 @@ def _table(grid: Grid) -> Table:
         max((cell.cell_len for cell in column), default=0) for column in zip(*cells, strict=True)
     ]
     # Headings wrap where the table would not fit otherwise; figures never do.
-    roomy = sum(max(w, len(h)) + 2 for w, h in zip(widths, grid.headings, strict=True)) <= WIDTH
+    fits = sum(max(w, len(h)) + 2 for w, h in zip(widths, grid.headings, strict=True)) <= WIDTH
     for index, (heading, widest) in enumerate(zip(grid.headings, widths, strict=True)):
         if index < grid.names:
             table.add_column(_text(heading), overflow="fold")
         else:
-            width = max([widest, *map(len, [heading] if roomy else heading.split())])
+            width = max([widest, *map(len, [heading] if fits else heading.split())])
             table.add_column(_text(heading), justify="right", width=width)
     for row in cells:
         table.add_row(*row)

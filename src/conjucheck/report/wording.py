@@ -3,7 +3,11 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable
+from numbers import Integral, Real
 from os.path import commonprefix
+
+# Leaves room for the figures in a terminal of 80 columns.
+LABEL_WIDTH = 24
 
 
 def printable(text: str) -> str:
@@ -64,6 +68,11 @@ def figure(value: float | None, unit: float = math.nan, digits: int = 4) -> str:
     if 1e-3 <= abs(value) < 1e7:
         return f"{value:#.{digits}g}".rstrip(".")
     return f"{value:.{digits - 1}e}"
+
+
+def fact(value: Real) -> str:
+    """Format a count, or another figure that the user gave."""
+    return f"{value:,}" if isinstance(value, Integral) else f"{value:g}"
 
 
 def signed(error: float) -> str:

@@ -1,4 +1,4 @@
-"""The named samplers and faults, and the settings they accept. Nothing here loads PyMC."""
+"""The named samplers, and the settings they accept. Nothing here loads PyMC."""
 
 import os
 import pkgutil
@@ -6,24 +6,17 @@ import sys
 from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 from conjucheck.core.draws import refuse_oversize
-from conjucheck.core.errors import InputError, MissingExtraError, SamplerError, listing, whole
-from conjucheck.core.limits import MAX_SAMPLED_CATEGORIES, MAX_VALUES
+from conjucheck.core.errors import InputError, SamplerError, UnsupportedError, listing, whole
+from conjucheck.core.limits import MAX_VALUES
+from conjucheck.core.settings import Sampler
 from conjucheck.sampling.option_table import OPTIONS
-
-type Sampler = str | Callable[..., Any]
 
 # PyMC's own NUTS is the quickest for one fit, and nutpie for many.
 DEFAULT_SAMPLER, REFIT_SAMPLER = "pymc", "nutpie"
 EXTRA_SAMPLERS = ("numpyro", "blackjax")
 SAMPLER_NAMES = tuple(OPTIONS)
-FAULT_NAMES = (
-    *("prior-ignored", "data-ignored", "data-counted-twice", "count-wrong", "categories-permuted"),
-    *("jacobian-dropped", "jacobian-doubled", "too-narrow", "too-wide"),
-    *("repeated-chain", "stray-chain", "warm-up-left-in"),
-)
 
 
 def resolve(sampler: Sampler) -> Sampler:
@@ -39,11 +32,11 @@ def resolve(sampler: Sampler) -> Sampler:
             "or give your own as module:function."
         )
     if name in EXTRA_SAMPLERS and find_spec(name) is None:
-        raise MissingExtraError(f"{name} is not installed. Install conjucheck's '{name}' extra.")
+        raise UnsupportedError(f"{name} is not installed. Install conjucheck's '{name}' extra.")
     return name
 
 
-def _imported(reference: str) -> Callable[..., Any]:
+def _imported(reference: str) -> Callable[..., object]:
     # A console script does not look in the working directory, where people keep their module.
     if (here := os.fspath(Path.cwd())) not in sys.path:
         sys.path.append(here)
@@ -73,16 +66,11 @@ def name_of(sampler: Sampler) -> str:
     return f"{named.__module__}:{named.__qualname__}"
 
 
-def validate_size(categories: int, draws: int, chains: int, tune: int | None = None) -> None:
+def validate_size(columns: int, draws: int, chains: int, tune: int | None = None) -> None:
     """Raise `InputError` for a run that is not possible or past the limits."""
-    if categories > MAX_SAMPLED_CATEGORIES:
-        raise InputError(
-            f"{categories:,} categories is past the limit of {MAX_SAMPLED_CATEGORIES:,} for "
-            "sampling. Merge some, or use the exact posterior alone."
-        )
     length = whole("draws", draws, 1, MAX_VALUES)
     length += 0 if tune is None else whole("tune", tune, 0, MAX_VALUES)
-    refuse_oversize(whole("chains", chains, 1, MAX_VALUES), length, categories)
+    refuse_oversize(whole("chains", chains, 1, MAX_VALUES), length, columns)
 
 
 def on_one_core(sampler: Sampler) -> dict[str, int]:

@@ -2,99 +2,65 @@
 
 import platform
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 from importlib import metadata
 from typing import Any
 
-import numpy as np
-
 from conjucheck.core.documents import plain
-from conjucheck.core.draws import Draws, vector_draws
-from conjucheck.core.errors import InputError, SamplerError, listing
+from conjucheck.core.draws import Draws
+from conjucheck.core.errors import InputError, SamplerError, UnsupportedError
+from conjucheck.core.problem import Problem
 from conjucheck.core.records import Run
-from conjucheck.core.seeds import settle_seed
-from conjucheck.families.dirichlet.problem import DirichletMultinomial, require_problem
+from conjucheck.core.settings import RunSettings, Sampler
+from conjucheck.core.sources import draws_in
+from conjucheck.core.variables import renamed
+from conjucheck.sampling import pymc_runs
 from conjucheck.sampling.console import sampler_console
 from conjucheck.sampling.interrupts import unswallowed_interrupts
 from conjucheck.sampling.options import validate_call, validate_named
-from conjucheck.sampling.registry import (
-    EXTRA_SAMPLERS,
-    FAULT_NAMES,
-    Sampler,
-    name_of,
-    resolve,
-    validate_size,
-)
+from conjucheck.sampling.registry import EXTRA_SAMPLERS, name_of, resolve, validate_size
 
 
-def sample(
-    problem: DirichletMultinomial,
-    sampler: Sampler,
-    *,
-    draws: int,
-    chains: int,
-    seed: int | None,
-    tune: int | None = None,
-    options: Mapping[str, Any] | None = None,
-    model: Any = None,
-    var_name: str = "theta",
-    fault: str | None = None,
-    progress: bool = False,
-) -> tuple[Draws, Run]:
+def sample(problem: Problem, sampler: Sampler, settings: RunSettings) -> tuple[Draws, Run]:
     """Validate the settings, then sample. A crash of the sampler raises `SamplerError`."""
-    options = dict(options or {})
-    runner = validate_run(problem, sampler, draws, chains, tune, options)
-    name, seed = name_of(sampler), settle_seed(seed)
-    through_pymc = isinstance(runner, str) and runner != "exact"
-    if not through_pymc and (model is not None or fault):
-        raise InputError(f"The sampler {name!r} runs no PyMC model. Choose one that does.")
-    if fault:
-        _validate_fault(fault, problem, name, chains, model)
-    settings: dict[str, Any] = {"draws": draws, "chains": chains, **options}
-    if callable(runner) and tune is not None:
-        settings["tune"] = tune
+    runner, name, seed = validate_run(problem, sampler, settings), name_of(sampler), settings.seed
+    used: dict[str, Any] = {"draws": settings.draws, "chains": settings.chains, **settings.options}
+    if callable(runner) and settings.tune is not None:
+        used["tune"] = settings.tune
     started, seconds, log_evidence = time.perf_counter(), None, None
-    with crash_as_error(name, seed), sampler_console(progress) as bars, unswallowed_interrupts():
+    with (
+        crash_as_error(name, seed),
+        sampler_console(settings.progress) as bars,
+        unswallowed_interrupts(),
+    ):
         if callable(runner):
-            data = runner(problem, seed=seed, **settings)
+            data = runner(problem, seed=seed, **used)
         elif runner == "exact":
-            data = problem.posterior.draw((chains, draws), seed)
+            data = problem.posterior.draw((settings.chains, settings.draws), seed)
         else:
-            fit = _fit(problem, runner, model, fault, draws, chains, seed, tune, bars, options)
+            fit = pymc_runs.fit(problem, runner, replace(settings, progress=bars))
             data, seconds, log_evidence = fit.data, fit.sampling_seconds, fit.log_evidence
-            settings |= {"tune": fit.tune} | ({"fault": fault} if fault else {})
+            used |= {"tune": fit.tune} | ({"fault": settings.fault} if settings.fault else {})
+            if (step := settings.options.get("step")) is not None:
+                name = f"pymc:{type(step).__name__}"
     total = time.perf_counter() - started
     seconds = total if seconds is None else seconds
-    if options.get("step") is not None and through_pymc:
-        name = f"pymc:{type(options['step']).__name__}"
     versions = library_versions(runner)
-    run = Run(name, seed, plain(settings), versions, max(total - seconds, 0), seconds, log_evidence)
-    found = vector_draws(data, var_name, len(problem.labels)).as_requested(chains, draws)
-    return found.aligned(problem.labels), run
-
-
-def _fit(
-    problem: DirichletMultinomial, sampler: str, model: Any, fault: str | None, *settings: Any
-) -> Any:
-    from conjucheck.models import faults, refit, samplers
-
-    request = samplers.Request(*settings)
-    if model is not None:
-        return samplers.SAMPLERS[sampler](model, request)
-    data = problem.counts.astype(float), problem.prior.alpha, problem.labels
-    if fault:
-        return faults.fit_fault(fault, *data, sampler, request)
-    return refit.fit_counts(*data, sampler, request)
+    run = Run(name, seed, plain(used), versions, max(total - seconds, 0), seconds, log_evidence)
+    variables = renamed(problem.posterior.variables, settings.var_name)
+    shape = variables[0].shape if len(variables) == 1 else ()
+    return draws_in(data, variables).as_requested(settings.chains, settings.draws, shape), run
 
 
 @contextmanager
 def crash_as_error(name: str, seed: int) -> Iterator[None]:
-    """Raise whatever goes wrong in a sampler as `SamplerError`, Ctrl-C apart."""
+    """Raise whatever goes wrong in a sampler as `SamplerError`, but not Ctrl-C or a skip."""
     try:
         yield
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, UnsupportedError):
         raise
     except BaseException as error:  # a Rust panic and sys.exit are no Exceptions
         raise SamplerError(
@@ -102,52 +68,32 @@ def crash_as_error(name: str, seed: int) -> Iterator[None]:
         ) from error
 
 
-def validate_run(
-    problem: DirichletMultinomial,
-    sampler: Sampler,
-    draws: int,
-    chains: int,
-    tune: int | None,
-    options: Mapping[str, Any],
-) -> Sampler:
+def validate_run(problem: Problem, sampler: Sampler, settings: RunSettings) -> Sampler:
     """Return the resolved sampler, or raise `InputError` for a run that cannot be made."""
-    require_problem(problem)
-    validate_size(len(problem.labels), draws, chains, tune)
-    runner = resolve(sampler)
+    validate_size(len(problem.posterior.labels), settings.draws, settings.chains, settings.tune)
+    variables = renamed(problem.posterior.variables, settings.var_name)
+    runner, name = resolve(sampler), name_of(sampler)
     if isinstance(runner, str):
-        validate_named(runner, tune, options)
+        validate_named(runner, settings.tune, settings.options)
     else:
-        validate_call(name_of(sampler), runner, tune, options)
+        validate_call(name, runner, settings.tune, settings.options)
+    if callable(runner) or runner == "exact":
+        if settings.model is not None or settings.fault:
+            raise InputError(f"The sampler {name!r} runs no PyMC model. Choose one that does.")
+    elif settings.model is None and type(problem).model is Problem.model:
+        problem.model()  # says that there is none
+    if (
+        isinstance(runner, str)
+        and settings.model is None
+        and variables != problem.posterior.variables
+    ):
+        raise InputError("var_name names a variable of your own model or sampler. Leave it out.")
+    if settings.fault:
+        pymc_runs.validate_fault(problem, name, settings)
     return runner
 
 
-def _validate_fault(
-    fault: str, problem: DirichletMultinomial, sampler: str, chains: int, model: Any
-) -> None:
-    if fault not in FAULT_NAMES:
-        raise InputError(f"There is no fault {fault!r}. Choose from {listing(FAULT_NAMES, 20)}.")
-    shapes = problem.posterior.alpha
-    needs = {
-        "prior-ignored": (np.any(problem.prior.alpha != 1), "a prior that is not flat"),
-        "data-ignored": (problem.counts.any(), "some data"),
-        "data-counted-twice": (problem.counts.any(), "some data"),
-        "categories-permuted": (shapes.min() < shapes.max(), "categories that differ"),
-        "jacobian-dropped": (shapes.min() > 1, "count + prior above 1 in every category"),
-        "repeated-chain": (chains > 1, "two or more chains"),
-        "stray-chain": (chains > 1, "two or more chains"),
-        "warm-up-left-in": (
-            sampler not in ("smc", "advi", *EXTRA_SAMPLERS),
-            "a sampler that returns its warm-up, such as 'pymc'",
-        ),
-    }
-    possible, need = needs.get(fault, (True, ""))
-    if model is not None:
-        possible, need = False, "the built-in model"
-    if not possible:
-        raise InputError(f"The fault {fault!r} needs {need}.")
-
-
-def library_versions(sampler: str | Callable[..., Any]) -> dict[str, str]:
+def library_versions(sampler: Sampler) -> dict[str, str]:
     """Return the versions that a run of this sampler, and its check, depend on."""
     names = ["conjucheck", "numpy", "scipy", "arviz-stats"]
     if isinstance(sampler, str) and sampler != "exact":

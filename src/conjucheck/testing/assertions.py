@@ -4,21 +4,23 @@ from collections.abc import Mapping
 from typing import Any
 
 from conjucheck.core.levels import FALSE_ALARM
+from conjucheck.core.problem import Problem
 from conjucheck.core.records import Verdict
 from conjucheck.core.seeds import seed_for_test
-from conjucheck.families.dirichlet.problem import DirichletMultinomial
+from conjucheck.core.settings import Sampler
+from conjucheck.core.variables import VarName
+from conjucheck.families.registry import as_problem
 from conjucheck.jobs.checking import check
 from conjucheck.jobs.comparing import compare
 from conjucheck.jobs.result import Result
-from conjucheck.sampling.registry import Sampler
 from conjucheck.testing.stages import MAX_RUNS, STAGE_LEVEL, Stage, settle, spread_is_settled
 
 
 def assert_draws(
-    draws: Any,
-    problem: DirichletMultinomial | Mapping[str, Any] | None = None,
+    draws: object,
+    problem: Problem | Mapping[str, object] | None = None,
     *,
-    var_name: str = "theta",
+    var_name: VarName = None,
     false_alarm: float = FALSE_ALARM,
 ) -> Result:
     """Raise `AssertionError`, with the report as its message, unless the draws pass.
@@ -34,7 +36,8 @@ def assert_draws(
 
     Examples
     --------
-    >>> problem = DirichletMultinomial([3, 2, 1])
+    >>> import conjucheck as cc
+    >>> problem = cc.DirichletMultinomial([3, 2, 1])
     >>> _ = assert_draws(problem.posterior.draw((4, 1000), seed=1), problem)
     """
     __tracebackhide__ = True
@@ -46,7 +49,7 @@ def assert_draws(
 
 def assert_sampler(
     sampler: Sampler,
-    problem: DirichletMultinomial,
+    problem: Problem | Mapping[str, object],
     *,
     seed: int | None = None,
     draws: int = 1000,
@@ -64,7 +67,7 @@ def assert_sampler(
     ----------
     sampler : str or callable
         A name, or ``sampler(problem, *, draws, chains, seed)``.
-    problem : DirichletMultinomial
+    problem : Problem or mapping
     seed : int, optional
         By default pytest's ``--conjucheck-seed``, or else a fresh one. A failure shows it.
     draws, chains : int, default 1000 and 4
@@ -81,16 +84,18 @@ def assert_sampler(
 
     Examples
     --------
+    >>> import conjucheck as cc
     >>> def sampler(problem, *, draws, chains, seed):
     ...     return problem.posterior.draw((chains, draws), seed)
-    >>> _ = assert_sampler(sampler, DirichletMultinomial([3, 2, 1]))
+    >>> _ = assert_sampler(sampler, cc.DirichletMultinomial([3, 2, 1]))
     """
     __tracebackhide__ = True
+    problem = as_problem(problem)
     settings = {"chains": chains, "false_alarm": STAGE_LEVEL, "progress": False, **options}
 
     def run(growth: int, seed: int) -> Stage:
         result = compare(problem, sampler, draws=draws * growth, seed=seed, **settings)
-        precise = bool(result.workings and spread_is_settled(result.workings.battery))
+        precise = bool(result.battery and spread_is_settled(result.battery))
         return Stage(result, "{} x {:,}".format(*result.draws.shape), precise)
 
     return settle(run, seed_for_test(seed), max_runs, "Raise draws, or improve the mixing")

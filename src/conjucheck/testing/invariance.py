@@ -1,25 +1,31 @@
 """Assert that a transition leaves the exact posterior unchanged."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from conjucheck.checks.transitions import Travel, drift, least_travel
+from conjucheck.core.arrays import Floats
 from conjucheck.core.draws import Draws
 from conjucheck.core.errors import InputError, whole
 from conjucheck.core.levels import CI_PROB
-from conjucheck.core.posterior import Floats
+from conjucheck.core.problem import Problem
 from conjucheck.core.records import Kind
 from conjucheck.core.seeds import seed_for_test
-from conjucheck.families.dirichlet.posterior import DirichletTarget
-from conjucheck.families.dirichlet.problem import DirichletMultinomial, require_problem
+from conjucheck.core.variables import join
+from conjucheck.families.registry import as_problem
 from conjucheck.jobs.checking import judge
 from conjucheck.jobs.result import Result
 from conjucheck.sampling.registry import validate_size
 from conjucheck.sampling.running import crash_as_error
 from conjucheck.testing.stages import MAX_RUNS, STAGE_LEVEL, Stage, settle, spread_is_settled
 
+type State = Floats | dict[str, Floats]
+type Kernel = Callable[[Any, np.random.Generator], object]
+
+_INDEPENDENT = "Only the marginals are known, so the starts were drawn with independent variables."
 # The starts are exact, so end points that have barely left them would pass for any kernel. From
 # half the way to a fresh draw, what they show can be scaled up to the kernel's limit.
 _LEAST_TRAVEL, _AMPLE_TRAVEL = 0.5, 0.75
@@ -30,10 +36,11 @@ _FEWEST_STARTS = 8
 
 
 def assert_invariant(
-    kernel: Callable[[Floats, np.random.Generator], Any],
-    problem: DirichletMultinomial,
+    kernel: Kernel,
+    problem: Problem | Mapping[str, object],
     *,
     unconstrained: bool = False,
+    batched: bool = False,
     steps: int = 10,
     starts: int = 4000,
     seed: int | None = None,
@@ -51,9 +58,13 @@ def assert_invariant(
     ----------
     kernel : callable
         ``kernel(point, rng)`` returns the next point, given a NumPy generator.
-    problem : DirichletMultinomial
+    problem : Problem or mapping
+        The starts for a mapping have independent variables.
     unconstrained : bool, default False
-        Whether a point is in the coordinates of ``problem.log_density``, not the shares.
+        Whether a point is in the coordinates of ``problem.log_density``. Otherwise it is the
+        variable's array or, for several variables, a dict of them.
+    batched : bool, default False
+        Whether the kernel takes all points at once, along a first axis: (start, dim).
     steps, starts : int, default 10 and 4000
         The length and the number of the chains in the first run.
     seed, max_runs
@@ -67,7 +78,8 @@ def assert_invariant(
 
     Examples
     --------
-    >>> problem = DirichletMultinomial([3, 2, 1])
+    >>> import conjucheck as cc
+    >>> problem = cc.DirichletMultinomial([3, 2, 1])
     >>> def kernel(x, rng):
     ...     proposal = x + rng.normal(size=x.shape)
     ...     gain = problem.log_density(proposal) - problem.log_density(x)
@@ -75,11 +87,10 @@ def assert_invariant(
     >>> _ = assert_invariant(kernel, problem, unconstrained=True, steps=3)
     """
     __tracebackhide__ = True
-    require_problem(problem)
-    validate_size(len(problem.labels), whole("starts", starts, _FEWEST_STARTS, 10**7), 1)
+    known = as_problem(problem)
+    posterior, variables = known.posterior, known.posterior.variables
+    validate_size(len(posterior.labels), whole("starts", starts, _FEWEST_STARTS, 10**7), 1)
     steps, main_seed = whole("steps", steps, 1, 10**6), seed_for_test(seed)
-
-    target = DirichletTarget(problem.posterior)
     most_growth = 2 ** (whole("max_runs", max_runs, 1, MAX_RUNS) - 1)
     longer = 1
 
@@ -87,22 +98,27 @@ def assert_invariant(
         __tracebackhide__ = True
         nonlocal longer
         rng, walk = np.random.default_rng(seed), steps * longer
-        logs = problem.posterior.log_draw(starts * growth // longer, rng)
-        first = logs[:, :-1] - logs[:, -1:] if unconstrained else np.exp(logs)
-        last = np.array([_walk(kernel, point, walk, rng, main_seed) for point in first])
-        ends = Draws((problem.to_simplex(last) if unconstrained else last)[None], problem.labels)
+        count, walker = starts * growth // longer, _Walker(kernel, rng, walk, main_seed, batched)
+        if unconstrained:
+            points = known.unconstrained_draws(count, rng)
+            first, last = (join(known.constrain(x), variables) for x in (points, walker(points)))
+        else:
+            draws = posterior.draw(count, rng)
+            first, last = join(draws, variables), join(walker(draws), variables)
         pulls, travel = [], Travel(1.0, "")
-        if np.isfinite(ends.values).all() and not target.flaws(ends.values):
-            pair = target.scores(np.exp(logs)[None]), target.scores(ends.values), problem.labels
-            travel, pulls = least_travel(*pair), [drift(*pair)]
+        if np.isfinite(last).all() and not posterior.flaws(last[None]):
+            # As chains of one draw each, so that no two share the noise within a rounding step.
+            pair = posterior.scores(first[:, None]), posterior.scores(last[:, None])
+            travel, pulls = least_travel(*pair, posterior.labels), [drift(*pair, posterior.labels)]
             still = np.allclose(first, last, rtol=1e-12, atol=1e-300)
             _require_travel(travel, still, walk, most_growth // longer, main_seed)
         # The pairs and the end points each get half the false-alarm rate.
         pulls = [pull for pull in pulls if pull.p_value <= STAGE_LEVEL / 2]
-        result = judge(ends, target, problem, STAGE_LEVEL / 2, CI_PROB, pulls, travel.share)
+        ends = Draws(last[None], notes=(_INDEPENDENT,) * (posterior.log_density(first[:1]) is None))
+        result = judge(ends, known, STAGE_LEVEL / 2, CI_PROB, known=pulls, shown=travel.share)
         # Longer walks teach more than more walks do, until the starts are forgotten.
         longer *= 2 if travel.share < _AMPLE_TRAVEL else 1
-        size = f"{len(first):,} starts x {walk:,} steps"
+        size = f"{count:,} starts x {walk:,} steps"
         return Stage(result, size, _is_precise(result, travel.share))
 
     return settle(run, main_seed, max_runs, "Raise steps or starts")
@@ -110,26 +126,60 @@ def assert_invariant(
 
 def _is_precise(result: Result, travel: float) -> bool:
     """Tell whether the kernel's own limit is pinned down, of which the ends show only a share."""
-    if result.workings is None or travel < _LEAST_TRAVEL:
+    if result.battery is None or travel < _LEAST_TRAVEL:
         return False
-    battery = result.workings.battery
+    battery = result.battery
     centres = [t for t in battery.tests if t.kind in (Kind.LOCATION, Kind.JOINT_LOCATION)]
     reach = max(np.max(np.abs(t.averages.mean) + t.uncertainty(_SHIFT_LEVEL)) for t in centres)
     return float(reach) < _LARGEST_SHIFT * travel and spread_is_settled(battery, travel)
 
 
-def _walk(kernel: Any, start: Floats, steps: int, rng: np.random.Generator, seed: int) -> Floats:
-    point = start.copy()
-    for _ in range(steps):
-        with crash_as_error("kernel", seed):
-            moved = kernel(point, rng)
-        if isinstance(moved, tuple) or np.shape(moved) != start.shape:
-            raise InputError(
-                f"The kernel returned {moved!r:.80}. Return only the next point, of shape "
-                f"{start.shape}."
-            )
-        point = np.array(moved, dtype=float)
-    return point
+@dataclass(frozen=True)
+class _Walker:
+    """Takes each of many points so many steps."""
+
+    kernel: Kernel
+    rng: np.random.Generator
+    steps: int
+    seed: int
+    batched: bool
+
+    def __call__(self, starts: State) -> State:
+        if self.batched:
+            return self._walk(starts)
+        if not isinstance(starts, dict):
+            return np.array([self._walk(start) for start in starts])
+        rows = zip(*starts.values(), strict=True)
+        ends: list[Any] = [self._walk(dict(zip(starts, row, strict=True))) for row in rows]
+        return {name: np.array([end[name] for end in ends]) for name in starts}
+
+    def _walk(self, start: State) -> State:
+        shape, point = _shape(start), _copy(start)
+        for _ in range(self.steps):
+            with crash_as_error("kernel", self.seed):
+                moved = self.kernel(point, self.rng)
+            if isinstance(moved, tuple) or _shape(moved) != shape:
+                raise InputError(
+                    f"The kernel returned {moved!r:.80}. Return only the next point, of shape "
+                    f"{shape}."
+                )
+            point = _copy(moved)
+        return point
+
+
+def _shape(state: Any) -> object:
+    return (
+        {name: np.shape(state[name]) for name in state}
+        if isinstance(state, dict)
+        else np.shape(state)
+    )
+
+
+def _copy(state: Any) -> State:
+    """Hand the kernel arrays of its own, which it may change in place."""
+    if isinstance(state, dict):
+        return {name: np.array(values, dtype=float) for name, values in state.items()}
+    return np.array(state, dtype=float)
 
 
 def _require_travel(travel: Travel, still: bool, steps: int, growth_left: int, seed: int) -> None:

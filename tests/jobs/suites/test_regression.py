@@ -10,7 +10,7 @@ import pytest
 import conjucheck as cc
 from conjucheck.jobs.suites.baseline import read_baseline
 from conjucheck.jobs.suites.regression import compare_with
-from conjucheck.report.suite_result import SuiteResult
+from conjucheck.jobs.suites.result import SuiteResult
 from tests import samplers_under_test as mine
 
 STORED = Path(__file__).parents[2] / "data" / "baseline-schema-1.json"

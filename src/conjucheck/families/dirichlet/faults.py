@@ -1,121 +1,107 @@
 """The other Dirichlets that common faults turn the posterior into."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Protocol
 
 import numpy as np
 
-from conjucheck.analytic import Dirichlet
+from conjucheck.core import faults
+from conjucheck.core.arrays import Floats
 from conjucheck.core.errors import listing
-from conjucheck.core.posterior import Floats, Suspect
-from conjucheck.core.records import Cause
-from conjucheck.core.rounding import Rounding
-from conjucheck.families.dirichlet.posterior import DirichletTarget
-from conjucheck.families.dirichlet.problem import DirichletMultinomial
+from conjucheck.core.faults import Fault
+from conjucheck.families.dirichlet.posterior import DirichletPosterior, DirichletRows
 
-# Only spares the full test to suspects that have no chance.
-_HOPELESS_SD = 1.0
-# An error of this size in the log density, or this much mass out of reach, can show in a run.
-_VISIBLE_NOISE, _VISIBLE_MASS = 0.1, 0.005
+COUNT_WRONG = Fault("count-wrong", "did the sampler get the same data?")
+PERMUTED = Fault("categories-permuted", "are the categories permuted?")
 
 
-def suspects(problem: DirichletMultinomial, values: Floats) -> Iterator[Suspect]:
-    """Yield each explanation whose Dirichlet is near the one fitted to the draws."""
-    rows = values.reshape(-1, values.shape[2])
-    mean, variance = rows.mean(axis=0), rows.var(axis=0)
+class _Counted(Protocol):
+    prior: DirichletPosterior | DirichletRows
+    posterior: DirichletPosterior | DirichletRows
+
+    @property
+    def counts(self) -> np.ndarray: ...
+    def with_shapes(self, alpha: Floats) -> DirichletPosterior | DirichletRows: ...
+    def with_data(self, counts: np.ndarray, prior: object) -> object: ...
+
+
+def faults_of(problem: _Counted, values: Floats | None) -> Iterator[Fault]:
+    """Yield the faults as they are run on purpose or, given values, as those suggest them."""
+    counts, prior, shapes = problem.counts, problem.prior.alpha, problem.posterior.alpha
+
+    def fault(
+        kind: Fault,
+        formula: str,
+        alpha: Floats,
+        needs: str = "",
+        data: tuple[Floats, Floats] | None = None,
+    ) -> Fault:
+        usable = np.all((alpha > 1e-6) & (alpha < 1e15)) and not np.array_equal(alpha, shapes)
+        wrong = partial(problem.with_data, *data) if data else None
+        return kind.implying(formula, problem.with_shapes(alpha) if usable else None, needs, wrong)
+
+    flat = counts, np.ones_like(prior)
+    yield fault(
+        faults.PRIOR_IGNORED,
+        "Dirichlet(counts + 1)",
+        counts + 1.0,
+        "a prior that is not flat",
+        flat,
+    )
+    yield fault(faults.PRIOR_IGNORED, "Dirichlet(counts)", counts * 1.0)
+    yield fault(faults.DATA_IGNORED, "the prior", prior, "some data", (0 * counts, prior))
+    twice = 2 * counts, prior
+    yield fault(
+        faults.DATA_COUNTED_TWICE,
+        "Dirichlet(prior + 2 counts)",
+        shapes + counts,
+        "some data",
+        twice,
+    )
+    proper = "count + prior above 1 in every category"
+    yield fault(faults.JACOBIAN_DROPPED, "Dirichlet(prior + counts - 1)", shapes - 1, proper)
+    yield fault(faults.JACOBIAN_DOUBLED, "Dirichlet(prior + counts + 1)", shapes + 1)
+    if values is None:
+        wrong, swap = counts.copy(), np.arange(shapes.shape[-1])
+        wrong.flat[shapes.argmin()] += np.ceil(np.sqrt(shapes.min()) / 2)  # about half an sd
+        yield fault(COUNT_WRONG, "a larger count", wrong + prior, data=(wrong, prior))
+        totals = np.atleast_2d(shapes).sum(axis=0)
+        swap[[totals.argmin(), totals.argmax()]] = totals.argmax(), totals.argmin()
+        swapped = counts[..., swap], prior[..., swap]
+        yield fault(PERMUTED, "an exchange", shapes[..., swap], "categories that differ", swapped)
+        return
     with np.errstate(all="ignore"):
-        candidates = [
-            *((0, *each) for each in _fixed(problem)),
-            *((1, *each) for each in _fitted(problem, mean, variance)),
-        ]
-    seen, exact = set(), problem.posterior.alpha.tobytes()
-    for fitted, name, text, shapes in candidates:
-        usable = np.all((shapes > 1e-6) & (shapes < 1e15))
-        if usable and (name, key := shapes.tobytes()) not in seen and key != exact:
-            seen.add((name, key))
-            law = Dirichlet(shapes, problem.labels)
-            if np.all(np.abs(mean - law.mean) < _HOPELESS_SD * law.sd):
-                yield Suspect(
-                    Cause(name, f"These draws match {text}"), DirichletTarget(law), fitted
-                )
+        fitted = list(_fitted(problem, values))
+    distinct = {(kind.name, alpha.tobytes()): (kind, text, alpha) for kind, text, alpha in fitted}
+    yield from (replace(fault(*each), fitted=1) for each in distinct.values())
 
 
-def float32_cause(problem: DirichletMultinomial, values: Floats) -> tuple[Cause, ...]:
-    """Blame single precision, if the draws were made in it and the problem is beyond it."""
-    law, single = problem.posterior, np.finfo(np.float32)
-    rows = values.reshape(-1, values.shape[2])[:: max(values[:, :, 0].size // 200, 1)]
-    with np.errstate(all="ignore"):
-        coordinates = problem.from_simplex(rows)
-        in_single = Rounding.of(values).single or np.allclose(
-            coordinates, coordinates.astype(np.float32), rtol=0, atol=1e-13
-        )
-    noise = float(single.eps * -(law.alpha @ np.log(law.mean)))
-    lost = float(np.max(law.marginals.cdf(float(single.tiny))))
-    if in_single and noise > _VISIBLE_NOISE:
-        why = f"this problem's log density has rounding errors of about {noise:.2g}"
-    elif in_single and lost > _VISIBLE_MASS:
-        why = f"{lost:.0%} of one share's mass lies below the smallest number"
-    else:
-        return ()
-    return (Cause("float32", f"The draws were made in float32, where {why}. Sample in float64."),)
-
-
-def _fixed(problem: DirichletMultinomial) -> list[tuple[str, str, Floats]]:
-    counts, prior, shapes = problem.counts * 1.0, problem.prior.alpha, problem.posterior.alpha
-    return [
-        ("prior-ignored", "Dirichlet(counts + 1): was the prior left out?", counts + 1),
-        ("prior-ignored", "Dirichlet(counts): was the prior left out?", counts),
-        ("data-ignored", "the prior: were the data left out?", prior),
-        (
-            "data-counted-twice",
-            "Dirichlet(prior + 2 counts): were the data counted twice?",
-            shapes + counts,
-        ),
-        (
-            "jacobian-dropped",
-            "Dirichlet(prior + counts - 1): was the transform's Jacobian dropped?",
-            shapes - 1,
-        ),
-        (
-            "jacobian-doubled",
-            "Dirichlet(prior + counts + 1): was the transform's Jacobian counted twice?",
-            shapes + 1,
-        ),
-    ]
-
-
-def _fitted(
-    problem: DirichletMultinomial, mean: Floats, variance: Floats
-) -> Iterator[tuple[str, str, Floats]]:
-    exact, labels = problem.posterior, problem.labels
+def _fitted(problem: _Counted, values: Floats) -> Iterator[tuple[Fault, str, Floats]]:
+    exact, counts = problem.posterior, problem.counts
+    alpha, total = exact.alpha, exact.alpha.sum(axis=-1, keepdims=True)
+    mean, variance = (f(values, axis=(0, 1)).reshape(alpha.shape) for f in (np.mean, np.var))
     # By moments, each category weighted by how well its variance is known.
-    weights = 1 / (np.asarray(exact.marginals.excess_kurtosis) + 2)
-    total = 1 / np.average(variance / (mean * (1 - mean)), weights=weights) - 1
-    ratio = np.sqrt((exact.concentration + 1) / (total + 1))
+    weights = 1 / (np.reshape(exact.marginals.excess_kurtosis, alpha.shape) + 2)
+    ratio = np.sqrt(np.average(variance / (mean * (1 - mean)) * (total + 1), weights=weights))
     if abs(ratio - 1) > 0.01:
-        side = "wide" if ratio > 1 else "narrow"
-        yield (
-            f"too-{side}",
-            f"a Dirichlet with the right means that is {abs(ratio - 1):.0%} too {side}: is the "
-            "transition wrong, or the density tempered?",
-            exact.mean * total,
-        )
-    for base, added in ((exact.alpha, 0.0), (problem.counts * 1.0, problem.prior.alpha)):
+        kind, side = (faults.TOO_WIDE, "wide") if ratio > 1 else (faults.TOO_NARROW, "narrow")
+        text = f"a Dirichlet with the right means that is {abs(ratio - 1):.0%} too {side}"
+        yield kind, text, exact.mean * ((total + 1) / ratio**2 - 1)
+    for base, added in ((alpha, 0.0), (counts * 1.0, problem.prior.alpha)):
         permuted = np.empty_like(base)
-        permuted[np.argsort(mean * exact.concentration - added)] = np.sort(base)
-        moved = [labels[index] for index in np.flatnonzero(permuted != base)]
-        text = f"the posterior with {listing(moved, 4)} exchanged: are the categories permuted?"
-        yield "categories-permuted", text, permuted + added
+        np.put_along_axis(permuted, np.argsort(mean * total - added), np.sort(base), axis=-1)
+        moved = [exact.labels[index] for index in np.flatnonzero(permuted != base)]
+        yield PERMUTED, f"the posterior with {listing(moved, 4)} exchanged", permuted + added
     # A wrong count moves its own share against all the others, which keep their ratios.
     drift = np.log(mean / exact.mean)
-    index = int(np.argmax(np.abs(drift - np.median(drift)) * np.sqrt(exact.alpha)))
-    for suspect in range(2) if len(labels) == 2 else [index]:
-        rest = exact.concentration - exact.alpha[suspect]
-        change = np.rint(rest * mean[suspect] / (1 - mean[suspect]) - exact.alpha[suspect])
-        was = problem.counts[suspect]
-        if was + change >= 0:
-            yield (
-                "count-wrong",
-                f"a count of about {was + change:,.0f} for {labels[suspect]}, not {was:,}: "
-                "did the sampler get the same data?",
-                exact.alpha + change * np.eye(1, len(labels), suspect)[0],
-            )
+    index = int(np.argmax(np.abs(drift - np.median(drift, -1, keepdims=True)) * np.sqrt(alpha)))
+    changes = np.rint((total - alpha) * mean / (1 - mean) - alpha)
+    # Of two categories, either may be the one.
+    for suspect in (index, index ^ 1) if alpha.shape[-1] == 2 else [index]:
+        was, wrong = counts.flat[suspect], alpha.copy()
+        wrong.flat[suspect] += changes.flat[suspect]
+        if (count := was + changes.flat[suspect]) >= 0:
+            text = f"a count of about {count:,.0f} for {exact.labels[suspect]}, not {was:,}"
+            yield COUNT_WRONG, text, wrong

@@ -1,16 +1,23 @@
 """Normal scores of draws on the simplex, under a Dirichlet."""
 
-from dataclasses import dataclass
 from functools import lru_cache
+from itertools import batched
+from typing import Any
 
 import numpy as np
 from scipy.special import digamma, polygamma
 
 from conjucheck.analytic import Beta, Dirichlet
+from conjucheck.analytic._draws import log_draws
+from conjucheck.core.arrays import Floats, Series, blocks
+from conjucheck.core.errors import InputError, listing
 from conjucheck.core.interpolation import ScoreTable, nodes_for
-from conjucheck.core.posterior import Floats, Scores, Series, blocks, locate
+from conjucheck.core.labels import Labels
+from conjucheck.core.posterior import Posterior, Scores, Seed, Size, locate
 from conjucheck.core.records import Finding
+from conjucheck.core.variables import Variable
 from conjucheck.families.dirichlet.cells import ShareCells, before_rescaling
+from conjucheck.families.product import Product
 
 # A share rounded more coarsely than this many sd would distort the ratios it takes part in.
 _COARSE = 0.03
@@ -18,21 +25,17 @@ _COARSE = 0.03
 _FLOAT32_SUM_ERROR = 1e-6
 
 
-@dataclass(frozen=True)
-class DirichletTarget:
+class DirichletPosterior(Dirichlet, Posterior):  # type: ignore[misc]  # marginals is lazy
     """A Dirichlet as the checks see it: Beta marginals, and independent stick-breaking ratios."""
 
-    law: Dirichlet
+    def __init__(self, alpha: Floats, labels: Labels, variable: Variable | None = None) -> None:
+        super().__init__(alpha, labels)
+        vars(self)["variables"] = (
+            variable or Variable("theta", {"category": labels}, simplex=True),
+        )
 
-    @property
-    def labels(self) -> tuple[str, ...]:
-        """The categories."""
-        return self.law.labels
-
-    @property
-    def marginals(self) -> Beta:
-        """The categories' exact distributions."""
-        return self.law.marginals
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.alpha, self.labels, *self.variables)
 
     def flaws(self, values: Floats) -> list[Finding]:
         """Say where the draws leave the simplex by more than their rounding explains."""
@@ -54,9 +57,9 @@ class DirichletTarget:
         chains, draws, count = values.shape
         values = before_rescaling(values)
         shares = values.reshape(-1, count).T
-        alpha, rest = self.law.alpha, np.asarray(self.marginals.b)
+        alpha, rest = self.alpha, np.asarray(self.marginals.b)
         cells = ShareCells(values)
-        steps = cells.step(self.law.mean) / self.law.sd
+        steps = cells.step(self.mean) / self.sd
         logs = np.empty(shares.shape)
         for rows in blocks(*shares.shape):
             logs[rows] = cells.log_within(shares, rows, Beta(alpha[rows, None], rest[rows, None]))
@@ -70,19 +73,53 @@ class DirichletTarget:
                 )
             marginal[rows] = table(rows, logs[rows] - others)
         for row in np.flatnonzero(steps > _COARSE).tolist():
-            marginal[row] = cells.score_within(shares, row, self.law.marginal(self.labels[row]))
+            marginal[row] = cells.score_within(shares, row, self.marginal(self.labels[row]))
         # Any subset of the categories, rescaled, is again a Dirichlet.
-        order = np.argsort(self.law.alpha, kind="stable")
+        order = np.argsort(self.alpha, kind="stable")
         order = order[steps[order] <= _COARSE]
-        joint, tilt = _stick_scores(logs, order, self.law.alpha[order])
+        joint, pull = _stick_scores(logs, order, self.alpha[order])
         return Scores(
             marginal.reshape(count, chains, draws),
             joint.reshape(-1, chains, draws),
             tuple(f"stick-breaking share of {self.labels[row]}" for row in order[:-1]),
             steps,
-            {"evenness of the shares": tilt},
+            {"evenness of the shares": pull},
             tuple(self.labels[row] for row in np.flatnonzero(steps > _COARSE)),
         )
+
+
+class DirichletRows(Product):
+    """Independent Dirichlets, one for each group of a table.
+
+    Attributes
+    ----------
+    alpha, mean, sd : ndarray, shape (group, category)
+    """
+
+    marginals: Beta
+
+    def __init__(self, alpha: Floats, groups: Labels, categories: Labels) -> None:
+        variable = Variable("theta", {"group": groups, "category": categories}, simplex=True)
+        names = list(batched(variable.labels, len(categories)))
+        rows = [DirichletPosterior(*each) for each in zip(alpha, names, strict=True)]
+        super().__init__(rows)
+        self.variables, self.alpha = (variable,), alpha
+        self.marginals = Beta(alpha.ravel(), np.ravel([row.marginals.b for row in rows]))
+        self.mean, self.sd = np.reshape([self.marginals.mean, self.marginals.sd], (2, *alpha.shape))
+
+    def __getitem__(self, group: str) -> Dirichlet:
+        groups, categories = self.variables[0].coords.values()
+        if group not in groups:
+            raise InputError(f"There is no group {group!r}. Choose from {listing(groups)}.")
+        return Dirichlet(self.alpha[groups.index(group)], categories)
+
+    def draw(self, size: Size, seed: Seed = None) -> Floats:
+        """Return independent draws of shape (*size, group, category)."""
+        return np.exp(self.log_draw(size, seed))
+
+    def log_draw(self, size: Size, seed: Seed = None) -> Floats:
+        """Return the logs of the draws that `draw` makes from the same seed."""
+        return log_draws(self.alpha, size, seed)
 
 
 def _log_rest_of_largest(logs: Floats) -> Floats:
@@ -113,9 +150,9 @@ def _stick_scores(logs: Floats, order: np.ndarray, alpha: Floats) -> tuple[Serie
             remainder = larger + np.log1p(np.exp(-np.abs(logit)))  # thrice as quick as logaddexp
         scores[rows] = table(rows, logits)
     shift = 1 / own - digamma(later + np.arange(sticks, 0, -1)) + digamma(later)
-    tilt = shift / np.sqrt(polygamma(1, own) + polygamma(1, later))
-    length = np.linalg.norm(tilt)
-    return scores, tilt / length if length else np.eye(1, sticks)[0]
+    pull = shift / np.sqrt(polygamma(1, own) + polygamma(1, later))
+    length = np.linalg.norm(pull)
+    return scores, pull / length if length else np.eye(1, sticks)[0]
 
 
 @lru_cache(maxsize=2)  # a Dirichlet's marginals and its sticks, should it be checked again

@@ -1,74 +1,137 @@
-"""Multinomial counts with a Dirichlet prior."""
+"""Multinomial counts with a Dirichlet prior, for one group or for a table of them."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from conjucheck.analytic import Dirichlet, make_prior, parse_counts
-from conjucheck.core.errors import InputError
-from conjucheck.core.posterior import Floats
+from conjucheck.core.arrays import Floats, Points, points_of
+from conjucheck.core.documents import Document, plain
+from conjucheck.core.faults import Fault
+from conjucheck.core.labels import Labels, numbered
+from conjucheck.core.problem import Overview, Problem
+from conjucheck.core.records import Question
+from conjucheck.families.dirichlet import faults, overview, questions, tables
+from conjucheck.families.dirichlet.posterior import DirichletPosterior, DirichletRows
+
+if TYPE_CHECKING:
+    from pymc import Model
 
 
-@dataclass(frozen=True, init=False, repr=False)
-class DirichletMultinomial:
-    """Counts, a Dirichlet prior, and the exact posterior that follows.
+class DirichletMultinomial(Problem):
+    """Counts, a Dirichlet prior, and the exact posterior that follows. The variable is ``theta``.
 
     Parameters
     ----------
-    counts : mapping, sequence or pandas.Series
+    counts : mapping, sequence, pandas.Series, or a table of them
         A whole number for each of two or more categories. A sequence is labelled "1", "2", ...
+        A 2-D array, a DataFrame or a mapping of mappings has a row for each group, and each group
+        has shares of its own.
     prior : number, sequence, mapping, "flat", "jeffreys" or Dirichlet, default 1
-        The prior's concentration parameters. A mapping is matched by label.
+        The prior's concentration parameters. A mapping is matched by label. It serves for every
+        group, unless it is a table too.
 
     Attributes
     ----------
     labels : tuple of str
-    counts : ndarray of int64
+        The categories.
+    groups : tuple of str
+        Empty unless the counts are a table.
+    counts : ndarray of int64, shape (category,) or (group, category)
     prior, posterior : Dirichlet
+        For a table, each has `alpha`, `mean`, `sd` and `draw`, and a Dirichlet at ``[group]``.
 
     Examples
     --------
     >>> problem = DirichletMultinomial({"yes": 14, "no": 86}, prior=[4, 6])
     >>> problem.posterior.marginal("yes").eti().round(4)
     array([0.1009, 0.2379])
+    >>> trial = DirichletMultinomial({"A": {"yes": 14, "no": 86}, "B": {"yes": 25, "no": 75}})
+    >>> trial.posterior["B"].mean.round(3)
+    array([0.255, 0.745])
     """
 
-    prior: Dirichlet
-    posterior: Dirichlet = field(compare=False)
-    _counts: tuple[int, ...]
+    labels: Labels
+    groups: Labels
+    prior: DirichletPosterior | DirichletRows
+    posterior: DirichletPosterior | DirichletRows
+    _counts: NDArray[np.int64]
+    _priors: list[Dirichlet]
 
     def __init__(self, counts: object, prior: object = 1) -> None:
-        labels, values = parse_counts(counts)
-        belief = make_prior(prior, labels or [str(n) for n in range(1, len(values) + 1)])
-        object.__setattr__(self, "prior", belief)
-        object.__setattr__(self, "posterior", belief.update(values))
-        object.__setattr__(self, "_counts", tuple(values.astype(np.int64).tolist()))
+        if tables.is_table(counts):
+            groups, labels, values, priors = tables.parse_table(counts, prior)
+        else:
+            own, values = parse_counts(counts)
+            groups, labels = (), own or numbered(len(values))
+            priors = [make_prior(prior, labels)]
+        vars(self).update(groups=groups, labels=labels, _counts=values.astype(np.int64))
+        alpha = np.reshape([each.alpha for each in priors], values.shape)
+        vars(self).update(prior=self.with_shapes(alpha), posterior=self.with_shapes(alpha + values))
+        vars(self).update(_priors=priors, prior_marginals=self.prior.marginals)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"A problem cannot change. Make a new one with another {name!r}.")
 
     def __repr__(self) -> str:
-        if len(self.labels) > 12:
-            return f"<DirichletMultinomial of {len(self.labels)} categories>"
-        counts = dict(zip(self.labels, self._counts, strict=True))
+        if self._counts.size > 12:
+            groups = f"{len(self.groups)} groups by " * bool(self.groups)
+            return f"<DirichletMultinomial of {groups}{len(self.labels)} categories>"
+        counts = self._labelled(self._counts.tolist())
         return f"DirichletMultinomial({counts}, prior={self.prior.alpha.tolist()})"
-
-    @property
-    def labels(self) -> tuple[str, ...]:
-        """The categories' names, in the order of every array."""
-        return self.prior.labels
 
     @property
     def counts(self) -> NDArray[np.int64]:
         """The count of each category."""
-        return np.array(self._counts, dtype=np.int64)
+        return self._counts.copy()
+
+    def with_shapes(self, alpha: Floats) -> DirichletPosterior | DirichletRows:
+        """Return the distribution with these parameters, over the same groups and categories."""
+        if self.groups:
+            return DirichletRows(alpha, self.groups, self.labels)
+        return DirichletPosterior(alpha, self.labels)
+
+    def with_data(self, counts: np.ndarray, prior: object) -> Self:
+        """Return the problem with other counts and another prior, and the same labels."""
+        return type(self)(self._labelled(counts.tolist()), prior)
+
+    def with_prior(self, prior: object) -> Self:
+        """Return the problem under another prior."""
+        return self.with_data(self._counts, prior)
+
+    def _labelled(self, counts: list[Any]) -> Mapping[str, object]:
+        return tables.labelled(counts, self.labels, self.groups)
+
+    def arguments(self) -> Mapping[str, object]:
+        """Return the labels, counts and prior."""
+        groups = {"groups": self.groups} if self.groups else {}
+        return {**groups, "labels": self.labels, "counts": self._counts, "prior": self.prior.alpha}
+
+    @classmethod
+    def from_arguments(cls, arguments: Document) -> Self:
+        """Rebuild the problem."""
+        rest = dict(arguments)
+        counts = tables.labelled(rest.pop("counts"), rest.pop("labels"), rest.pop("groups", ()))
+        return cls(counts, rest.pop("prior"), **rest)
+
+    def to_dict(self) -> Document:
+        """Return the stored form. One list of counts names no family, as in schema 1."""
+        return super().to_dict() if self.groups else plain(self.arguments())
 
     @cached_property
-    def log_evidence(self) -> float:
+    def log_evidence(self) -> float:  # type: ignore[override]
         """The log probability of the counts under the prior, multinomial coefficient included."""
-        return self.prior.log_evidence(self._counts)
+        rows = zip(self._priors, np.atleast_2d(self._counts), strict=True)
+        return sum(prior.log_evidence(counts) for prior, counts in rows)
 
-    def model(self) -> Any:
+    def data(self) -> Mapping[str, np.ndarray]:
+        """Return the model's data."""
+        return {"counts": self._counts, "prior": self.prior.alpha}
+
+    def model(self) -> "Model":
         """Return the problem as a new ``pm.Model``; the shares are the variable ``theta``.
 
         Examples
@@ -78,37 +141,51 @@ class DirichletMultinomial:
         """
         from conjucheck.models.dirichlet_multinomial import dirichlet_multinomial
 
-        return dirichlet_multinomial(self.counts, self.prior.alpha, self.labels)
+        coords = self.posterior.variables[0].coords
+        return dirichlet_multinomial(self._counts, self.prior.alpha, coords)
 
     @property
     def dim(self) -> int:
-        """The number of unconstrained coordinates: one fewer than the categories."""
-        return len(self.labels) - 1
+        """The number of unconstrained coordinates: one fewer than the categories, in each group."""
+        return self._counts.size - max(len(self.groups), 1)
 
-    def to_simplex(self, x: ArrayLike) -> Floats:
-        """Map unconstrained points (..., dim) to shares (..., category).
+    def to_simplex(self, x: Points) -> Points:
+        """Map unconstrained points (..., dim) to shares (..., category) or (..., group, category).
 
-        The coordinates are the log ratios of each share to the last one.
+        The coordinates are the log ratios of each share to the last one of its group.
 
         Examples
         --------
         >>> DirichletMultinomial([3, 2, 1]).to_simplex([np.log(2), 0])
         array([0.5 , 0.25, 0.25])
         """
-        return np.exp(self._log_shares(x))
+        xp, points = points_of(x, (self.dim,), "unconstrained coordinates")
+        return xp.exp(self._log_shares(xp, points))
 
-    def from_simplex(self, theta: ArrayLike) -> Floats:
-        """Map shares (..., category) to unconstrained points (..., dim).
+    def from_simplex(self, theta: Points) -> Points:
+        """Map shares to unconstrained points (..., dim).
 
         Examples
         --------
         >>> DirichletMultinomial([3, 1]).from_simplex([0.5, 0.5])
         array([0.])
         """
-        logs = np.log(_points(theta, self.dim + 1, "shares"))
-        return logs[..., :-1] - logs[..., -1:]
+        xp, shares = points_of(theta, self._counts.shape, "shares")
+        return self._log_ratios(xp.log(shares))
 
-    def log_density(self, x: ArrayLike) -> Any:
+    def constrain(self, x: Points) -> dict[str, Points]:
+        """Map unconstrained points to ``{"theta": shares}``."""
+        return {"theta": self.to_simplex(x)}
+
+    def unconstrain(self, values: Mapping[str, Points]) -> Points:
+        """Map ``{"theta": shares}`` to unconstrained points."""
+        return self.from_simplex(values["theta"])
+
+    def unconstrained_draws(self, size: int, rng: np.random.Generator) -> Floats:
+        """Return exact draws of the log ratios, which stay finite where shares underflow."""
+        return self._log_ratios(self.posterior.log_draw(size, rng))
+
+    def log_density(self, x: Points) -> Points:
         """Return the log posterior of unconstrained points, Jacobian included, up to a constant.
 
         Examples
@@ -117,9 +194,11 @@ class DirichletMultinomial:
         >>> bool(problem.log_density([np.log(2)]) > problem.log_density([0.0]))
         True
         """
-        return (self._log_shares(x) - self._log_mean) @ self.posterior.alpha
+        xp, points = points_of(x, (self.dim,), "unconstrained coordinates")
+        offsets = self._log_shares(xp, points) - self._log_mean
+        return offsets.reshape(*points.shape[:-1], self._counts.size) @ self.posterior.alpha.ravel()
 
-    def gradient(self, x: ArrayLike) -> Floats:
+    def gradient(self, x: Points) -> Points:
         """Return the gradient of `log_density`.
 
         Examples
@@ -127,27 +206,61 @@ class DirichletMultinomial:
         >>> DirichletMultinomial([3, 1]).gradient([0.0])
         array([1.])
         """
-        expected = self.posterior.concentration * self.to_simplex(x)
-        return (self.posterior.alpha - expected)[..., :-1]
+        alpha = self.posterior.alpha
+        return self._flat(
+            (alpha - alpha.sum(axis=-1, keepdims=True) * self.to_simplex(x))[..., :-1]
+        )
 
     @cached_property
     def _log_mean(self) -> Floats:
         return np.log(self.posterior.mean)
 
-    def _log_shares(self, x: ArrayLike) -> Floats:
-        points = _points(x, self.dim, "unconstrained coordinates")
-        logits = np.concatenate([points, np.zeros((*points.shape[:-1], 1))], axis=-1)
-        return logits - np.logaddexp.reduce(logits, axis=-1, keepdims=True)
+    def _log_shares(self, xp: Any, points: Points) -> Points:
+        ratios = points.reshape(*points.shape[:-1], *self._counts.shape[:-1], len(self.labels) - 1)
+        logits = xp.concat([ratios, xp.zeros((*ratios.shape[:-1], 1))], axis=-1)
+        logits = logits - logits.max(axis=-1, keepdims=True)
+        return logits - xp.log(xp.exp(logits).sum(axis=-1, keepdims=True))
 
+    def _log_ratios(self, logs: Points) -> Points:
+        return self._flat(logs[..., :-1] - logs[..., -1:])
 
-def _points(values: ArrayLike, size: int, what: str) -> Floats:
-    points = np.atleast_1d(np.asarray(values, dtype=float))
-    if points.shape[-1] != size:
-        raise InputError(f"The points have shape {points.shape}. Give {size} {what} for each.")
-    return points
+    def _flat(self, rows: Points) -> Points:
+        return rows.reshape(*rows.shape[: rows.ndim - self._counts.ndim], self.dim)
 
+    @property
+    def magnitude(self) -> float:
+        """The size of the largest terms in the model's log density: n log n."""
+        size = (self.posterior.alpha + 1).sum(axis=-1)
+        return float(np.sum(size * np.log1p(size)))
 
-def require_problem(problem: object) -> None:
-    """Raise `InputError` unless this is a problem that can be sampled."""
-    if not isinstance(problem, DirichletMultinomial):
-        raise InputError(f"The problem is a {type(problem).__name__}. Give a DirichletMultinomial.")
+    def simulate(self, rng: np.random.Generator) -> tuple[Problem, Floats]:
+        """Draw shares from the prior, and as many answers from them as each group has."""
+        shares = np.atleast_2d(self.prior.draw(1, rng)[0])
+        # NumPy gives the last category whatever rounding leaves over, so that must be the largest.
+        order, counts = np.argsort(shares), np.empty(shares.shape, dtype=np.int64)
+        drawn = rng.multinomial(self._counts.sum(axis=-1), np.take_along_axis(shares, order, 1))
+        np.put_along_axis(counts, order, drawn, 1)
+        return self.with_data(counts.reshape(self._counts.shape), self.prior.alpha), shares.ravel()
+
+    def design(self) -> Document:
+        """Return the labels, the prior and the number of answers."""
+        described = {name: value for name, value in self.to_dict().items() if name != "counts"}
+        return described | {"total": self._counts.sum(axis=-1).tolist()}
+
+    def faults(self, values: Floats | None = None) -> Iterable[Fault]:
+        """Return the faults that leave the posterior a Dirichlet."""
+        return faults.faults_of(self, values)
+
+    def questions(self, asked: Mapping[str, Any], ci_prob: float) -> Iterable[Question]:
+        """Pose the questions about one list of counts."""
+        if self.groups:
+            return super().questions(asked, ci_prob)
+        return questions.posed(self._priors[0], self._counts, asked, ci_prob)
+
+    def facts(self) -> Mapping[str, np.ndarray]:
+        """Return each category's count and prior."""
+        return {"count": self._counts.ravel(), "prior": self.prior.alpha.ravel()}
+
+    def overview(self) -> Overview:
+        """Return the chance that each category is the largest, and the triangle."""
+        return overview.overview_of(self._priors, np.atleast_2d(self._counts), bool(self.groups))

@@ -2,38 +2,61 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+from numbers import Number
+from typing import Any
 
 import numpy as np
 from scipy.special import bdtr, gammaln, xlogy
 
 from conjucheck.analytic import Beta, Dirichlet, make_prior
 from conjucheck.analytic.counts import counts_for
+from conjucheck.core.arrays import Floats
 from conjucheck.core.errors import InputError, listing
-from conjucheck.core.posterior import Floats
-from conjucheck.families.dirichlet.problem import DirichletMultinomial
+from conjucheck.core.records import Question
 
 
-@dataclass(frozen=True)
-class Question:
-    """An exact answer. Draws estimate it by a statistic of `series`: its mean, sd or a quantile."""
+def posed(
+    prior: Dirichlet, counts: np.ndarray, asked: Mapping[str, Any], ci_prob: float
+) -> Iterator[Question]:
+    """Yield the questions that were asked, by the keywords of `conjucheck.ask`."""
+    posing = Questions(prior, counts, asked.get("groups", {}), ci_prob)
+    yield from posing.sums()
+    yield from posing.largest() if "largest" in asked else ()
+    for name in ("exceeds", "difference", "ratio"):
+        for pair in _pairs(asked.get(name, ())):
+            yield from getattr(posing, name)(*pair)
+    if "predict" in asked:
+        is_number = isinstance(asked["predict"], Number)
+        yield from (posing.next_answers if is_number else posing.next_counts)(asked["predict"])
+    for name in ("against_shares", "against_prior", "prior_sizes"):
+        yield from getattr(posing, name)(asked[name]) if name in asked else ()
+    yield from posing.weights() if "weights" in asked else ()
 
-    text: str
-    exact: float
-    series: Callable[[Floats], Any] | None = None
-    statistic: Literal["mean", "probability", "sd"] | float = "mean"
-    note: str = ""
+
+def _pairs(given: Any) -> Iterator[Sequence[object]]:
+    for pair in [given] if len(given) and isinstance(given[0], str) else given:
+        if isinstance(pair, str) or not isinstance(pair, Sequence) or len(pair) != 2:
+            raise InputError(f"{pair!r} is not a pair. Give two names, such as ('yes', 'no').")
+        yield pair
 
 
 class Questions:
-    """Poses questions about one problem, whose categories or named groups they refer to."""
+    """Poses questions about one posterior, whose categories or named groups they refer to."""
 
     def __init__(
-        self, problem: DirichletMultinomial, groups: Mapping[str, Sequence[str]], ci_prob: float
+        self,
+        prior: Dirichlet,
+        counts: np.ndarray,
+        groups: Mapping[str, Sequence[str]],
+        ci_prob: float,
     ) -> None:
-        self.problem, self.law, self.ci_prob = problem, problem.posterior, ci_prob
-        if taken := [name for name in groups if name in problem.labels]:
+        self.prior, self.counts, self.law, self.ci_prob = (
+            prior,
+            counts,
+            prior.update(counts),
+            ci_prob,
+        )
+        if taken := [name for name in groups if name in prior.labels]:
             raise InputError(f"The group {listing(taken)} has a category's name. Choose another.")
         self.groups = dict(groups)
 
@@ -118,14 +141,14 @@ class Questions:
     def prior_sizes(self, sizes: Sequence[float]) -> Iterator[Question]:
         """Ask how the posterior moves with the prior sample size."""
         for size in sizes:
-            law: Dirichlet = self.problem.prior.with_size(size).update(self.problem.counts)
+            law: Dirichlet = self.prior.with_size(size).update(self.counts)
             for label, mean, sd in zip(law.labels, law.mean, law.sd, strict=True):
                 yield Question(f"{label} at prior size {size:g}: mean", float(mean))
                 yield Question(f"{label} at prior size {size:g}: sd", float(sd))
 
     def weights(self) -> Iterator[Question]:
         """Ask for each posterior mean as a weighted average of prior mean and observed share."""
-        parts = self.problem.prior.shrinkage(self.problem.counts)
+        parts = self.prior.shrinkage(self.counts)
         note = "posterior mean = weight x prior mean + (1 - weight) x observed share"
         yield Question("weight of the prior", parts.prior_weight, note=note)
         for index, label in enumerate(self.law.labels):
@@ -158,7 +181,7 @@ class Questions:
             yield Question(f"{name}: {self._level} ETI {end}", float(value), series, level)
 
     def _bayes_factor(self, rival: str, against: Any) -> Iterator[Question]:
-        log_factor = self.problem.prior.log_bayes_factor(self.problem.counts, against)
+        log_factor = self.prior.log_bayes_factor(self.counts, against)
         note = "A Bayes factor above 1 favours this prior."
         if abs(log_factor) < 700:
             yield Question(f"Bayes factor against {rival}", math.exp(log_factor), note=note)

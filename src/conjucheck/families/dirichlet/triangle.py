@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 
 from conjucheck.analytic import Dirichlet
 from conjucheck.core.errors import InputError
+from conjucheck.core.problem import Problem
 from conjucheck.report.plots.canvas import EXACT, LITERAL, PRIOR, WIDE, Picture, legend, single
-from conjucheck.report.problem import Problem
 from conjucheck.report.wording import short_labels
 
 _CORNERS = np.array([[0, 0], [1, 0], [0.5, np.sqrt(3) / 2]])
@@ -34,10 +34,20 @@ def plot_triangle(problem: Problem, groups: Mapping[str, Sequence[str]] | None =
     >>> sorted(text.get_text() for text in figure.axes[0].texts)
     ['Android', 'iPhone', 'rest']
     """
+    prior, posterior = getattr(problem, "prior", None), getattr(problem, "posterior", None)
+    if not (isinstance(prior, Dirichlet) and isinstance(posterior, Dirichlet)):
+        raise InputError("A triangle shows one list of counts. Give such a DirichletMultinomial.")
+    return draw_triangle(prior, posterior, groups)
+
+
+def draw_triangle(
+    prior: Dirichlet, posterior: Dirichlet, groups: Mapping[str, Sequence[str]] | None
+) -> Picture:
+    """Draw two Dirichlets over the same categories."""
     if groups is None:
-        rest = [problem.labels[i] for i in np.argsort(-problem.posterior.alpha, kind="stable")[2:]]
+        rest = [prior.labels[i] for i in np.argsort(-posterior.alpha, kind="stable")[2:]]
         groups = {f"the other {len(rest):,}": rest} if len(rest) > 1 else {}
-    prior, posterior = problem.prior.grouped(groups), problem.posterior.grouped(groups)
+    prior, posterior = prior.grouped(groups), posterior.grouped(groups)
     if len(posterior) != 3:
         raise InputError(f"A triangle shows three parts, not {len(posterior)}. Group them into 3.")
     figure, axes = single(WIDE, 4.9)

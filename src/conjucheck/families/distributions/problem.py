@@ -1,159 +1,139 @@
-"""Named scalar variables, each with an exact SciPy distribution."""
+"""A problem that is nothing but the exact distribution of each variable."""
 
-from collections.abc import Mapping
-from functools import cached_property, partial
-from typing import Any
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import Self
 
 import numpy as np
-from scipy import optimize, stats
-from scipy.special import ndtri_exp
+from scipy.special import expit, log_expit, log_softmax
 
-from conjucheck.core.errors import InputError
-from conjucheck.core.posterior import MAX_SCORE, Floats, Scores, locate
-from conjucheck.core.records import Finding
-from conjucheck.core.rounding import Rounding, held_noise, noise_for, score_between
-
-
-class ScalarTarget:
-    """Exact marginals only: how the variables depend on each other is unknown, so not judged."""
-
-    def __init__(self, distributions: Mapping[str, Any]) -> None:
-        if not distributions:
-            raise InputError("No variables to check. Give {name: scipy.stats distribution}.")
-        self.labels = tuple(distributions)
-        self.marginals = ScalarMarginals([_law(*entry) for entry in distributions.items()])
-
-    def flaws(self, values: Floats) -> list[Finding]:
-        """Say where the draws leave the support by more than their rounding explains."""
-        outside = np.empty(values.shape, dtype=bool)
-        for index, law in enumerate(self.marginals.laws):
-            column = values[:, :, index]
-            slack = Rounding.of(column[:, :, None]).step(column) / 2
-            outside[:, :, index] = (column + slack < law.low) | (column - slack > law.high)
-        return locate(outside, "Values outside the support", values, self.labels)
-
-    def scores(self, values: Floats) -> Scores:
-        """Score each variable; rounded values get a score from the interval they stand for."""
-        chains, draws, count = values.shape
-        marginal, steps = np.empty((count, chains, draws), dtype=np.float32), np.empty(count)
-        rng = noise_for(values)
-        for index, law in enumerate(self.marginals.laws):
-            column = values[:, :, index].reshape(1, -1)
-            rounding = Rounding.of(column.T)
-            low, high = rounding.cells(column)
-            # The doubles next to a bound can hold real mass, which half a step would round away.
-            low = np.where(column >= law.high, np.minimum(low, np.nextafter(column, -np.inf)), low)
-            high = np.where(column <= law.low, np.maximum(high, np.nextafter(column, np.inf)), high)
-            ends = law.score(np.concatenate([low, high])).reshape(2, chains, draws)
-            noise = partial(held_noise, values[:, :, index], rng=rng)
-            marginal[index] = score_between(ends[0], ends[1], noise)
-            steps[index] = rounding.step(np.atleast_1d(law.quantile(0.5)))[0] / law.scale
-        return Scores(marginal, marginal[:0], (), steps, marginal_only=self.labels)
+from conjucheck.core.arrays import Floats, Points, points_of
+from conjucheck.core.documents import Document
+from conjucheck.core.problem import Overview, Problem
+from conjucheck.core.variables import Variable, join, split
+from conjucheck.families.distributions import storage
+from conjucheck.families.distributions.posterior import parts_of
+from conjucheck.families.product import Product
+from conjucheck.families.univariate import Univariate
 
 
-class _Law:
-    """One continuous distribution, from either of SciPy's two interfaces."""
+class Distributions(Problem, Mapping[str, object]):
+    """What a mapping from names to distributions becomes, and what a sampler is then handed.
 
-    def __init__(self, distribution: Any) -> None:
-        frozen = hasattr(distribution, "ppf")
-        self.cdf, self.log_density = distribution.cdf, distribution.logpdf
-        self._log_cdf = distribution.logcdf
-        self._log_sf = distribution.logsf if frozen else distribution.logccdf
-        self._guess = distribution.ppf if frozen else distribution.icdf
-        self.low, self.high = distribution.support()
-        self.mean = distribution.mean()
-        self.variance = distribution.var() if frozen else distribution.variance()
-        self.excess_kurtosis = (
-            distribution.stats("k") if frozen else distribution.moment(4, kind="standardized") - 3
-        )
+    How the variables depend on each other is not known, so it is not judged. Exact draws and the
+    unconstrained view take them to be independent. That view runs through SciPy, so unlike other
+    families' it takes NumPy arrays only.
+    """
+
+    posterior: Product
+    __eq__, __hash__ = Problem.__eq__, Problem.__hash__  # Mapping has its own
+
+    def __init__(self, distributions: Mapping[str, object]) -> None:
+        self._laws = dict(distributions)
+        self.posterior = Product(parts_of(self._laws, independent=False), independent=False)
+
+    def __getitem__(self, name: str) -> object:
+        return self._laws[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._laws)
+
+    def __len__(self) -> int:
+        return len(self._laws)
+
+    def arguments(self) -> Mapping[str, object]:
+        """Return each distribution's name and parameters."""
+        return {
+            "variables": [{"variable": name, **storage.stored(law)} for name, law in self.items()]
+        }
+
+    @classmethod
+    def from_arguments(cls, arguments: Document) -> Self:
+        """Rebuild the problem."""
+        return cls({each["variable"]: storage.restored(each) for each in arguments["variables"]})
+
+    def overview(self) -> Overview:
+        """Name the variables."""
+        return Overview(", ".join(self) if len(self) <= 4 else f"{len(self):,} variables")
 
     @cached_property
-    def scale(self) -> float:
-        if np.isfinite(self.variance):
-            return float(np.sqrt(self.variance))
-        return (self.quantile(0.84) - self.quantile(0.16)) / 2
+    def _view(self) -> tuple[Product, list["_Transform"], Floats]:
+        if any(variable.discrete for variable in self.posterior.variables):
+            self._lacks("unconstrained view", "Its variables would all have to be continuous")
+        joint = Product(parts_of(self._laws, independent=True))
+        transforms = [
+            _Transform(
+                part.variables[0],
+                *(part.marginals.support if isinstance(part, Univariate) else (0, 1)),
+            )
+            for part in joint.parts
+        ]
+        return joint, transforms, np.cumsum([each.dim for each in transforms])
 
-    def score(self, x: Floats) -> Floats:
+    @property
+    def dim(self) -> int:
+        """The number of unconstrained coordinates."""
+        return int(self._view[2][-1])
+
+    def _forward(self, x: Points) -> tuple[Floats, Floats]:
+        _, transforms, ends = self._view
+        _, points = points_of(np.asarray(x), (self.dim,), "unconstrained coordinates")
+        pairs = zip(transforms, np.split(points, ends[:-1].tolist(), axis=-1), strict=True)
+        columns, log_jacobians = zip(*(each.forward(own) for each, own in pairs), strict=True)
+        return np.concatenate(columns, axis=-1), np.sum(log_jacobians, axis=0)
+
+    def constrain(self, x: Points) -> dict[str, Points]:
+        """Map (..., dim) points to an array for each variable."""
+        return split(self._forward(x)[0], self.posterior.variables)
+
+    def unconstrain(self, values: Mapping[str, Points]) -> Points:
+        """Undo `constrain`."""
+        parts = [each.backward(join(values, [each.variable])) for each in self._view[1]]
+        return np.concatenate(parts, axis=-1)
+
+    def log_density(self, x: Points) -> Points:
+        """Return the log density of unconstrained points, Jacobian included."""
+        columns, log_jacobian = self._forward(x)
+        return np.asarray(self._view[0].log_density(columns)) + log_jacobian
+
+    def gradient(self, x: Points) -> Points:
+        """Return the gradient of `log_density`, by central differences: SciPy gives none."""
+        _, points = points_of(np.asarray(x), (self.dim,), "unconstrained coordinates")
+        moves = np.diag(self._steps)
+        ahead, behind = (self.log_density(points[..., None, :] + sign * moves) for sign in (1, -1))
+        return (ahead - behind) / (2 * self._steps)
+
+    @cached_property
+    def _steps(self) -> Floats:
+        # The cube root of the precision balances the two errors of a central difference.
+        draws = self.unconstrained_draws(200, np.random.default_rng(0))
+        return 1e-5 * np.diff(np.quantile(draws, [0.25, 0.75], axis=0), axis=0)[0]
+
+
+class _Transform:
+    """The usual map to a variable's support: a logit, a logarithm, log ratios, or none."""
+
+    def __init__(self, variable: Variable, low: object, high: object) -> None:
+        self.variable, self.dim = variable, variable.size - variable.simplex
+        self._low, self._high = np.asarray(low, dtype=float), np.asarray(high, dtype=float)
+        above, below = np.isfinite(self._low), np.isfinite(self._high)
+        self._cases = [
+            np.broadcast_to(case, variable.size) for case in (above & below, above, below)
+        ]
+
+    def forward(self, x: Floats) -> tuple[Floats, Floats]:
+        if self.variable.simplex:
+            logs = log_softmax(np.concatenate([x, np.zeros_like(x[..., :1])], axis=-1), axis=-1)
+            return np.exp(logs), logs.sum(axis=-1)
+        low, high = self._low, self._high
         with np.errstate(all="ignore"):
-            below, above = self._log_cdf(x), self._log_sf(x)
-        scores = np.where(below < above, ndtri_exp(below), -ndtri_exp(above))
-        return np.clip(scores, -MAX_SCORE, MAX_SCORE)
+            values = low + (high - low) * expit(x), low + np.exp(x), high - np.exp(x)
+            slopes = np.log(high - low) + log_expit(x) + log_expit(-x), x, x
+        return np.select(self._cases, values, x), np.select(self._cases, slopes, 0).sum(axis=-1)
 
-    def quantile(self, p: float) -> float:
-        """Trust SciPy's quantile only where its CDF agrees: ``beta.ppf`` can be far off."""
-        guess = float(self._guess(p))
-        if not 0 < p < 1 or abs(self.cdf(guess) - p) < 1e-9:
-            return guess
-        low, high = np.clip([self.low, self.high], -1e300, 1e300)
-        return optimize.brentq(lambda x: self.cdf(x) - p, low, high, xtol=1e-320, maxiter=5000)
-
-    def hdi(self, prob: float) -> list[float]:
-        def ends(start: float) -> list[float]:
-            return [self.quantile(start), self.quantile(min(start + prob, 1))]
-
-        def width(start: float) -> float:
-            return float(np.diff(ends(start))[0])
-
-        def imbalance(start: float) -> float:
-            return float(np.diff(self.log_density(ends(start)))[0])
-
-        starts = (1 - prob) * np.concatenate(
-            [[0, 1e-9], np.linspace(0, 1, 21)[1:-1], [1 - 1e-9, 1]]
-        )
-        best = int(np.argmin([width(start) for start in starts]))
-        before, after = starts[max(best - 1, 1)], starts[min(best + 1, len(starts) - 2)]
-        if imbalance(before) > 0 > imbalance(after):
-            return ends(optimize.brentq(imbalance, before, after, xtol=1e-14))
-        return ends(starts[best])
-
-
-def _law(name: str, distribution: Any) -> _Law:
-    frozen = isinstance(getattr(distribution, "dist", None), stats.rv_continuous)
-    modern = any(
-        kind.__name__ in ("ContinuousDistribution", "Mixture")
-        for kind in type(distribution).__mro__
-    )
-    if not (frozen or modern):
-        raise InputError(
-            f"The exact answer for {name!r} is a {type(distribution).__name__}. Give a continuous "
-            "SciPy distribution with its parameters, such as scipy.stats.norm(1.2, 0.3)."
-        )
-    law = _Law(distribution)
-    if np.ndim(law.mean) or np.isnan(law.low):
-        raise InputError(f"The distribution of {name!r} needs one valid number for each parameter.")
-    return law
-
-
-class ScalarMarginals:
-    """Several distributions that answer as one vectorised distribution."""
-
-    def __init__(self, laws: list[_Law]) -> None:
-        self.laws = laws
-        self.mean, self.variance, self.excess_kurtosis = np.array(
-            [[law.mean, law.variance, law.excess_kurtosis] for law in laws], dtype=float
-        ).T
-
-    def cdf(self, x: Any, /) -> Floats:
-        """Return the CDF; the last axis of `x` runs over the variables."""
-        return self._each("cdf", x)
-
-    def log_density(self, x: Any, /) -> Floats:
-        """Return the log density; the last axis of `x` runs over the variables."""
-        return self._each("log_density", x)
-
-    def quantile(self, p: Any, /) -> Floats:
-        """Return quantiles; the last axis of `p` runs over the variables."""
-        return np.vectorize(_Law.quantile, otypes=[float])(np.array(self.laws), p)
-
-    def eti(self, prob: float, /) -> Floats:
-        """Return the ends of the equal-tailed intervals."""
-        return self.quantile([[(1 - prob) / 2], [(1 + prob) / 2]]).T
-
-    def hdi(self, prob: float, /) -> Floats:
-        """Return the ends of the shortest intervals."""
-        return np.array([law.hdi(prob) for law in self.laws])
-
-    def _each(self, method: str, x: Any) -> Floats:
-        points, _ = np.broadcast_arrays(x, self.mean)
-        results = [getattr(law, method)(points[..., i]) for i, law in enumerate(self.laws)]
-        return np.stack(results, axis=-1)
+    def backward(self, values: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            above, below = np.log(values - self._low), np.log(self._high - values)
+            if self.variable.simplex:
+                return above[..., :-1] - above[..., -1:]
+            return np.select(self._cases, [above - below, above, below], values)

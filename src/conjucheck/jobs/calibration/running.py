@@ -5,17 +5,21 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from conjucheck.core.documents import plain
-from conjucheck.core.errors import SamplerError, whole
+from conjucheck.core.errors import InputError, SamplerError, whole
 from conjucheck.core.levels import FALSE_ALARM, validate_levels
 from conjucheck.core.limits import MAX_SIMULATIONS, MAX_VALUES, TIMEOUT
-from conjucheck.core.records import Judgement, Verdict
+from conjucheck.core.problem import Problem
 from conjucheck.core.seeds import derive_seed, settle_seed
-from conjucheck.families.dirichlet.problem import DirichletMultinomial, require_problem
-from conjucheck.jobs.calibration.simulation import MOST_RANKED, simulate_and_fit
+from conjucheck.core.settings import RunSettings, Sampler
+from conjucheck.core.variables import VarName
+from conjucheck.families.registry import as_problem
+from conjucheck.jobs.calibration.result import Calibration
+from conjucheck.jobs.calibration.simulation import MOST_RANKED, ModelBuilder, simulate_and_fit
 from conjucheck.jobs.calibration.tally import SINGLE_SHARE, Tally
-from conjucheck.jobs.comparing import compare
-from conjucheck.report.calibration_result import Calibration
+from conjucheck.jobs.comparing import compare, model_findings
 from conjucheck.sampling import registry
 from conjucheck.sampling.running import validate_run
 from conjucheck.sampling.workers.dispatch import Workers
@@ -23,14 +27,16 @@ from conjucheck.sampling.workers.vetting import refuse_parameters, vet
 
 
 def calibrate(
-    problem: DirichletMultinomial,
-    sampler: registry.Sampler = registry.REFIT_SAMPLER,
+    problem: Problem,
+    sampler: Sampler = registry.REFIT_SAMPLER,
     *,
     simulations: int = 200,
     draws: int = 1000,
     chains: int = 4,
     tune: int | None = None,
     seed: int | None = None,
+    model: ModelBuilder | None = None,
+    var_name: VarName = None,
     false_alarm: float = FALSE_ALARM,
     jobs: int | None = None,
     executor: Executor | None = None,
@@ -44,11 +50,14 @@ def calibrate(
 
     Parameters
     ----------
-    problem : DirichletMultinomial
-        Gives the prior, and the number of answers in each data set.
+    problem : Problem
+        Gives the prior, and the size of each data set.
     sampler : str or callable, default "nutpie"
     simulations : int, default 200
-    draws, chains, tune, seed, false_alarm, **options
+    model : callable, optional
+        ``model(problem)`` returns your own ``pm.Model`` of each simulated problem's data. Each is
+        compiled anew, which takes some seconds.
+    draws, chains, tune, seed, var_name, false_alarm, **options
         As in `compare`. The false-alarm rate is over all simulations.
     jobs, executor, timeout, progress
         As in `suite`.
@@ -59,41 +68,47 @@ def calibrate(
 
     Examples
     --------
-    >>> problem = DirichletMultinomial([3, 2, 1])
+    >>> import conjucheck as cc
+    >>> problem = cc.DirichletMultinomial([3, 2, 1])
     >>> result = calibrate(problem, "exact", simulations=20, seed=1, jobs=1, progress=False)
     >>> print(result.verdict, result.ranks.shape)
     pass (20, 3)
     """
     validate_levels(false_alarm)
-    require_problem(problem)
+    problem = as_problem(problem)
     refuse_parameters(options, compare)
+    if model is not None and (hasattr(model, "free_RVs") or not callable(model)):
+        raise InputError(
+            f"The model is a {type(model).__name__}, which cannot follow the simulated data. Give "
+            "a function that builds it: model(problem) returns a pm.Model of that problem's data."
+        )
     sampler = registry.name_of(sampler) if isinstance(sampler, str) else sampler
-    count = len(problem.labels)
+    count = len(problem.posterior.labels)
     simulations = whole("simulations", simulations, 1, min(MAX_SIMULATIONS, MAX_VALUES // count))
     seed = settle_seed(seed)
-    size = {"draws": draws, "chains": chains, "tune": tune}
-    settings = size | {"options": registry.on_one_core(sampler) | options}
-    fit = partial(simulate_and_fit, problem.prior, int(problem.counts.sum()), sampler)
+    example, _ = problem.simulate(np.random.default_rng(seed))  # what cannot work is refused here
+    on_one_core = registry.on_one_core(sampler) | options
+    settings = RunSettings(draws, chains, tune, seed, on_one_core, var_name=var_name)
+    checked = replace(settings, options=options, model=model and model(example))
+    model_findings(example, checked)
     each = false_alarm * SINGLE_SHARE / simulations
-    calls = (partial(fit, derive_seed(seed, n), each, settings) for n in range(simulations))
+    fit = partial(simulate_and_fit, problem, sampler, model, each)
+    calls = (partial(fit, replace(settings, seed=derive_seed(seed, n))) for n in range(simulations))
     tally, early = Tally(simulations, count), {}
     with Workers(jobs, executor, timeout, progress) as workers:
-        validate = partial(validate_run, problem, sampler, draws, chains, tune, options)
+        validate = partial(validate_run, problem, sampler, checked)
         if crash := vet(sampler, validate, workers):
             raise SamplerError(f"The sampler {sampler} could not be loaded. {crash.reason}")
         fits = workers.run(((call, "fit") for call in calls), simulations, "Simulations")
         for index, outcome in fits:
             # Sums taken in a fixed order do not depend on which worker finished first.
             early[index] = outcome
-            while tally.fits.total() in early:
-                tally.add(early.pop(tally.fits.total()))
+            while (turn := tally.fits.total()) in early:
+                tally.add(turn, early.pop(turn))
     for index in sorted(early):  # Ctrl-C came before their turn
-        tally.add(early[index])
-    judgement = tally.judgement(false_alarm)
-    if workers.interrupted:
-        judgement = _cut_short(judgement, tally.fits.total(), simulations)
+        tally.add(index, early[index])
     return Calibration(
-        judgement=judgement,
+        judgement=tally.judgement(false_alarm),
         fits=dict(tally.fits),
         effects=tuple(effect for _, effect in tally.pool.effects()),
         ranks=tally.ranks,
@@ -101,14 +116,8 @@ def calibrate(
         problem=problem,
         sampler=registry.name_of(sampler),
         seed=seed,
-        settings=plain(size | options),
+        settings=plain({"draws": draws, "chains": chains, "tune": tune} | options),
         versions=tally.versions,
-        interrupted=workers.interrupted,
+        sizes=tuple(sorted(tally.sizes)),
+        interrupted=tally.fits.total() < simulations,
     )
-
-
-def _cut_short(judgement: Judgement, finished: int, simulations: int) -> Judgement:
-    """Let a fail stand, but no pass: the fits that are left out may be just the hard ones."""
-    doubt = f"Interrupted after {finished:,} of {simulations:,} fits, which are kept."
-    verdict = Verdict.FAIL if judgement.verdict == Verdict.FAIL else Verdict.INCONCLUSIVE
-    return replace(judgement, verdict=verdict, rules_out=None, doubts=(doubt,))

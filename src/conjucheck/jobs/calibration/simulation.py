@@ -1,24 +1,31 @@
 """One data set simulated from the prior, its fit, and what the fit shows."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from conjucheck.analytic import Dirichlet
+from conjucheck.checks.orientation import oriented
 from conjucheck.checks.pooling import Contribution, contribution_of
 from conjucheck.checks.sufficiency import still_chains
 from conjucheck.checks.verdict import assess
-from conjucheck.core.posterior import Floats
+from conjucheck.core.arrays import Floats
+from conjucheck.core.levels import CI_PROB
+from conjucheck.core.problem import Problem
 from conjucheck.core.records import Judgement, Kind
 from conjucheck.core.seeds import derive_seed
-from conjucheck.families.dirichlet.posterior import DirichletTarget
-from conjucheck.families.dirichlet.problem import DirichletMultinomial
-from conjucheck.sampling.registry import Sampler
+from conjucheck.core.settings import RunSettings, Sampler
+from conjucheck.jobs.comparing import model_findings
 from conjucheck.sampling.running import sample
 
+if TYPE_CHECKING:
+    from pymc import Model
+
+type ModelBuilder = Callable[[Problem], "Model"]
+
+# With 99 draws there are 100 ranks, which split evenly into bins.
 MOST_RANKED = 99
 
 
@@ -28,40 +35,42 @@ class Fit:
 
     judgement: Judgement
     versions: Mapping[str, str]
+    size: tuple[int, ...]
     effects: Contribution = field(default_factory=Contribution)
     ranks: NDArray[np.int_] | None = None
     informative: bool = True
 
 
 def simulate_and_fit(
-    prior: Dirichlet,
-    total: int,
+    template: Problem,
     sampler: Sampler,
-    seed: int,
+    build: ModelBuilder | None,
     false_alarm: float,
-    settings: Mapping[str, Any],
+    settings: RunSettings,
 ) -> Fit:
-    """Draw shares from the prior and counts from the shares, then sample and judge."""
-    rng = np.random.default_rng(derive_seed(seed, "data"))
-    truth = prior.draw(1, rng)[0]
-    # NumPy gives the last category whatever rounding leaves over, so that must be the largest.
-    order, counts = np.argsort(truth), np.empty(len(truth), dtype=np.int64)
-    counts[order] = rng.multinomial(total, truth[order])
-    problem = DirichletMultinomial(dict(zip(prior.labels, counts.tolist(), strict=True)), prior)
-    draws, run = sample(problem, sampler, seed=seed, **settings)
-    assessment = assess(draws.values, DirichletTarget(problem.posterior), false_alarm)
+    """Draw the variables from the prior and data from them, then sample and judge."""
+    rng = np.random.default_rng(derive_seed(settings.seed, "data"))
+    problem, truth = template.simulate(rng)
+    settings = replace(settings, model=build and build(problem))
+    _, known = model_findings(problem, settings)
+    draws, run = sample(problem, sampler, settings)
+    posterior, prior = problem.posterior, problem.prior_marginals
+    values, law = oriented(draws, posterior, false_alarm).values, posterior.marginals
+    assessment = assess(values, posterior, false_alarm, CI_PROB, known=known)
     judgement, workings = assessment.judgement, assessment.workings
     if workings is None:
-        return Fit(judgement, run.versions)
-    effects = contribution_of(draws.values, problem.posterior.marginals, workings)
-    # Weighing the prior wrongly moves each fit its own way, which cancels under the labels.
-    pull = (prior.mean - problem.posterior.mean) / problem.posterior.sd
-    unit = pull / (np.linalg.norm(pull) or 1)
-    shifts, variances = np.array([effects.tested[Kind.LOCATION, label] for label in prior.labels]).T
-    effects.tested[Kind.JOINT_LOCATION, "toward the prior"] = unit @ shifts, unit**2 @ variances
+        return Fit(judgement, run.versions, values.shape[:2])
+    effects = contribution_of(values, law, workings)
+    if prior is not None:
+        # Weighing the prior wrongly moves each fit its own way, which cancels under the labels.
+        pull = np.nan_to_num((prior.mean - law.mean) / np.sqrt(law.variance), posinf=0, neginf=0)
+        unit, location = pull / (np.linalg.norm(pull) or 1), workings.battery.location.averages
+        along = unit @ location.mean, unit**2 @ location.error(0) ** 2
+        effects.tested[Kind.JOINT_LOCATION, "toward the prior"] = along
     too_coarse = bool(judgement.doubts) and judgement.draws_to_try is None
-    informative = not (too_coarse or still_chains(draws.values))
-    return Fit(judgement, run.versions, effects, _ranks(truth, draws.values, rng), informative)
+    informative = not (too_coarse or still_chains(values))
+    ranks = _ranks(truth, values, rng)
+    return Fit(judgement, run.versions, values.shape[:2], effects, ranks, informative)
 
 
 def _ranks(truth: Floats, values: Floats, rng: np.random.Generator) -> NDArray[np.int_]:

@@ -29,18 +29,18 @@ _NO_SCATTER = "The fits are too short to judge errors that cancel on average ove
 class Tally:
     """Takes the fits in the order of their simulations, and keeps only their ranks."""
 
-    def __init__(self, simulations: int, categories: int) -> None:
+    def __init__(self, simulations: int, columns: int) -> None:
         self.pool = Pool()
         self.fits = Counter(dict.fromkeys([*map(str, Verdict), "error"], 0))
-        self.ranks = np.full((simulations, categories), -1, dtype=np.int16)
+        self.ranks = np.full((simulations, columns), -1, dtype=np.int16)
         self.versions: dict[str, str] = {}
+        self.sizes: set[tuple[int, ...]] = set()
         self._worst: Finding | None = None
         self._first_error, self._uninformative = "", 0
         self._not_judged: tuple[str, ...] = ()
 
-    def add(self, fit: Fit | Failure) -> None:
-        """Count the next simulation's fit."""
-        index = self.fits.total()
+    def add(self, index: int, fit: Fit | Failure) -> None:
+        """Count a simulation's fit."""
         if isinstance(fit, Failure):
             self.fits["error"] += 1
             self._first_error = self._first_error or f"simulation {index}: {fit.reason}"
@@ -48,6 +48,7 @@ class Tally:
         self.fits[fit.judgement.verdict] += 1
         self.pool.add(fit.effects)
         self.versions |= fit.versions
+        self.sizes.add(fit.size)
         self._not_judged = self._not_judged or fit.judgement.not_judged
         self._uninformative += not fit.informative
         if fit.ranks is not None:
@@ -85,6 +86,8 @@ class Tally:
 
     def _doubts(self, sharp: bool) -> list[str]:
         total, doubts = len(self.ranks), []
+        if (finished := self.fits.total()) < total:  # those left out may be just the hard ones
+            return [f"Interrupted after {finished:,} of {total:,} fits, which are kept."]
         if errors := self.fits["error"]:
             doubts.append(
                 f"{errors:,} of {total:,} fits crashed. The first was {self._first_error}"
@@ -103,7 +106,7 @@ class Tally:
 
 def _finding(p_value: float, effect: PooledEffect) -> Finding:
     size = effect.bias
-    if (effect.kind, effect.quantity) == (Kind.JOINT_LOCATION, RADIUS):
+    if effect.kind == Kind.JOINT_LOCATION and effect.quantity.startswith(RADIUS):
         words = f"on average {describe_radius(size)}"
     elif effect.kind in (Kind.LOCATION, Kind.JOINT_LOCATION):
         words = f"on average {describe_location(size)}{ON_SCORES}"

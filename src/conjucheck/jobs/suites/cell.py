@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from conjucheck.core.errors import MissingExtraError
+from conjucheck.core.errors import UnsupportedError
+from conjucheck.core.problem import Problem
 from conjucheck.core.records import Verdict
+from conjucheck.core.settings import Sampler
 from conjucheck.core.suite_records import SKIPPED, SuiteRun
-from conjucheck.families.dirichlet.problem import DirichletMultinomial
 from conjucheck.jobs.comparing import compare
 from conjucheck.jobs.result import Result
-from conjucheck.sampling.registry import Sampler, on_one_core
+from conjucheck.sampling.registry import on_one_core
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Cell:
     problem_name: str
     sampler_name: str
     seed: int
-    problem: DirichletMultinomial
+    problem: Problem
     sampler: Sampler
     settings: Mapping[str, Any]
 
@@ -32,7 +33,7 @@ class Cell:
         options: dict[str, Any] = {**on_one_core(self.sampler), **self.settings}
         try:
             result = compare(self.problem, self.sampler, seed=self.seed, progress=False, **options)
-        except MissingExtraError as error:
+        except UnsupportedError as error:
             return self.without_result(SKIPPED, str(error)), {}
         assert result.run
         run, found, judgement = result.run, result.diagnostics, result.judgement
@@ -72,7 +73,9 @@ def _worst_error(result: Result) -> float:
         for name in ("mean", "variance")
     )
     sd = np.sqrt(variance)
-    return float(np.max(np.abs([np.diff(mean, axis=0), np.diff(sd, axis=0)]) / sd[0]))
+    with np.errstate(invalid="ignore"):  # a variable without an sd has no error in sd
+        errors = np.abs([np.diff(mean, axis=0), np.diff(sd, axis=0)]) / sd[0]
+    return float(np.fmax.reduce(errors[..., np.isfinite(sd[0])], axis=None, initial=np.nan))
 
 
 def _finite(value: float) -> float | None:

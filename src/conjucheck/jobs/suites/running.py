@@ -9,28 +9,27 @@ from functools import partial
 from typing import Any
 
 from conjucheck.core.documents import plain
-from conjucheck.core.errors import InputError, MissingExtraError, listing, whole
+from conjucheck.core.errors import InputError, UnsupportedError, listing, whole
 from conjucheck.core.levels import FALSE_ALARM, validate_levels
 from conjucheck.core.limits import TIMEOUT
+from conjucheck.core.problem import Problem
 from conjucheck.core.seeds import derive_seed, settle_seed
+from conjucheck.core.settings import RunSettings, Sampler
 from conjucheck.core.suite_records import ERROR, SKIPPED, SuiteRecord, by_cell, worst
-from conjucheck.families.dirichlet.named import DEFAULT_PROBLEMS, named_problem
-from conjucheck.families.dirichlet.problem import DirichletMultinomial, require_problem
+from conjucheck.families.registry import DEFAULT_PROBLEMS, as_problem, expanded, named_problem
 from conjucheck.jobs.comparing import compare
 from conjucheck.jobs.suites import baseline as stored
 from conjucheck.jobs.suites.cell import Cell
 from conjucheck.jobs.suites.regression import compare_with, counterparts, seeds_to_settle
-from conjucheck.report.problem import describe
-from conjucheck.report.suite_result import SuiteResult
+from conjucheck.jobs.suites.result import SuiteResult
 from conjucheck.sampling import registry
-from conjucheck.sampling.registry import Sampler
 from conjucheck.sampling.running import library_versions, validate_run
 from conjucheck.sampling.workers.dispatch import Workers
 from conjucheck.sampling.workers.sandbox import Failure
 from conjucheck.sampling.workers.vetting import refuse_parameters, vet
 
 type Samplers = Sampler | Iterable[Sampler] | Mapping[str, Sampler]
-type Problems = str | Iterable[str] | Mapping[str, DirichletMultinomial]
+type Problems = str | Iterable[str] | Problem | Mapping[str, Problem | Mapping[str, object]]
 
 _DEFAULTS = {
     "draws": 1000,
@@ -65,8 +64,8 @@ def suite(
     Parameters
     ----------
     samplers : name, callable, list of them, or mapping from names to them, default "nutpie"
-    problems : name, list of names, or mapping from names to problems
-        By default, all named problems but "wide-1000".
+    problems : name, list of names, problem, or mapping from names to problems
+        By default, the single Dirichlets but "wide-1000". "all" adds the other families.
     draws, chains, tune, seed, **options
         As in `compare`. Each run's seed derives from `seed` and its two names.
     false_alarm : float, default 0.001
@@ -112,7 +111,7 @@ def suite(
     validate_levels(settings["false_alarm"])
     refuse_parameters(options, compare)
     for problem in named_problems.values():
-        registry.validate_size(len(problem.labels), **size)
+        registry.validate_size(len(problem.posterior.labels), **size)
     # Fails are counted against the baseline's, so they are judged at the level that those were.
     seeds = max(whole("repeats", n, 1, _MOST_REPEATS) for n in (repeats, then.get("repeats", 1)))
     share = settings["false_alarm"] / (len(named_samplers) * len(named_problems) * seeds)
@@ -123,7 +122,7 @@ def suite(
         for name, sampler in named_samplers.items()
         for title, problem in named_problems.items()
     }
-    described = {title: plain(describe(problem)) for title, problem in named_problems.items()}
+    described = {title: problem.to_dict() for title, problem in named_problems.items()}
     before = counterparts(earlier, described) if earlier else {}
     if earlier and not cells.keys() & before.keys():
         raise InputError(
@@ -192,13 +191,13 @@ def _is_named(cell: Cell) -> bool:
 
 
 def _validate(
-    problem: DirichletMultinomial,
+    problem: Problem,
     sampler: Sampler,
     size: Mapping[str, Any],
     options: Mapping[str, Any],
 ) -> None:
-    with suppress(MissingExtraError):  # recorded as skipped where it would have run
-        validate_run(problem, sampler, size["draws"], size["chains"], size["tune"], options)
+    with suppress(UnsupportedError):  # recorded as skipped where it would have run
+        validate_run(problem, sampler, RunSettings(**size, options=options))
 
 
 def _samplers(given: Samplers | None, earlier: SuiteRecord | None) -> dict[str, Sampler]:
@@ -219,21 +218,17 @@ def _samplers(given: Samplers | None, earlier: SuiteRecord | None) -> dict[str, 
     return named
 
 
-def _problems(
-    given: Problems | None, earlier: SuiteRecord | None
-) -> dict[str, DirichletMultinomial]:
+def _problems(given: Problems | None, earlier: SuiteRecord | None) -> dict[str, Problem]:
     if given is None and earlier:
         given = {name: stored.stored_problem(earlier, name) for name in earlier.problems}
-    if isinstance(given, Mapping):
-        for problem in given.values():
-            require_problem(problem)
-        named = dict(given)
+    if isinstance(given, Problem):
+        named = {"custom": given}
+    elif isinstance(given, Mapping):
+        named = {name: as_problem(problem) for name, problem in given.items()}
     else:
         given = DEFAULT_PROBLEMS if given is None else given
         named = {}
-        for name in (
-            given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-        ):
+        for name in expanded(given):
             if earlier and str(name) in earlier.problems:
                 named[name] = stored.stored_problem(earlier, name)
             else:

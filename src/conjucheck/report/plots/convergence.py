@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from conjucheck.core.posterior import Floats, Series
+from conjucheck.core.arrays import Floats, Series
 from conjucheck.report.plots.canvas import EXACT, PRIOR, SAMPLED, WIDE, Picture, legend, single
 
 

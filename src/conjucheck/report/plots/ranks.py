@@ -20,6 +20,6 @@ def plot_ranks(
         axes.stairs(high, edges, baseline=low, fill=True, color=BAND, label="99% band")
         counts = np.histogram(ranks[:, index], edges)[0]
         axes.stairs(counts, edges, color=SAMPLED, linewidth=1.6, label="ranks")
-        axes.set(xlabel="rank of the true share", ylabel="simulations", ylim=(0, None))
+        axes.set(xlabel="rank of the true value", ylabel="simulations", ylim=(0, None))
     legend(figure)
     return figure

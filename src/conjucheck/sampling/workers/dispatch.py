@@ -10,7 +10,7 @@ from numbers import Real
 from typing import Any, Self
 from uuid import uuid4
 
-from conjucheck.core.errors import InputError, MissingExtraError, whole
+from conjucheck.core.errors import InputError, UnsupportedError, whole
 from conjucheck.sampling.workers.pickling import pickled
 from conjucheck.sampling.workers.progress import counting
 from conjucheck.sampling.workers.sandbox import Failure, Sandboxes, call_here
@@ -115,7 +115,7 @@ def dask_executor(address: str | None) -> Iterator[Executor | None]:
     try:
         from distributed import Client
     except ImportError as error:
-        raise MissingExtraError("Dask is not installed. Install the 'dask' extra.") from error
+        raise UnsupportedError("Dask is not installed. Install the 'dask' extra.") from error
     try:
         client = Client(address, timeout=_CONTACT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -14,7 +14,7 @@ def refuse_parameters(options: Mapping[str, object], single_run: Callable[..., o
     for name in sorted(options.keys() & signature(single_run).parameters.keys()):
         raise InputError(
             f"{name!r} is a setting of `{single_run.__name__}`, and cannot be used for many runs. "
-            "Leave it out. For your own model, give a sampler function that builds and samples it."
+            "Leave it out. For a suite of your own model, give a sampler function that builds it."
         )
 
 

@@ -14,7 +14,7 @@ COUNTERS = (
     ("chain", "chains", "chainid", "chainindex", "chainnumber", "chainno", "walker"),
     ("iteration", "iter", "draw", "step"),
     ("divergent", "diverging", "numericalerror"),
-    ("nleapfrog", "nsteps"),
+    ("nleapfrog", "nsteps", "numsteps"),
 )
 LOG_WEIGHT_NAMES = ("logweight", "logweights", "logwt", "logw", "logimportanceweight")
 WEIGHT_NAMES = (*LOG_WEIGHT_NAMES, "weight", "weights", "importanceweight", "importanceweights")

@@ -1,0 +1,125 @@
+"""The Gamma distribution: the prior and the exact posterior of a Poisson rate."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from conjucheck.analytic import _draws, _evidence
+from conjucheck.analytic._arguments import positive_shapes, real_array
+from conjucheck.analytic._types import Array, Indices, Seed, read_only
+from conjucheck.analytic.beta import Beta
+
+# A Gamma(a) variable is b times a Beta(a, b) one, up to a relative error of a / b. The Beta's
+# routines hold in the far tails and at huge shapes, where SciPy's incomplete gamma does not.
+_FAR_SHAPE = 2.0**64
+
+
+@dataclass(frozen=True, init=False, eq=False)
+class Gamma:
+    """Independent Gamma distributions, one for each entry of a vector.
+
+    Parameters
+    ----------
+    shape, rate : float or array_like
+        The mean is ``shape / rate``. The methods' arguments have the entries on their last axis.
+
+    Examples
+    --------
+    >>> Gamma(2, 1).update([217], [111]).eti().round(6)
+    array([[1.704943, 2.222679]])
+    """
+
+    shape: Array
+    rate: Array
+
+    def __init__(self, shape: ArrayLike, rate: ArrayLike) -> None:
+        given = positive_shapes(shape, "The shape"), positive_shapes(rate, "The rate")
+        for name, values in zip(("shape", "rate"), np.broadcast_arrays(*given), strict=True):
+            object.__setattr__(self, name, read_only(np.atleast_1d(values)))
+
+    @cached_property
+    def _beta(self) -> Beta:
+        return Beta(self.shape, _FAR_SHAPE * np.maximum(self.shape, 1))
+
+    @cached_property
+    def _unit(self) -> Array:
+        return np.asarray(self._beta.b) / self.rate
+
+    @property
+    def mean(self) -> Array:
+        """The means."""
+        return self.shape / self.rate
+
+    @property
+    def variance(self) -> Array:
+        """The variances."""
+        return self.mean / self.rate
+
+    @property
+    def sd(self) -> Array:
+        """The standard deviations."""
+        return np.sqrt(self.variance)
+
+    @property
+    def excess_kurtosis(self) -> Array:
+        """The standardised fourth central moments, less the normal distribution's 3."""
+        return 6 / self.shape
+
+    @property
+    def support(self) -> tuple[float, float]:
+        """The least and the greatest possible value."""
+        return 0.0, np.inf
+
+    def take(self, entries: Indices) -> "Gamma":
+        """Return the distributions of some of the entries."""
+        return Gamma(self.shape[entries], self.rate[entries])
+
+    def score(self, x: ArrayLike) -> Array:
+        """Return ``ndtri(cdf(x))``, which is accurate in both tails."""
+        with np.errstate(divide="ignore"):
+            logits = np.log(np.maximum(real_array(x, "x"), 0)) - np.log(self._unit)
+        return np.asarray(self._beta.normal_score(logits))
+
+    def cdf(self, x: ArrayLike) -> Array:
+        """Return the probability of a value of at most ``x``."""
+        return special.ndtr(self.score(x))
+
+    def log_density(self, x: ArrayLike) -> Array:
+        """Return the log density at ``x``."""
+        return np.asarray(self._beta.log_density(real_array(x, "x") / self._unit)) - np.log(
+            self._unit
+        )
+
+    def quantile(self, p: ArrayLike) -> Array:
+        """Return the value at which the CDF is ``p``."""
+        return np.where(np.equal(p, 1), np.inf, self._beta.quantile(p) * self._unit)
+
+    def eti(self, prob: float = 0.95) -> Array:
+        """Return the equal-tailed intervals, a row for each entry."""
+        return self._beta.eti(prob) * self._unit[:, None]
+
+    def hdi(self, prob: float = 0.95) -> Array:
+        """Return the shortest intervals, a row for each entry."""
+        return self._beta.hdi(prob) * self._unit[:, None]
+
+    def log_draw(self, size: int | tuple[int, ...], seed: Seed | None = None) -> Array:
+        """Return the logs of independent draws, which stay finite for tiny shapes."""
+        return _draws.log_gammas(self.shape, size, seed) - np.log(self.rate)
+
+    def draw(self, size: int | tuple[int, ...], seed: Seed | None = None) -> Array:
+        """Return independent draws, with the entries on a new last axis."""
+        return np.exp(self.log_draw(size, seed))
+
+    def update(self, counts: ArrayLike, exposure: ArrayLike) -> "Gamma":
+        """Return the posterior of the rates after Poisson counts over these exposures."""
+        return Gamma(
+            self.shape + real_array(counts, "counts"), self.rate + real_array(exposure, "exposure")
+        )
+
+    def log_evidence(self, counts: ArrayLike, exposure: ArrayLike) -> float:
+        """Return the log probability of the counts, with this distribution as the prior."""
+        given = real_array(counts, "counts"), real_array(exposure, "exposure")
+        return _evidence.log_negative_binomial(*np.broadcast_arrays(self.shape, self.rate, *given))

@@ -1,0 +1,42 @@
+"""Array types, and the little that all layers do with arrays."""
+
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from conjucheck.core.errors import InputError
+
+type Floats = NDArray[np.float64]
+type Series = NDArray[np.float32]
+type Indices = NDArray[np.intp]
+# A NumPy or a JAX array. The two share no type, only the array API.
+type Points = Any
+
+# Far beyond any doubt, and small enough that sums of fourth powers fit in float32.
+MAX_SCORE = 1e6
+# About 1.6 MB, which fits a processor's second-level cache.
+_BLOCK_VALUES = 200_000
+
+
+def blocks(rows: int, size: int) -> list[slice]:
+    """Split rows of `size` values into blocks that fit the processor's cache."""
+    step = max(1, _BLOCK_VALUES // size)
+    return [slice(start, start + step) for start in range(0, rows, step)]
+
+
+def points_of(values: Points, shape: tuple[int, ...], what: str) -> tuple[ModuleType, Points]:
+    """Return the library of an array whose last axes have this shape, and the array.
+
+    JAX's arrays stay as they are, so that they can be traced. Anything else becomes float64.
+    """
+    if isinstance(values, np.ndarray | np.generic) or not hasattr(values, "__array_namespace__"):
+        library, values = np, np.asarray(values, dtype=float)
+    else:
+        library = values.__array_namespace__()
+    values = values[None] if shape == (1,) and not values.ndim else values
+    if values.shape[max(values.ndim - len(shape), 0) :] != shape:
+        size = " x ".join(map(str, shape))
+        raise InputError(f"The points have shape {values.shape}. Give {size} {what} for each.")
+    return library, values

@@ -1,0 +1,125 @@
+"""Ways in which a set-up goes wrong: to be run on purpose, and to be recognised in draws."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+
+from conjucheck.core.arrays import Floats
+from conjucheck.core.posterior import Posterior
+from conjucheck.core.records import Cause
+
+# Raising a density to this power makes it about 5% narrower.
+_TEMPERING = 1.11
+
+
+class Fitter(Protocol):
+    """Samples a PyMC model with the user's sampler and settings, apart from what is named."""
+
+    chains: int
+
+    def __call__(
+        self,
+        problem: object = None,
+        *,
+        chains: int | None = None,
+        jacobian: float = 1,
+        power: float = 1,
+        warm_up: bool = False,
+        offset: float = 0,
+    ) -> Floats:
+        """Return (chain, draw, column) values.
+
+        The model may be another problem's, count the Jacobian so many times, or be raised to a
+        power. `warm_up` keeps the tuning draws, and `offset` moves the draws by so many sd.
+        """
+
+
+@dataclass(frozen=True, eq=False)
+class Fault:
+    """One way to go wrong.
+
+    Attributes
+    ----------
+    name : str
+    question : str
+        What to ask a user whose draws show it.
+    build : callable, optional
+        Runs it on purpose, given a `Fitter`.
+    needs : str
+        What the problem lacks for it to apply, or an empty string.
+    posterior : Posterior, optional
+        What the draws then follow, and `formula` says that in words.
+    fitted : int
+        How many numbers of that posterior were taken from the draws.
+    least_chains : int
+
+    Examples
+    --------
+    >>> Fault("as-scale", "was the rate taken for a scale?").cause("They are too low").text
+    'They are too low: was the rate taken for a scale?'
+    """
+
+    name: str
+    question: str
+    build: Callable[[Fitter], Floats] | None = None
+    needs: str = ""
+    posterior: Posterior | None = None
+    formula: str = ""
+    fitted: int = 0
+    least_chains: int = 1
+
+    def implying(
+        self,
+        formula: str,
+        posterior: Posterior | None,
+        needs: str = "",
+        wrong: Callable[[], object] | None = None,
+    ) -> "Fault":
+        """Return the fault for one problem.
+
+        A `posterior` of None says that the problem lacks what it `needs`. `wrong` makes a
+        problem whose model has the fault.
+        """
+        build = self.build if wrong is None else lambda fit: fit(wrong())
+        lacking = needs if posterior is None else ""
+        return replace(self, build=build, needs=lacking, posterior=posterior, formula=formula)
+
+    def cause(self, evidence: str) -> Cause:
+        """Return the fault as the likely cause of what was seen."""
+        return Cause(self.name, f"{evidence}: {self.question}")
+
+
+# Families say what these do to their posterior.
+PRIOR_IGNORED = Fault("prior-ignored", "was the prior left out?")
+DATA_IGNORED = Fault("data-ignored", "were the data left out?")
+DATA_COUNTED_TWICE = Fault("data-counted-twice", "were the data counted twice?")
+JACOBIAN_DROPPED = Fault(
+    "jacobian-dropped", "was the transform's Jacobian dropped?", lambda fit: fit(jacobian=0)
+)
+JACOBIAN_DOUBLED = Fault(
+    "jacobian-doubled", "was the transform's Jacobian counted twice?", lambda fit: fit(jacobian=2)
+)
+
+# These need no family.
+_WRONG_SPREAD = "is the transition wrong, or the density tempered?"
+TOO_NARROW = Fault("too-narrow", _WRONG_SPREAD, lambda fit: fit(power=_TEMPERING))
+TOO_WIDE = Fault("too-wide", _WRONG_SPREAD, lambda fit: fit(power=1 / _TEMPERING))
+REPEATED_CHAIN = Fault(
+    "repeated-chain",
+    "did they get the same seed?",
+    lambda fit: np.concatenate([fit(chains=1) for _ in range(fit.chains)]),
+    least_chains=2,
+)
+STRAY_CHAIN = Fault(
+    "stray-chain",
+    "did it get stuck or start badly?",
+    lambda fit: np.concatenate([fit(chains=fit.chains - 1), fit(chains=1, offset=8)]),
+    least_chains=2,
+)
+WARM_UP_LEFT_IN = Fault("warm-up-left-in", "is warm-up left in?", lambda fit: fit(warm_up=True))
+SHIFTED = Fault("shifted", "does the sampler have the same model and data?")
+CORRUPT_DRAW = Fault("corrupt-draw", "is it corrupt?")
+FLOAT32 = Fault("float32", "does the fault remain in float64?")
+FOR_ANY_FAMILY = (TOO_NARROW, TOO_WIDE, REPEATED_CHAIN, STRAY_CHAIN, WARM_UP_LEFT_IN)

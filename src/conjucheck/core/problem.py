@@ -1,0 +1,199 @@
+"""A model with data whose posterior is known exactly: what every job works on."""
+
+import json
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, NoReturn, Self
+
+import numpy as np
+
+from conjucheck.core.arrays import Floats, Points
+from conjucheck.core.atomic import write_text
+from conjucheck.core.documents import Document, as_json, document, plain
+from conjucheck.core.errors import InputError, UnsupportedError
+from conjucheck.core.faults import Fault
+from conjucheck.core.posterior import Marginals, Posterior
+from conjucheck.core.records import Pictures, Question
+from conjucheck.core.variables import join, split
+
+if TYPE_CHECKING:
+    from pymc import Model
+
+# The classes that a stored problem may name. Defining one adds it; a file never imports any.
+FAMILIES: dict[str, type["Problem"]] = {}
+
+
+class Overview(NamedTuple):
+    """What a family adds to the summary of its exact posterior.
+
+    `figures` maps a JSON key to a heading and a value for each column. Where `key` is set, the JSON
+    has a list of that name, with all that is known of each column.
+    """
+
+    title: str
+    figures: Mapping[str, tuple[str, Floats]] = {}
+    key: str = ""
+    notes: tuple[str, ...] = ()
+    pictures: tuple[Pictures, ...] = ()
+
+
+class Problem(ABC):
+    """The base class of every family. CONTRIBUTING.md shows how to add one.
+
+    A family must set `posterior` and give its `arguments`. Each further method that it overrides
+    opens further jobs to it, and `conjucheck.testing.assert_problem` tests them all.
+
+    Attributes
+    ----------
+    posterior : Posterior
+    log_evidence : float or None
+        The log probability of the data under the prior; None under an improper prior.
+    prior_marginals : Marginals or None
+
+    Examples
+    --------
+    >>> import conjucheck as cc
+    >>> from scipy import stats
+    >>> class NormalMean(cc.Problem):
+    ...     def __init__(self, y):
+    ...         self.y, size = list(y), len(y) + 1
+    ...         self.posterior = cc.Independent({"mu": stats.norm(sum(y) / size, size**-0.5)})
+    ...     def arguments(self):
+    ...         return {"y": self.y}
+    >>> print(cc.compare(NormalMean([1.2, 0.3, 0.8]), "exact", seed=1).verdict)
+    pass
+    """
+
+    family: ClassVar[str]
+    posterior: Posterior
+    log_evidence: float | None = None
+    prior_marginals: Marginals | None = None
+
+    def __init_subclass__(cls) -> None:
+        cls.family = vars(cls).get("family", cls.__name__)
+        known = FAMILIES.get(cls.family, cls)
+        if known.__module__ == cls.__module__:  # a notebook may define its class again
+            FAMILIES[cls.family] = cls
+
+    def __eq__(self, other: object) -> bool:
+        return self.to_dict() == other.to_dict() if isinstance(other, Problem) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(json.dumps(self.to_dict(), sort_keys=True))
+
+    def __repr__(self) -> str:
+        listed = ", ".join(f"{name}={value!r}" for name, value in plain(self.arguments()).items())
+        return f"{self.family}({listed if len(listed) <= 200 else '...'})"
+
+    @abstractmethod
+    def arguments(self) -> Mapping[str, object]:
+        """Return the numbers, text, arrays and mappings from which `from_arguments` rebuilds it."""
+
+    @classmethod
+    def from_arguments(cls, arguments: Document) -> Self:
+        """Rebuild a problem. By default, the arguments are the constructor's keywords."""
+        return cls(**arguments)
+
+    def to_dict(self) -> Document:
+        """Return the problem as results and baselines store it."""
+        return plain({"family": self.family, **self.arguments()})
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the problem as JSON, for `conjucheck.load_problem` and ``--problem``."""
+        stored = {"family": self.family} | self.to_dict()
+        self.from_arguments(plain(self.arguments()))  # never write what cannot be read again
+        write_text(path, as_json(document(**stored)) + "\n")
+
+    def model(self) -> "Model":
+        """Return the problem as a new ``pm.Model``."""
+        self._lacks("PyMC model", "Give your own with model=, or a sampler function")
+
+    def data(self) -> Mapping[str, np.ndarray]:
+        """Return the values of the model's ``pm.Data``, the observations first.
+
+        Give them only if the model holds no other numbers: it is then compiled once for each shape.
+        """
+        return {}
+
+    @property
+    def dim(self) -> int:
+        """The number of unconstrained coordinates."""
+        self._lacks("unconstrained view")
+
+    def log_density(self, x: Points) -> Points:
+        """Return the log posterior of (..., dim) points, Jacobian included, up to a constant."""
+        self._lacks("unconstrained view")
+
+    def gradient(self, x: Points) -> Points:
+        """Return the gradient of `log_density`."""
+        self._lacks("gradient")
+
+    def constrain(self, x: Points) -> dict[str, Points]:
+        """Map (..., dim) points to an array of shape (..., *shape) for each variable."""
+        self._lacks("unconstrained view")
+
+    def unconstrain(self, values: Mapping[str, Points]) -> Points:
+        """Undo `constrain`."""
+        self._lacks("unconstrained view")
+
+    def unconstrained_draws(self, size: int, rng: np.random.Generator) -> Floats:
+        """Return exact (size, dim) draws. Override it where the variables can underflow."""
+        variables = self.posterior.variables
+        return self.unconstrain(split(join(self.posterior.draw(size, rng), variables), variables))
+
+    @property
+    def magnitude(self) -> float:
+        """The size of the largest terms in a model's log density, which sets its rounding error."""
+        return 100 + abs(self.log_evidence or 0)
+
+    def simulate(self, rng: np.random.Generator) -> tuple["Problem", Floats]:
+        """Draw the columns from the prior; return a problem with data drawn from them, and them."""
+        self._lacks("prior to simulate from", "Use compare or suite")
+
+    def design(self) -> Document:
+        """Return what the simulations have in common, as a calibration stores it."""
+        return self.to_dict()
+
+    def faults(self, values: Floats | None = None) -> Iterable[Fault]:
+        """Return the family's own faults. Given (chain, draw, column) values, also fitted ones."""
+        return ()
+
+    def with_prior(self, prior: object) -> "Problem":
+        """Return the problem under the prior from ``--prior``."""
+        self._lacks("prior that --prior can set", "Leave it out")
+
+    def questions(self, asked: Mapping[str, Any], ci_prob: float) -> Iterable[Question]:
+        """Pose the questions that `conjucheck.ask` was given, by their keywords."""
+        self._lacks("questions to ask", "They are for a single list of counts")
+
+    def facts(self) -> Mapping[str, np.ndarray]:
+        """Return the figures that tables show beside each column, such as its count."""
+        return {}
+
+    def overview(self) -> Overview:
+        """Return what the summary of the exact posterior adds to the moments and intervals."""
+        return Overview(self.family)
+
+    def _lacks(self, what: str, remedy: str = "Choose a problem that has one") -> NoReturn:
+        raise UnsupportedError(f"This {self.family} problem has no {what}. {remedy}.")
+
+
+def require_problem(problem: object) -> Problem:
+    """Return the problem, or raise `InputError` if it is none."""
+    if not isinstance(problem, Problem):
+        found = "missing" if problem is None else f"a {type(problem).__name__}"
+        raise InputError(
+            f"The problem is {found}. Give one such as DirichletMultinomial(counts, prior), or a "
+            "mapping from names to SciPy distributions."
+        )
+    return problem
+
+
+class NamedProblem(NamedTuple):
+    """How to build a problem, what it stresses, and when it is run without being named."""
+
+    build: Callable[[], Problem]
+    stresses: str
+    by_default: bool = False
+    on_request: bool = False

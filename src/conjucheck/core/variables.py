@@ -1,0 +1,100 @@
+"""Named variables, and how they flatten to the columns that the checks take."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product
+
+import numpy as np
+
+from conjucheck.core.arrays import Floats
+from conjucheck.core.errors import InputError, listing
+from conjucheck.core.labels import Labels
+
+type VarName = str | Mapping[str, str] | None
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A scalar, vector or matrix of a model.
+
+    Parameters
+    ----------
+    name : str
+    coords : mapping, optional
+        The labels along each dim, by the dim's name. A scalar has none.
+    simplex : bool, default False
+        Whether the entries along the last dim sum to 1. Of two such shares, draws may give one.
+    discrete : bool, default False
+
+    Examples
+    --------
+    >>> Variable("rate", {"site": ("north", "south")}).labels
+    ('rate[north]', 'rate[south]')
+    """
+
+    name: str
+    coords: Mapping[str, Labels] = field(default_factory=dict)
+    simplex: bool = False
+    discrete: bool = False
+
+    @property
+    def dims(self) -> tuple[str, ...]:
+        """The names of the axes."""
+        return tuple(self.coords)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of one draw."""
+        return tuple(map(len, self.coords.values()))
+
+    @property
+    def size(self) -> int:
+        """The number of entries."""
+        return math.prod(self.shape)
+
+    @property
+    def indices(self) -> list[Labels]:
+        """Each entry's labels, in C order."""
+        return list(product(*self.coords.values()))
+
+    @property
+    def labels(self) -> Labels:
+        """Each entry's name, in C order."""
+        return tuple(f"{self.name}[{', '.join(at)}]" if at else self.name for at in self.indices)
+
+
+def split(columns: Floats, variables: Sequence[Variable]) -> dict[str, Floats]:
+    """Turn an array of shape (..., column) into one of shape (..., *shape) for each variable."""
+    parts = np.split(columns, np.cumsum([each.size for each in variables])[:-1], axis=-1)
+    return {
+        each.name: part.reshape((*columns.shape[:-1], *each.shape))
+        for each, part in zip(variables, parts, strict=True)
+    }
+
+
+def join(arrays: Floats | Mapping[str, Floats], variables: Sequence[Variable]) -> Floats:
+    """Undo `split`. One variable's array may stand alone."""
+    named = arrays if isinstance(arrays, Mapping) else {variables[0].name: arrays}
+    parts = []
+    for each in variables:
+        array = np.asarray(named[each.name], dtype=float)
+        parts.append(array.reshape(*array.shape[: array.ndim - len(each.shape)], each.size))
+    return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1)
+
+
+def renamed(variables: Sequence[Variable], var_name: VarName) -> tuple[Variable, ...]:
+    """Return the variables under the names that the user's model or draws have for them."""
+    ours = [each.name for each in variables]
+    names = {ours[0]: var_name} if isinstance(var_name, str) and len(ours) == 1 else var_name or {}
+    if (
+        not isinstance(names, Mapping)
+        or not set(names) <= set(ours)
+        or not all(isinstance(name, str) for name in names.values())
+        or len({names.get(name, name) for name in ours}) < len(ours)
+    ):
+        raise InputError(
+            f"var_name is {var_name!r}, and the problem's variables are {listing(ours)}. Give each "
+            f"a name of its own, as {{{ours[0]!r}: 'your name'}} or --var {ours[0]}=your_name."
+        )
+    return tuple(replace(each, name=names.get(each.name, each.name)) for each in variables)

@@ -1,0 +1,41 @@
+"""What the summary of an exact Dirichlet posterior adds to its moments and intervals."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from conjucheck.analytic import Dirichlet
+from conjucheck.core.problem import Overview
+from conjucheck.core.records import Pictures
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_TWO_PEAKS = "A density peaks at both edges. Its HDI here is the shortest single interval."
+_RINGS = (
+    "Each corner is one category having everything. The lines enclose about 50% and 95% of the "
+    "prior (dashed) and of the posterior (solid)."
+)
+
+
+def overview_of(priors: Sequence[Dirichlet], counts: np.ndarray, is_table: bool) -> Overview:
+    """Return the overview for these priors, each with its row of counts."""
+    laws = [prior.update(row) for prior, row in zip(priors, counts, strict=True)]
+    largest = np.concatenate([law.prob_largest() for law in laws])
+    two_peaks = any(np.any(np.maximum(law.marginals.a, law.marginals.b) < 1) for law in laws)
+
+    def triangle() -> list["Figure"]:
+        from conjucheck.families.dirichlet.triangle import draw_triangle
+
+        return [draw_triangle(priors[0], laws[0], None)]
+
+    groups = f" and {len(laws):,} groups" * is_table
+    has_triangle = not is_table and len(laws[0]) > 2
+    return Overview(
+        f"{counts.sum():,} answers in {len(laws[0]):,} categories{groups}",
+        {"prob_largest": ("P(largest)", largest)},
+        "" if is_table else "categories",
+        (_TWO_PEAKS,) * two_peaks,
+        (Pictures("Prior and posterior", _RINGS, triangle),) * has_triangle,
+    )

@@ -1,0 +1,92 @@
+"""Validate a table of counts, with a row for each group, and its prior."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from conjucheck.analytic import Dirichlet, make_prior, parse_counts
+from conjucheck.analytic._labelled import checked_labels
+from conjucheck.core import labels
+from conjucheck.core.arrays import Floats
+from conjucheck.core.errors import InputError, listing
+from conjucheck.core.labels import Labels
+from conjucheck.core.limits import MAX_CATEGORIES, MAX_GROUPS, MAX_TOTAL
+
+
+def is_table(given: Any) -> bool:
+    """Tell rows of numbers from numbers."""
+    if hasattr(given, "ndim"):
+        return bool(given.ndim == 2)
+    rows = given.values() if isinstance(given, Mapping) else given
+    first = next(iter(rows), None) if isinstance(given, Mapping | list | tuple) else None
+    return isinstance(first, Mapping | list | tuple | Dirichlet) or getattr(first, "ndim", 0) == 1
+
+
+def labelled(counts: Sequence[Any], names: Sequence[str], groups: Sequence[str]) -> dict[str, Any]:
+    """Return a list of counts, or rows of them, as mappings."""
+    if groups:
+        rows = [labelled(row, names, ()) for row in counts]
+        return dict(zip(checked_labels(groups), rows, strict=True))
+    return dict(zip(checked_labels(names), counts, strict=True))
+
+
+def parse_table(counts: Any, prior: Any) -> tuple[Labels, Labels, Floats, list[Dirichlet]]:
+    """Return the groups, the categories, the counts, and each group's prior."""
+    own, rows = _rows(counts)
+    groups = own or labels.numbered(len(rows))
+    if not 0 < len(rows) <= MAX_GROUPS:
+        raise InputError(f"The table has {len(rows):,} rows. Give from 1 to {MAX_GROUPS:,} groups.")
+    parsed = [_in_group(group, parse_counts, row) for group, row in zip(groups, rows, strict=True)]
+    named = [names for names, _ in parsed if names]
+    names = tuple(dict.fromkeys(name for row in named for name in row))
+    names = names or labels.numbered(len(parsed[0][1]))
+    if len(groups) * len(names) > MAX_CATEGORIES:
+        raise InputError(
+            f"{len(groups):,} groups by {len(names):,} categories is past the limit of "
+            f"{MAX_CATEGORIES:,} counts. Merge some."
+        )
+    table, place = np.zeros((len(groups), len(names))), {name: at for at, name in enumerate(names)}
+    for row, group, (given, values) in zip(table, groups, parsed, strict=True):
+        if len(values) != len(names):
+            lacking = f", and none for {listing(set(names) - set(given))}" if given else ""
+            raise InputError(
+                f"Group {group!r} has {len(values)} counts for {len(names)} categories{lacking}. "
+                "Give every group a count for each, with 0 for no answers."
+            )
+        row[[place[name] for name in given or names]] = values
+    if table.sum() > MAX_TOTAL:
+        raise InputError(f"The counts total more than the limit of {MAX_TOTAL:g}. Use fewer data.")
+    return groups, names, table, _priors(prior, groups, names)
+
+
+def _priors(prior: Any, groups: Labels, names: Labels) -> list[Dirichlet]:
+    if not is_table(prior):
+        return [make_prior(prior, names)] * len(groups)
+    own, rows = _rows(prior)
+    order = range(len(rows)) if own is None else labels.order(groups, own, [str])
+    if not len(order) == len(rows) == len(groups):
+        raise InputError(
+            f"The prior has the rows {listing(own or labels.numbered(len(rows)))}, and the groups "
+            f"are {listing(groups)}. Give a row for each group, or one prior for all."
+        )
+    pairs = zip(groups, order, strict=True)
+    return [_in_group(group, lambda row: make_prior(row, names), rows[at]) for group, at in pairs]
+
+
+def _rows(table: Any) -> tuple[Labels | None, list[Any]]:
+    if isinstance(table, Mapping):
+        return checked_labels(table), list(table.values())
+    if hasattr(table, "iterrows"):
+        is_default = type(table.index).__name__ == "RangeIndex" and table.index.start == 0
+        return None if is_default else checked_labels(table.index), [
+            row for _, row in table.iterrows()
+        ]
+    return None, list(table)
+
+
+def _in_group[T](group: str, parse: Callable[[object], T], row: object) -> T:
+    try:
+        return parse(row)
+    except InputError as error:
+        raise InputError(f"Group {group!r}: {error}") from None

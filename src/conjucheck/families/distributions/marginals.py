@@ -1,0 +1,186 @@
+"""SciPy's univariate distributions, of either interface, as one vector of marginals."""
+
+import math
+from collections.abc import Callable
+from copy import copy
+from typing import Any
+
+import numpy as np
+from scipy.optimize.elementwise import find_root
+from scipy.special import ndtri_exp
+
+from conjucheck.analytic import Beta
+from conjucheck.core.arrays import Floats, Indices
+from conjucheck.core.posterior import Seed, Size
+
+# Past this many candidates, the shortest interval of a discrete variable is not given.
+_MOST_VALUES = 1_000_000
+
+
+class SciPyMarginals:
+    """One distribution whose parameters may be arrays, with its entries on one last axis."""
+
+    def __init__(self, distribution: Any, discrete: bool) -> None:
+        classic, own = hasattr(distribution, "ppf"), distribution
+        self._distribution, self.discrete = own, discrete
+        self._log_density = own.logpmf if discrete else own.logpdf
+        self._log_sf = own.logsf if classic else own.logccdf
+        self._ppf, self._isf = (own.ppf, own.isf) if classic else (own.icdf, own.iccdf)
+        with np.errstate(all="ignore"):
+            kurtosis = own.stats("k") if classic else own.moment(4, kind="standardized") - 3
+            variance = own.var() if classic else own.variance()
+            figures = np.broadcast_arrays(own.mean(), variance, kurtosis, *own.support())
+            self.shape: tuple[int, ...] = figures[0].shape
+            self._figures = np.array(figures, dtype=float).reshape(5, -1)
+            self._columns = np.arange(self._figures.shape[1])
+            if not discrete and np.isinf(self._figures[3:]).any():
+                # Several of SciPy's formulas give a number for a moment that does not exist.
+                lacking = np.array([[1], [2], [4]]) * self._tail_exponent() > 0.9995
+                self._figures[:3][lacking & np.isfinite(self._figures[:3])] = np.nan
+
+    def _tail_exponent(self) -> Floats:
+        """Return e where the far quantiles grow as p ** -e, and 0 where they follow no power."""
+        levels = np.array([[0.5], [1e-6], [1e-9], [1e-12]])
+        found = np.zeros(len(self._columns))
+        for quantile in (self._ppf, self._isf):
+            median, *far = self._call(quantile, levels)
+            near, further = np.diff(np.log(np.abs(far - median)), axis=0) / math.log(1e3)
+            found = np.fmax(found, np.where(np.abs(further - near) < 0.01, further, 0))
+        return found
+
+    @property
+    def mean(self) -> Floats:
+        """The means."""
+        return self._figures[0, self._columns]
+
+    @property
+    def variance(self) -> Floats:
+        """The variances."""
+        return self._figures[1, self._columns]
+
+    @property
+    def excess_kurtosis(self) -> Floats:
+        """The excess kurtoses."""
+        return self._figures[2, self._columns]
+
+    @property
+    def support(self) -> tuple[Floats, Floats]:
+        """The least and the greatest possible values."""
+        return self._figures[3, self._columns], self._figures[4, self._columns]
+
+    def take(self, columns: Indices, /) -> "SciPyMarginals":
+        """Return the distributions of some of the columns."""
+        part = copy(self)
+        part._columns = self._columns[columns]
+        return part
+
+    def _call(self, method: Callable[[Floats], Floats], x: Floats) -> Floats:
+        lead, size = np.shape(x)[:-1], self._figures.shape[1]
+        whole = np.full((*lead, size), 0.5)
+        whole[..., self._columns] = x
+        with np.errstate(all="ignore"):
+            found = method(whole.reshape((*lead, *self.shape)))
+        return np.reshape(found, (*lead, size))[..., self._columns]
+
+    def cdf(self, x: Floats, /) -> Floats:
+        """Return the CDF."""
+        return self._call(self._distribution.cdf, x)
+
+    def log_density(self, x: Floats, /) -> Floats:
+        """Return the log density, or the log probability of a discrete value."""
+        return self._call(self._log_density, x)
+
+    def score(self, x: Floats, /) -> Floats:
+        """Return ``ndtri(cdf(x))``, from the smaller tail."""
+        below, above = self._call(self._distribution.logcdf, x), self._call(self._log_sf, x)
+        return np.where(below < above, ndtri_exp(below), -ndtri_exp(above))
+
+    def draw(self, size: Size, seed: Seed = None) -> Floats:
+        """Return independent draws, with the columns on a new last axis."""
+        own, rng, lead = (
+            self._distribution,
+            np.random.default_rng(seed),
+            np.atleast_1d(size).tolist(),
+        )
+        if hasattr(own, "rvs"):
+            found = own.rvs((*lead, *self.shape), random_state=rng)
+        else:
+            found = own.sample(tuple(lead), rng=rng)
+        return np.asarray(found, dtype=float).reshape(*lead, self._figures.shape[1])[
+            ..., self._columns
+        ]
+
+    def quantile(self, p: Floats, /) -> Floats:
+        """Trust SciPy's quantile only where its CDF agrees: ``beta.ppf`` can be far off."""
+        p, _ = np.broadcast_arrays(p, self.mean)
+        guess = self._call(self._ppf, p)
+        wrong = (p > 0) & (p < 1) & ~(np.abs(self.cdf(guess) - p) < 1e-9)
+        if self.discrete or not wrong.any():
+            return guess
+        # Bisect over all floats, which are in the order of their bits.
+        low, high = (np.full(p.shape, sign * np.float64(1e300).view(np.int64)) for sign in (-1, 1))
+        for _ in range(64):
+            middle = (low >> 1) + (high >> 1) + (low & high & 1)
+            is_below = self.cdf(np.copysign(np.abs(middle).view(np.float64), middle)) < p
+            low, high = np.where(is_below, middle, low), np.where(is_below, high, middle)
+        return np.where(wrong, np.copysign(np.abs(high).view(np.float64), high), guess)
+
+    def eti(self, prob: float, /) -> Floats:
+        """Return the ends of the equal-tailed intervals."""
+        return self.quantile(np.array([[(1 - prob) / 2], [(1 + prob) / 2]])).T
+
+    def hdi(self, prob: float, /) -> Floats:
+        """Return the ends of the shortest intervals."""
+        if self.discrete:
+            each = (self.take(np.array([at])) for at in range(len(self._columns)))
+            return np.array([law._discrete_hdi(prob) for law in each])
+
+        def ends(start: Floats, law: SciPyMarginals = self) -> Floats:
+            return law.quantile(np.stack([start, np.minimum(start + prob, 1)]))
+
+        def imbalance(start: Floats, columns: Indices) -> Floats:
+            law = self.take(columns.astype(int))
+            with np.errstate(invalid="ignore"):
+                return np.diff(law.log_density(ends(start, law)), axis=0)[0]
+
+        starts = (1 - prob) * np.array([0, 1e-9, *np.linspace(0, 1, 21)[1:-1], 1 - 1e-9, 1])
+        best = np.diff(ends(starts[:, None]), axis=0)[0].argmin(axis=0)
+        bracket = starts[np.maximum(best - 1, 1)], starts[np.minimum(best + 1, len(starts) - 2)]
+        columns = np.arange(len(best))
+        peaked = (imbalance(bracket[0], columns) > 0) & (imbalance(bracket[1], columns) < 0)
+        root = find_root(imbalance, bracket, args=(columns,), tolerances={"xatol": 1e-14})
+        return ends(np.where(peaked, root.x, starts[best])).T
+
+    def _discrete_hdi(self, prob: float) -> tuple[float, float]:
+        """Of the shortest intervals that hold `prob`, return the one that holds most."""
+        first, last = self.quantile(np.array([[1e-12], [1 - (1 - prob) / 1e4]]))[:, 0]
+        if not last - first <= _MOST_VALUES / self._figures.shape[1] ** 0.5:
+            return np.nan, np.nan
+        listed = getattr(getattr(self._distribution, "dist", None), "xk", None)
+        values = (
+            np.arange(first, last + 1) if listed is None else listed - listed[0] + self.support[0]
+        )
+        upto = self.cdf(values[:, None])[:, 0]
+        before = upto - np.exp(self.log_density(values[:, None])[:, 0])
+        ends = np.searchsorted(upto, before + prob - 1e-12)
+        starts = np.flatnonzero(ends < len(values))
+        ends = ends[starts]
+        best = np.lexsort((before[starts] - upto[ends], values[ends] - values[starts]))[0]
+        return values[starts[best]], values[ends[best]]
+
+
+class BetaMarginals(Beta):
+    """A vector of our own Beta distributions, able to score and draw."""
+
+    support = 0.0, 1.0
+
+    def score(self, x: Floats, /) -> Floats:
+        """Return ``ndtri(cdf(x))``, from the smaller tail."""
+        inside = np.clip(x, 0, 1)
+        with np.errstate(divide="ignore"):
+            return np.asarray(self.normal_score(np.log(inside) - np.log1p(-inside)))
+
+    def draw(self, size: Size, seed: Seed = None) -> Floats:
+        """Return independent draws, with the columns on a new last axis."""
+        shape = (*np.atleast_1d(size).tolist(), np.size(self.a))
+        return np.random.default_rng(seed).beta(self.a, self.b, shape)

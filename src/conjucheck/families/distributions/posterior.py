@@ -1,0 +1,99 @@
+"""A mapping from names to distributions, as a posterior."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from conjucheck.analytic import Beta, Dirichlet, Gamma
+from conjucheck.core.errors import InputError
+from conjucheck.core.labels import numbered
+from conjucheck.core.limits import MAX_SAMPLED_CATEGORIES
+from conjucheck.core.posterior import Posterior
+from conjucheck.core.variables import Variable
+from conjucheck.families.dirichlet.posterior import DirichletPosterior
+from conjucheck.families.distributions.elliptical import Elliptical
+from conjucheck.families.distributions.marginals import BetaMarginals, SciPyMarginals
+from conjucheck.families.product import Product
+from conjucheck.families.univariate import Univariate
+
+# SciPy exports no classes for its frozen multivariate distributions.
+NORMAL, STUDENT = type(stats.multivariate_normal()), type(stats.multivariate_t())
+DIRICHLET = type(stats.dirichlet([1, 1]))
+
+
+class Independent(Product):
+    """A posterior whose variables, and the entries of each, are known to be independent.
+
+    Parameters
+    ----------
+    distributions : mapping
+        From each variable's name to a distribution, of the kinds that `conjucheck.check` takes.
+
+    Examples
+    --------
+    >>> Independent({"mu": stats.norm([0, 1], 2), "sigma": stats.gamma(3)}).labels
+    ('mu[1]', 'mu[2]', 'sigma')
+    """
+
+    def __init__(self, distributions: Mapping[str, object]) -> None:
+        super().__init__(parts_of(distributions, independent=True))
+
+
+def parts_of(distributions: Mapping[str, object], independent: bool) -> list[Posterior]:
+    """Return a posterior for each variable; `independent` is about the entries of a vector."""
+    if not distributions or not all(isinstance(name, str) and name for name in distributions):
+        raise InputError(
+            f"The variables are named {list(distributions)!r:.60}. Give one or more, as "
+            "{'name': scipy.stats distribution}."
+        )
+    return [_part(name, law, independent) for name, law in distributions.items()]
+
+
+def _part(name: str, law: Any, independent: bool) -> Posterior:
+    if isinstance(law, DIRICHLET | Dirichlet):
+        own = law if isinstance(law, Dirichlet) else Dirichlet(law.alpha)
+        variable = Variable(name, {f"{name}_dim_0": own.labels}, simplex=True)
+        return DirichletPosterior(own.alpha, variable.labels, variable)
+    if isinstance(law, NORMAL):
+        return Elliptical(_variable(name, law.mean.shape), law.mean, law.cov, np.inf)
+    if isinstance(law, STUDENT):
+        return Elliptical(_variable(name, law.loc.shape), law.loc, law.shape, law.df)
+    if isinstance(law, Beta):
+        flat = BetaMarginals(np.ravel(law.a), np.ravel(law.b))
+        return Univariate(_variable(name, np.shape(law.a)), flat, independent)
+    if isinstance(law, Gamma):
+        return Univariate(_variable(name, law.shape.shape), law, independent)
+    kinds = {kind.__name__ for kind in type(getattr(law, "dist", law)).__mro__}
+    discrete = bool(kinds & {"rv_discrete", "DiscreteDistribution"})
+    if isinstance(law, stats.rv_discrete) and not law.numargs:  # made from a list of values
+        law = law()
+    if isinstance(law, stats.rv_continuous | stats.rv_discrete) or not (
+        discrete or kinds & {"rv_continuous", "ContinuousDistribution", "Mixture"}
+    ):
+        raise InputError(
+            f"The exact answer for {name!r} is a {type(law).__name__}. Give a SciPy distribution "
+            "with its parameters, such as scipy.stats.norm(1.2, 0.3). The multivariate ones that "
+            "can be judged are multivariate_normal, multivariate_t and dirichlet."
+        )
+    try:
+        variable = _variable(name, np.broadcast(*law.support()).shape, discrete)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The parameters of {name!r} are not usable: {error}") from error
+    marginals = SciPyMarginals(law, discrete)
+    if np.isnan(marginals.support).any() or np.any(marginals.variance == 0):
+        raise InputError(
+            f"The distribution of {name!r} has a parameter out of range, or no spread. Give "
+            "valid parameters, and leave constants out."
+        )
+    return Univariate(variable, marginals, independent)
+
+
+def _variable(name: str, shape: tuple[int, ...], discrete: bool = False) -> Variable:
+    if not 0 < np.prod(shape) <= MAX_SAMPLED_CATEGORIES:
+        raise InputError(
+            f"{name!r} has the shape {shape}. Give 1 to {MAX_SAMPLED_CATEGORIES:,} entries."
+        )
+    coords = {f"{name}_dim_{axis}": numbered(size) for axis, size in enumerate(shape)}
+    return Variable(name, coords, discrete=discrete)

@@ -1,0 +1,66 @@
+"""The built-in families and their named problems, and problems that were stored."""
+
+from collections.abc import Iterable, Mapping
+from importlib import import_module
+
+from conjucheck.core.errors import InputError, listing
+from conjucheck.core.problem import FAMILIES, Problem, require_problem
+from conjucheck.families import gamma_poisson
+from conjucheck.families.dirichlet import named as dirichlet
+
+PROBLEMS = {
+    **dirichlet.NAMED,
+    **gamma_poisson.NAMED,
+}
+# Users' samplers rely on the default set being single Dirichlets.
+DEFAULT_PROBLEMS = tuple(name for name, entry in PROBLEMS.items() if entry.by_default)
+ALL_PROBLEMS = tuple(name for name, entry in PROBLEMS.items() if not entry.on_request)
+# It needs scipy.stats, which takes a second to import.
+_DISTRIBUTIONS = "conjucheck.families.distributions.problem"
+
+
+def named_problem(name: str) -> Problem:
+    """Return one of the problems that ``conjucheck problems`` lists.
+
+    Examples
+    --------
+    >>> named_problem("phones").counts
+    array([180, 230,  62,  41])
+    """
+    entry = PROBLEMS.get(name.lower()) if isinstance(name, str) else None
+    if entry is None:
+        raise InputError(f"There is no problem {name!r}. Choose from {listing(PROBLEMS, 40)}.")
+    return entry.build()
+
+
+def expanded(names: object) -> list[str]:
+    """Return problems' names without repeats, with "all" spelt out."""
+    listed = names if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    groups = (ALL_PROBLEMS if str(name).lower() == "all" else [name] for name in listed)
+    return list(dict.fromkeys(str(name) for group in groups for name in group))
+
+
+def as_problem(given: object) -> Problem:
+    """Return a problem as it is, and a mapping from names to distributions as a problem."""
+    if isinstance(given, Mapping) and not isinstance(given, Problem):
+        return import_module(_DISTRIBUTIONS).Distributions(given)
+    return require_problem(given)
+
+
+def stored_problem(description: Mapping[str, object]) -> Problem:
+    """Rebuild a problem from `Problem.to_dict`. One that names no family is a Dirichlet."""
+    arguments = dict(description)
+    family = arguments.pop("family", "DirichletMultinomial")
+    if family == "Distributions":
+        import_module(_DISTRIBUTIONS)
+    if not isinstance(family, str) or family not in FAMILIES:
+        raise InputError(
+            f"The family {family!r} is not known. If it is your own, import its class first; "
+            "otherwise upgrade conjucheck."
+        )
+    try:
+        return FAMILIES[family].from_arguments(arguments)
+    except InputError:
+        raise
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise InputError(f"The stored {family} is damaged: {error}.") from error

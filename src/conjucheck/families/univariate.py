@@ -1,0 +1,108 @@
+"""A posterior of one variable whose entries each have a distribution with an exact CDF."""
+
+from functools import partial
+from typing import Protocol
+
+import numpy as np
+
+from conjucheck.core.arrays import MAX_SCORE, Floats, Indices
+from conjucheck.core.posterior import Marginals, Posterior, Scores, Seed, Size, locate
+from conjucheck.core.records import Finding
+from conjucheck.core.rounding import Rounding, held_noise, noise_for, score_between
+from conjucheck.core.variables import Variable
+
+
+class Distribution(Marginals, Protocol):
+    """Marginals that can also score and draw."""
+
+    @property
+    def support(self) -> tuple[Floats | float, Floats | float]:
+        """The least and the greatest possible values."""
+
+    def score(self, x: Floats, /) -> Floats:
+        """Return ``ndtri(cdf(x))``, from the smaller tail."""
+
+    def draw(self, size: Size, seed: Seed = None) -> Floats:
+        """Return independent draws, with the columns on a new last axis."""
+
+    def take(self, columns: Indices, /) -> "Distribution":
+        """Return the distributions of some of the columns."""
+
+
+class Univariate(Posterior):
+    """The entries' marginals. Unless they are `independent`, their joint law is not known."""
+
+    marginals: Distribution
+
+    def __init__(self, variable: Variable, law: Distribution, independent: bool = True) -> None:
+        self.variables, self.labels, self.marginals = (variable,), variable.labels, law
+        self._independent = independent or variable.size == 1
+
+    def draw(self, size: Size, seed: Seed = None) -> Floats:
+        """Return independent draws of shape (*size, *shape)."""
+        columns = self.marginals.draw(size, seed)
+        return columns.reshape((*columns.shape[:-1], *self.variables[0].shape))
+
+    def log_density(self, columns: Floats, /) -> Floats | None:
+        """Return the log density at (..., column) points, if the entries are independent."""
+        return self.marginals.log_density(columns).sum(axis=-1) if self._independent else None
+
+    def flaws(self, values: Floats) -> list[Finding]:
+        """Say where the draws leave the support by more than their rounding explains."""
+        low, high = self.marginals.support
+        outside = (values < low) | (values > high)
+        if self.variables[0].discrete:
+            outside = ~(self.marginals.log_density(values) > -np.inf)
+        elif outside.any():
+            slack = Rounding.of(values).step(values) / 2
+            outside = (values + slack < low) | (values - slack > high)
+        return locate(outside, "Values outside the support", values, self.labels)
+
+    def scores(self, values: Floats) -> Scores:
+        """Score each entry. A rounded or discrete value gets a score from its step of the CDF."""
+        law, rng = self.marginals, noise_for(values)
+        chains, draws, count = values.shape
+        marginal, steps = np.empty((count, chains, draws), dtype=np.float32), np.zeros(count)
+        rows = values.reshape(-1, count).T
+        if self.variables[0].discrete:
+            low, high = rows - _gap_below(rows), rows
+        else:
+            low, high, steps = self._cells(rows)
+        if low is high:
+            ends = np.clip(law.score(values), -MAX_SCORE, MAX_SCORE)
+            marginal[:] = np.moveaxis(ends, 2, 0)
+        else:
+            first, last = (
+                np.clip(law.score(end.T).T, -MAX_SCORE, MAX_SCORE) for end in (low, high)
+            )
+            noise = partial(held_noise, rows.reshape(marginal.shape), rng=rng)
+            marginal[:] = score_between(first.reshape(marginal.shape), last.reshape(marginal.shape), noise)
+        if self._independent:
+            return Scores(marginal, marginal, self.labels, steps)
+        return Scores(marginal, marginal[:0], (), steps, marginal_only=self.labels)
+
+    def _cells(self, rows: Floats) -> tuple[Floats, Floats, Floats]:
+        """Return the interval behind each value, and each entry's rounding in exact sd."""
+        law = self.marginals
+        lower, median, upper = law.quantile(np.array([[0.16], [0.5], [0.84]]))
+        scale = np.where(np.isfinite(law.variance), np.sqrt(law.variance), (upper - lower) / 2)
+        least, most = (np.broadcast_to(end, median.shape)[:, None] for end in law.support)
+        rounding = Rounding.of(rows.T)
+        steps = rounding.step(median) / scale
+        on_edge = (rows <= least) | (rows >= most)
+        if not rounding and not on_edge.any() and steps.max() < _NEGLIGIBLE_STEP:
+            return rows, rows, steps
+        low, high = rounding.cells(rows)
+        # The doubles next to a bound can hold real mass, which half a step would round away.
+        low = np.where(rows >= most, np.minimum(low, np.nextafter(rows, -np.inf)), low)
+        high = np.where(rows <= least, np.maximum(high, np.nextafter(rows, np.inf)), high)
+        return low, high, steps
+
+
+# In exact sd: far below the Monte Carlo error of the longest run that is allowed.
+_NEGLIGIBLE_STEP = 1e-6
+
+
+def _gap_below(rows: Floats) -> Floats | float:
+    """Return a distance that reaches the next possible value below, and no further."""
+    return 1.0 if np.all(rows == np.rint(rows)) else 1e-9 * np.maximum(np.abs(rows), 1)

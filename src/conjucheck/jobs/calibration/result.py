@@ -1,0 +1,68 @@
+"""The result of a calibration, as users meet it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from conjucheck.core.documents import Document, document
+from conjucheck.core.outcomes import CalibrationOutcome
+from conjucheck.core.records import Verdict
+from conjucheck.core.variables import split
+from conjucheck.report import plots
+from conjucheck.report.calibration import calibration_report
+from conjucheck.report.layout import Report
+from conjucheck.report.reportable import Reportable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from xarray import DataTree
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Calibration(CalibrationOutcome, Reportable):
+    """One verdict over many simulated data sets. Printing it gives the report.
+
+    Attributes
+    ----------
+    verdict : Verdict
+    judgement : Judgement
+    fits : mapping
+        How many fits ended as "pass", "fail", "inconclusive" and "error".
+    effects : tuple of PooledEffect
+        The biases averaged over all fits, the most significant first.
+    ranks : ndarray, shape (simulation, column)
+        The rank of each true value among `max_rank` thinned draws; -1 where a fit gave none.
+    interrupted : bool
+        Ctrl-C ended it, so only some of the fits were made.
+    """
+
+    @property
+    def verdict(self) -> Verdict:
+        """One of "pass", "fail" and "inconclusive"."""
+        return self.judgement.verdict
+
+    def to_dict(self) -> Document:
+        """Return the document that ``--json`` prints."""
+        rest = {name: value for name, value in vars(self).items() if name != "judgement"}
+        rest["problem"] = self.problem.design()
+        return document(**vars(self.judgement), simulations=len(self.ranks), **rest)
+
+    def to_datatree(self) -> "DataTree":
+        """Return the ranks, scaled to (0, 1), as ``arviz.plot_ecdf_pit`` takes them."""
+        import xarray as xr
+
+        variables = self.problem.posterior.variables
+        scaled = split((self.complete_ranks[None] + 0.5) / (self.max_rank + 1), variables)
+        ranks = xr.Dataset(
+            {each.name: (("chain", "draw", *each.dims), scaled[each.name]) for each in variables},
+            {dim: list(labels) for each in variables for dim, labels in each.coords.items()},
+        )
+        return xr.DataTree.from_dict({"prior_sbc": ranks})
+
+    def plot_ranks(self, labels: Sequence[str] | None = None) -> "Figure":
+        """Return histograms of the ranks as a matplotlib figure, by default for up to 12 labels."""
+        every = self.problem.posterior.labels
+        return plots.plot_ranks(self.complete_ranks, self.max_rank, every, labels)
+
+    def _report(self, for_page: bool = False) -> Report:
+        return calibration_report(self, for_page)

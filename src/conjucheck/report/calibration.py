@@ -1,0 +1,52 @@
+"""What the report of a calibration says."""
+
+from conjucheck.core.outcomes import CalibrationOutcome
+from conjucheck.core.records import Pictures, Verdict
+from conjucheck.report import plots
+from conjucheck.report.check import judgement_entries
+from conjucheck.report.layout import Entries, Grid, Report
+from conjucheck.report.wording import percent, short_labels, signed
+
+_TITLES = {
+    Verdict.PASS: "The fits match their exact posteriors.",
+    Verdict.FAIL: "The fits contradict their exact posteriors.",
+    Verdict.INCONCLUSIVE: "The fits do not settle it.",
+}
+
+
+def calibration_report(result: CalibrationOutcome, for_page: bool) -> Report:
+    """Return the verdict, the largest pooled biases and the ranks."""
+    labels, ranks = result.problem.posterior.labels, result.complete_ranks
+    names = short_labels({effect.quantity: None for effect in result.effects[:10]}, 26)
+    rows = [
+        [names[e.quantity], e.kind, f"{e.bias:+z.4f}", f"{e.mcse:.4f}", signed(e.error)]
+        for e in result.effects[: 10 if for_page else 5]
+    ]
+    fits = ", ".join(f"{count:,} {outcome}" for outcome, count in result.fits.items() if count)
+    fits = fits or "none"
+    size = " and ".join(f"{chains:,} x {draws:,}" for chains, draws in result.sizes) or "no"
+    rate = percent(result.judgement.false_alarm)
+    context = [
+        ("Fits", f"{fits}, each of data simulated from the prior"),
+        ("Run", f"{result.sampler}, {size} draws, seed {result.seed}, false-alarm rate {rate}"),
+    ]
+    headings = ("", "", "bias", "MCSE", "bias in MCSE")
+    reading = (
+        "The rank of the true value among the draws should be uniform: each bar stays in the "
+        "band 99 times in 100. A U-shape means too narrow, a hump too wide, a slope a shift."
+    )
+    pictures = Pictures(
+        "Ranks",
+        reading,
+        lambda: [plots.plot_ranks(ranks, result.max_rank, labels, [one]) for one in labels[:6]],
+    )
+    return Report(
+        result.judgement.verdict,
+        _TITLES[result.judgement.verdict],
+        [
+            Entries(judgement_entries(result.judgement, scope=" in a typical fit")),
+            *[Grid(headings, rows, 2, "Largest pooled biases, in normal scores")] * bool(rows),
+            Entries(context),
+            *[pictures] * bool(len(ranks)),
+        ],
+    )

@@ -1,0 +1,140 @@
+"""What the report of a suite says."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import batched
+
+from conjucheck.core.records import Pictures
+from conjucheck.core.suite_records import (
+    ERROR,
+    SKIPPED,
+    BaselineComparison,
+    SuiteRecord,
+    SuiteRun,
+    by_cell,
+)
+from conjucheck.report import plots
+from conjucheck.report.layout import Entries, Grid, Marked, Part, Report
+from conjucheck.report.wording import figure, percent, short, short_labels
+
+_SAMPLERS_ACROSS = 4
+
+
+def suite_report(verdict: str, record: SuiteRecord, baseline: BaselineComparison | None) -> Report:
+    """Return the matrix, what changed, and each run's figures."""
+    title = _tally(record.runs)
+    if baseline:
+        worse = sum(change.kind == "regression" for change in baseline.changes)
+        title = f"Regressions since the baseline: {worse}. Runs: {title}"
+    samplers = list(dict.fromkeys(run.sampler for run in record.runs))
+    reading = (
+        "Each cell has the verdict, and the worst error of a mean or sd in exact sd. A star "
+        "marks a run that is wrong although R-hat, ESS and divergences look fine."
+    )
+    parts: list[Part] = [
+        Entries(list(_changes(record, baseline))),
+        *(_matrix(record, some) for some in batched(samplers, _SAMPLERS_ACROSS)),
+        Entries(list(_remarks(record))),
+        Pictures("The matrix", reading, lambda: [plots.plot_matrix(record.runs)]),
+    ]
+    for sampler in samplers:
+        parts += _details(sampler, [run for run in record.runs if run.sampler == sampler])
+    return Report(verdict, title, parts)
+
+
+def _matrix(record: SuiteRecord, samplers: tuple[str, ...]) -> Grid:
+    cells = {(run.problem, run.sampler): run for run in record.runs}
+    names, headings = short_labels(record.problems), short_labels(samplers, 14)
+    rows: list[list[str | Marked]] = [
+        [names[problem], *(_mark(cells[problem, sampler]) for sampler in samplers)]
+        for problem in record.problems
+    ]
+    return Grid(["", *headings.values()], rows, names=len(samplers) + 1)
+
+
+def _changes(record: SuiteRecord, baseline: BaselineComparison | None) -> Iterator[tuple[str, str]]:
+    if record.interrupted:
+        yield "Interrupted", "The finished runs are kept, and the others skipped."
+    if not baseline:
+        return
+    for change in sorted(baseline.changes, key=lambda each: each.kind != "regression"):
+        yield change.kind.capitalize(), f"{change.problem} by {change.sampler}: {change.text}"
+    versions, settings = (
+        ", ".join(f"{name} {then} to {now}" for name, (then, now) in changed.items())
+        for changed in (baseline.versions, baseline.settings)
+    )
+    yield "Versions", versions or "unchanged"
+    if settings:
+        yield "Settings", settings
+
+
+def _remarks(record: SuiteRecord) -> Iterator[tuple[str, str]]:
+    if any(run.silent for run in record.runs):
+        yield "*", "wrong, although R-hat, ESS and divergences look fine"
+    everything = (*record.runs, *record.repeats)
+    for (problem, sampler), runs in by_cell(everything).items():
+        if len({run.verdict for run in runs}) > 1:
+            yield "Seeds", f"{problem} by {sampler}: {_tally(runs)}"
+    settings = record.settings
+    asked = f"{settings['chains']:,} x {settings['draws']:,}"
+    got = dict.fromkeys(f"{run.chains:,} x {run.draws:,}" for run in everything if run.chains)
+    size = f"{' and '.join(got)} draws ({asked} asked for)" if got else f"{asked} draws asked for"
+    size = f"{asked} draws" if list(got) == [asked] else size
+    if (repeats := settings.get("repeats", 1)) > 1:
+        size += f", the worst of {repeats} repeats"
+    size += "".join(f", {name}={value}" for name, value in settings.get("options", {}).items())
+    rate = percent(settings["false_alarm"])
+    yield "Run", f"{size}, seed {record.seed}, false-alarm rate {rate} over all runs"
+
+
+def _tally(runs: Iterable[SuiteRun]) -> str:
+    counts = Counter(run.verdict for run in runs)
+    return ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
+
+
+def _mark(run: SuiteRun) -> Marked:
+    text = run.verdict.upper() if run.verdict in ("fail", ERROR) else run.verdict
+    return Marked(text + "*" * run.silent, run.verdict)
+
+
+def _details(sampler: str, runs: list[SuiteRun]) -> list[Part]:
+    if all(run.verdict == SKIPPED for run in runs):
+        return [Entries([(short(sampler), runs[0].reason)])]
+    evidence = any(run.log_evidence is not None for run in runs)
+    middle = ("log evidence", "exact") if evidence else ("ESS per gradient", "divergences")
+    names = short_labels(run.problem for run in runs)
+    rows = [
+        [
+            names[run.problem],
+            figure(run.worst_error, digits=2),
+            figure(run.ess_per_second, digits=2),
+            *(
+                (_fixed(run.log_evidence, 2), _fixed(run.exact_log_evidence, 2))
+                if evidence
+                else (figure(run.ess_per_gradient, digits=2), _fixed(run.divergences, 0))
+            ),
+            _fixed(run.compile_seconds, 1),
+            _fixed(run.sampling_seconds, 2),
+        ]
+        for run in runs
+    ]
+    headings = (
+        "",
+        "worst error, sd",
+        "ESS per second",
+        *middle,
+        "compile seconds",
+        "sampling seconds",
+    )
+    reasons = [
+        (names[run.problem], " ".join([run.reason.rstrip(".") + ".", *run.causes]))
+        for run in runs
+        if run.verdict != "pass"
+    ]
+    return [Grid(headings, rows, title=sampler), Entries(reasons)]
+
+
+def _fixed(value: float | None, places: int) -> str:
+    if value is None:
+        return "-"
+    return f"{value:z,.{places}f}" if abs(value) < 1e6 else f"{value:.2e}"

@@ -1,0 +1,15 @@
+"""Read shares, or scalars, given nothing but their names."""
+
+from conjucheck import Variable, files
+
+
+def shares(labels):
+    return [Variable("theta", {"category": tuple(labels)}, simplex=True)]
+
+
+def read_draws(paths, labels, var_name=None, **options):
+    return files.read_draws(paths, shares(labels), var_name, **options)
+
+
+def read_scalars(paths, names, **options):
+    return files.read_draws(paths, [Variable(name) for name in names], **options)
