@@ -149,12 +149,16 @@ _GRID = np.linspace(-8, 8, 16001)
 
 def to_simplex(normals, alpha):
     """Carry one normal for each category to Dirichlet draws, through gamma quantiles."""
+    return special.softmax(to_log_gammas(normals, alpha), axis=-1)
+
+
+def to_log_gammas(normals, alpha):
     position = np.clip((normals - _GRID[0]) / (_GRID[1] - _GRID[0]), 0, len(_GRID) - 1.001)
     shapes, row = np.unique(alpha, return_inverse=True)
     table = np.concatenate([_log_gamma_quantiles(shape) for shape in shapes])
     below = position.astype(int)
     index = below + row * len(_GRID)
-    return special.softmax(table[index] + (position - below) * np.diff(table)[index], axis=-1)
+    return table[index] + (position - below) * (table[index + 1] - table[index])
 
 
 @cache

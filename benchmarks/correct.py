@@ -84,6 +84,40 @@ class RealRun(Kind):
         return cached(sample, repr(self.problem), seed, version("nutpie"), version("pymc"))
 
 
+@dataclass(frozen=True)
+class OtherFamily(Kind):
+    """NUTS-like chains of a problem whose columns `quantile` gives from so many normals."""
+
+    problem: object
+    normals: int
+    quantile: Callable
+
+    def __call__(self, rng):
+        return self.quantile(chains.nuts_like(rng, (4, 1000, self.normals)))
+
+
+def _two_polls(normals):
+    halves = np.split(normals, 2, axis=-1)
+    rows = zip(halves, [(295, 308, 39), (289, 333, 20)], strict=True)
+    return np.stack([chains.to_simplex(*row) for row in rows], axis=2)
+
+
+def _rates(normals):
+    return np.exp(chains.to_log_gammas(normals, [0.5, 3.5, 200.5])) / 3
+
+
+def _counts(normals):
+    return np.searchsorted(stats.poisson.cdf(np.arange(40), 2), special.ndtr(normals))
+
+
+_ROOT = np.array([[1, 0], [0.9, 0.4]])
+
+
+def _student(normals):
+    chi_squared = 2 * np.exp(chains.to_log_gammas(normals[..., 2:], [2]))
+    return normals[..., :2] @ _ROOT.T / np.sqrt(chi_squared / 4)
+
+
 def _two_normals(scores, weight):
     """Carry scores to a mixture of N(-6, 1) and N(6, 1), whose overlap is below 1e-8."""
     levels = special.ndtr(scores)
@@ -165,6 +199,12 @@ KINDS = {
         chains.persistent_momentum, cc.named_problem("binomial"), (32, 50)
     ),
     "AR(1), ESS 400, as (draw, chain)": _at_ess(chains.autoregressive, 400, save=_draws_first),
+    "a table of counts: two polls": OtherFamily(cc.named_problem("two-polls"), 6, _two_polls),
+    "Poisson rates from 0, 3 and 200 events": OtherFamily(
+        cc.GammaPoisson([0, 3, 200], 2, shape=0.5, rate=1), 3, _rates
+    ),
+    "two discrete variables": OtherFamily({"k": stats.poisson([2, 2])}, 2, _counts),
+    "a bivariate t": OtherFamily({"x": stats.multivariate_t([0, 0], _ROOT @ _ROOT.T, 4)}, 3, _student),
     "real nutpie, phone survey": RealRun(PHONES),
     "real nutpie, 12,3,0,0": RealRun(SPARSE),
 }

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 import conjucheck as cc
-from conjucheck.families.dirichlet.posterior import DirichletTarget
+from conjucheck.families.dirichlet.posterior import DirichletPosterior
 from conjucheck.families.registry import PROBLEMS
 
 
@@ -49,7 +49,7 @@ def test_the_maps_are_inverse(x):
 def test_interpolated_scores_match_the_beta_cdf(rng):
     alpha = np.array([0.05, 1, 3, 40])
     draws = rng.dirichlet(alpha, (4, 1000))
-    scores = DirichletTarget(cc.Dirichlet(alpha)).scores(draws)
+    scores = DirichletPosterior(alpha, tuple("abcd")).scores(draws)
     expected = special.ndtri(stats.beta(alpha, alpha.sum() - alpha).cdf(draws))
     error = np.moveaxis(scores.marginal, 0, 2) - expected
     assert np.abs(error).max() < 5e-3

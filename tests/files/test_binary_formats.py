@@ -31,7 +31,7 @@ def arviz_file(tmp_path):
 def test_arviz_file(arviz_file, refusal):
     draws = read_draws([arviz_file], LABELS[::-1])
     assert np.array_equal(draws.values, VALUES)
-    assert (draws.labels, draws.divergences, draws.gradients) == (LABELS, 2, None)
+    assert (draws.by_position, draws.divergences, draws.gradients) == ((), 2, None)
     assert np.array_equal(read_scalars([arviz_file], ["mu"]).values, VALUES[:, :, :1])
     assert "no variable 'p'" in refusal(read_draws, [arviz_file], LABELS, "p")
     assert "same labels" in refusal(read_draws, [arviz_file], list("abcd"))
@@ -65,14 +65,17 @@ def test_oversize_netcdf_is_refused_before_it_is_loaded(tmp_path, refusal):
 @pytest.mark.parametrize("totals", [(3, 900), (None, None)])
 def test_a_saved_run_reads_back(tmp_path, labels, totals):
     counts, prior = (10**12, 230, 0, 41), (15, 0.1, 10, 10)
-    save_run(path := tmp_path / "run.nc", Draws(VALUES, labels, *totals, ("Hi.",)), counts, prior)
+    problem = DirichletMultinomial(dict(zip(labels, counts, strict=True)), prior)
+    save_run(path := tmp_path / "run.nc", Draws(VALUES, *totals, ("Hi.",)), problem)
     draws = read_draws([path], labels)
     assert np.array_equal(draws.values, VALUES)
-    assert (draws.labels, draws.notes) == (labels, ("Hi.",))
+    assert (draws.by_position, draws.notes) == ((), ("Hi.",))
     assert (draws.divergences, draws.gradients) == totals
-    assert saved_problem(path) == (labels, counts, prior)
+    assert saved_problem(path) == problem
     with xr.open_datatree(path) as tree:
         assert tree.posterior["theta"].sel(category=labels[1], chain=1, draw=2) == VALUES[1, 2, 1]
+        assert tree["observed_data/counts"].values.tolist() == list(counts)
+        assert tree["constant_data/prior"].sel(category=labels[1]) == 0.1
 
 
 def test_other_files_store_no_problem(arviz_file, data):
@@ -105,9 +108,10 @@ def test_bad_npy(tmp_path, write, refusal, array, cut, cause):
 
 def test_a_run_saved_with_schema_1(data):
     path, labels = data / "run-schema-1.nc", ("tea", "coffee", "kr\u00e4uter")
-    assert saved_problem(path) == (labels, (30, 50, 7), (2, 1, 0.5))
+    stored = {"labels": list(labels), "counts": [30, 50, 7], "prior": [2, 1, 0.5]}
+    assert saved_problem(path).to_dict() == stored
     draws = read_draws([path], labels)
-    assert (draws.labels, draws.divergences, draws.gradients, draws.notes) == (labels, 0, 842, ())
+    assert (draws.by_position, draws.divergences, draws.gradients, draws.notes) == ((), 0, 842, ())
     assert draws.values.shape == (2, 100, 3)
     first = [0.2602538899065303, 0.6045203485350898, 0.1352257615583799]
     last = [0.4530075496154706, 0.48524450893264953, 0.061747941451879944]

@@ -19,7 +19,8 @@ def test_four_chains(data):
     draws = read_draws(sorted(data.glob("cmdstan-phones-*.csv")), LABELS)
     assert draws.values.shape == (4, 500, 4)
     assert draws.values[0, 0].tolist() == [0.35017059, 0.44308086, 0.13725241, 0.069496143]
-    assert (draws.labels, draws.divergences, draws.gradients, draws.notes) == (None, 0, 9208, ())
+    assert (draws.by_position, draws.divergences, draws.gradients) == ((LABELS,), 0, 9208)
+    assert draws.notes == ()
 
 
 @pytest.mark.parametrize(

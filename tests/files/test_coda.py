@@ -23,7 +23,7 @@ def test_files_in_any_order_or_found_by_name(run, given):
     expected = [np.loadtxt(run[name])[:, 1].reshape(4, 500).T for name in ("chain1", "chain2")]
     assert np.array_equal(draws.values, expected)
     assert draws.values[0, :2, 0].tolist() == [0.375506, 0.327202]
-    assert (draws.labels, draws.divergences) == (None, None)
+    assert (draws.by_position, draws.divergences) == ((LABELS,), None)
 
 
 def test_scalars_among_variables_of_other_lengths(write):

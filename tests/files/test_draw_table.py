@@ -26,7 +26,7 @@ def saved_by_numpy(**options):
 def test_files_from_r(data):
     chains = read_draws([data / "r-draws-df.csv"], LABELS)
     recipe = read_draws([data / "r-gamma-recipe.csv"], LABELS)
-    assert (chains.values.shape, chains.labels, chains.divergences) == ((4, 250, 4), None, None)
+    assert (chains.values.shape, chains.by_position, chains.divergences) == ((4, 250, 4), (LABELS,), None)
     assert chains.values[0, 0, 3] == 0.0850131339803707
     assert np.array_equal(recipe.values, chains.values.reshape(1, 1000, 4))
     assert np.mean(recipe.values.argmax(axis=2) == 1) == 0.991
@@ -60,7 +60,7 @@ def test_files_from_r(data):
 def test_ordinary_forms_give_the_very_same_values(write, text):
     draws = read_draws([write(text)], LABELS)
     assert np.array_equal(draws.values, ROWS[None])
-    assert (draws.labels, draws.notes) == (None, ())
+    assert (draws.by_position, draws.notes) == ((LABELS,), ())
 
 
 @pytest.mark.parametrize("first", [0, 1])
@@ -73,11 +73,11 @@ def test_columns_are_ordered_by_number(write, form, first):
 
 
 @pytest.mark.parametrize("form", ["{}", "theta[{}]", "theta.{}.", "theta_{}"])
-def test_labelled_columns_keep_the_order_of_the_file(write, form):
+def test_labelled_columns_are_matched_by_label(write, form):
     names = [form.format(label) for label in LABELS[::-1]]
     draws = read_draws([write(table(names, ROWS[:, ::-1]))], LABELS)
-    assert draws.labels == LABELS[::-1]
-    assert np.array_equal(draws.aligned(LABELS).values[0], ROWS)
+    assert draws.by_position == ()
+    assert np.array_equal(draws.values[0], ROWS)
 
 
 @pytest.mark.parametrize(
@@ -91,13 +91,12 @@ def test_labelled_columns_keep_the_order_of_the_file(write, form):
 )
 def test_awkward_labels(write, names, labels):
     draws = read_draws([write(table(names))], labels[::-1])
-    assert draws.labels == tuple(labels)
-    assert np.array_equal(draws.values[0], ROWS)
+    assert np.array_equal(draws.values[0], ROWS[:, ::-1])
 
 
 def test_a_header_in_a_comment_labels_the_columns(write):
     path = write(saved_by_numpy(header=" ".join(LABELS)))
-    assert read_draws([path], LABELS[::-1]).labels == LABELS
+    assert np.array_equal(read_draws([path], LABELS[::-1]).values[0], ROWS[:, ::-1])
 
 
 @pytest.mark.parametrize(("name", "yes"), [("theta", 0.25), ("theta[1]", 0.25), ("NO", 0.75)])
@@ -158,7 +157,6 @@ def test_files_that_do_not_go_together(write, refusal):
 def test_scalars_come_in_the_order_asked_for(write, refusal):
     path = write(table(["mu", "sigma", "beta.1", "lp__"]))
     draws = read_scalars([path], ["beta[1]", "mu"])
-    assert draws.labels == ("beta[1]", "mu")
     assert np.array_equal(draws.values[0], ROWS[:, [2, 0]])
     assert "'tau'" in refusal(read_scalars, [path], ["mu", "tau"])
 

@@ -8,7 +8,8 @@ import pytest
 
 import conjucheck as cc
 from conjucheck.models.samplers import SAMPLERS
-from conjucheck.sampling.registry import FAULT_NAMES, SAMPLER_NAMES
+from conjucheck.sampling.registry import SAMPLER_NAMES
+from conjucheck.sampling.pymc_runs import faults_to_run
 
 
 def test_the_names_listed_without_pymc_are_the_samplers_there_are():
@@ -55,7 +56,7 @@ def test_options_reach_the_sampler(name, phones):
     assert gradients(target_accept=0.99) > 1.5 * gradients()
 
 
-@pytest.mark.parametrize("fault", FAULT_NAMES)
+@pytest.mark.parametrize("fault", faults_to_run(cc.named_problem("phones")))
 def test_each_fault_is_caught_and_named(fault, phones):
     # These need a model of their own, which PyMC's NUTS compiles sooner than nutpie.
     own_model = fault.startswith(("jacobian", "too", "warm"))

@@ -27,7 +27,7 @@ def test_a_short_label_stays_as_it_is():
 def test_tables_and_plots_show_where_labels_differ():
     problem = cc.DirichletMultinomial(dict.fromkeys(LABELS, 5))
     result = cc.check(problem.posterior.draw((2, 200), seed=1), problem)
-    rows = [row for row in str(ExactSummary(problem, 0.95)).splitlines() if "…" in row]
+    rows = [row for row in str(cc.exact(problem)).splitlines() if "…" in row]
     for texts in (
         rows[:3],
         rows[3:],
@@ -40,7 +40,7 @@ def test_tables_and_plots_show_where_labels_differ():
 
 def test_six_densities_need_no_grid_for_every_category():
     problem = cc.DirichletMultinomial([5] * 20_000)
-    densities, _ = ExactSummary(problem, 0.95)._pictures(list(problem.labels[:6]))
+    *_, densities, _ = cc.exact(problem)._report().parts
     densities.draw()  # loads matplotlib
     tracemalloc.start()
     figures = densities.draw()

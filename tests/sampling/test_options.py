@@ -8,6 +8,7 @@ import pytest
 import conjucheck as cc
 from conjucheck.sampling.option_table import OPTIONS
 from conjucheck.sampling.registry import SAMPLER_NAMES, on_one_core
+from conjucheck.core.settings import RunSettings
 from conjucheck.sampling.running import sample, validate_run
 from tests import samplers_under_test as mine
 
@@ -63,7 +64,7 @@ def test_a_wrapper_or_partial_may_add_options(phones):
 
 @pytest.mark.parametrize("name", SAMPLER_NAMES)
 def test_the_options_for_one_core_are_accepted(name, phones):
-    assert validate_run(phones, name, 10, 2, None, on_one_core(name)) == name
+    assert validate_run(phones, name, RunSettings(10, 2, options=on_one_core(name))) == name
 
 
 def test_every_listed_option_is_named_in_the_installed_library():
@@ -117,12 +118,12 @@ def test_every_listed_option_is_named_in_the_installed_library():
     ],
 )
 def test_a_limit_on_the_trajectory_reaches_the_sampler(name, options, steps, phones):
-    draws, _ = sample(phones, name, draws=20, tune=30, chains=1, seed=1, options=options)
+    draws, _ = sample(phones, name, RunSettings(20, 1, tune=30, seed=1, options=options))
     assert draws.gradients == 20 * steps
 
 
 @pytest.mark.parametrize("name", ["metropolis", "demetropolisz"])
 def test_a_proposal_scale_reaches_the_sampler(name, phones):
     options = {"scaling": 1e-9}
-    draws, _ = sample(phones, name, draws=20, tune=0, chains=1, seed=1, options=options)
+    draws, _ = sample(phones, name, RunSettings(20, 1, tune=0, seed=1, options=options))
     assert 0 < np.ptp(draws.values, axis=1).max() < 1e-6

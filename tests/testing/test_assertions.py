@@ -61,10 +61,10 @@ def test_two_clear_fails_are_not_answered_with_more_draws(phones):
         assert_sampler(mine.narrow, phones, seed=1, max_runs=2)
 
 
-def judge_kernel(name, **settings):
+def judge_kernel(name):
     problem, added, step, steps, moved = (kernels.RIGHT | kernels.WRONG)[name]
     kernel = kernels.metropolis(problem.posterior.alpha + added, step, moved)
-    return assert_invariant(kernel, problem, unconstrained=True, steps=steps, seed=1, **settings)
+    return assert_invariant(kernel, problem, unconstrained=True, batched=True, steps=steps, seed=1)
 
 
 @pytest.mark.parametrize(

@@ -36,6 +36,9 @@ def stored(law: Any) -> Document:
             "weights": law.weights,
         }
     family: Any = getattr(law, "dist", None)
+    if hasattr(listed := family or law, "xk"):
+        shift = law.support()[0] - listed.xk[0]
+        return {"name": "listed", "parameters": {"values": [listed.xk + shift, listed.pk]}}
     if family and type(getattr(stats, family.name, None)) is type(family):
         names = [*(family.shapes or "").replace(",", " ").split(), "loc", "scale"]
         return {
@@ -51,6 +54,8 @@ def restored(entry: Document) -> object:
     name = entry["name"]
     if name == "Mixture":
         return stats.Mixture(list(map(restored, entry["components"])), weights=entry["weights"])
+    if name == "listed":
+        return stats.rv_discrete(values=np.asarray(entry["parameters"]["values"], dtype=float))
     build = next((build for _, known, build, _ in _BY_ATTRIBUTES if known == name), None)
     if isinstance(
         family := getattr(stats, str(name), None), stats.rv_continuous | stats.rv_discrete
