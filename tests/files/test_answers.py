@@ -5,6 +5,8 @@ import pytest
 
 from conjucheck.files import Counts, read_counts
 
+pytestmark = pytest.mark.usefixtures("either_size")
+
 SURVEY = Counts(
     ("Android", "iPhone", "Other", "Windows"),
     (230, 180, 41, 62),

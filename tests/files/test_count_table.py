@@ -4,6 +4,8 @@ import pytest
 from conjucheck.core.limits import MAX_CATEGORIES
 from conjucheck.files import read_counts
 
+pytestmark = pytest.mark.usefixtures("either_size")
+
 PHONES = {"iPhone": 180, "Android": 230, "Windows": 62, "Other": 41}
 ROWS = "iPhone,180\nAndroid,230\nWindows,62\nOther,41\n"
 CLEAN = "phone,count\n" + ROWS
@@ -18,7 +20,6 @@ def pairs(counts):
     [
         "phones",
         "phones-wide",
-        "pandas-groupby",
         "r-table",
         "r-table-semicolons",
         "r-table-with-sum",
@@ -70,6 +71,8 @@ def test_ordinary_forms_give_the_same_counts(write, text):
         ("1,2,3\n10,12,9\n", {"1": 10, "2": 12, "3": 9}),
         (",2020\nx,3\ny,4\n", {"x": 3, "y": 4}),
         ("a,1\nb,2\nc,3\n", {"a": 1, "b": 2, "c": 3}),
+        ("kids,homes\n0,30\n1,50\n2+,4\n", {"0": 30, "1": 50, "2+": 4}),
+        ("30,0\n50,1\n4,More\n", {"0": 30, "1": 50, "More": 4}),
         ("Y,N\n10,20\n", {"Y": 10, "N": 20}),
         ("yes,10\nno,20\n", {"yes": 10, "no": 20}),
         ("answer,count\nyes,10\n", {"yes": 10}),
@@ -115,6 +118,7 @@ def test_what_is_left_out_is_noted(write):
         ("phone,2019 sales,2020 sales\nx,5,6\ny,7,9\n", "which of"),
         ('"","x"\n"1","iPhone"\n"2","Android"\n', "--column"),
         ("Windows,0\niPhone,180\nAndroid,230\n", "could be a header"),
+        ("guest,stars\n1,5\n2,3\n3,unsure\n", "which of"),
         ("180\n230\n", "no column of labels"),
         ("phone,count\n", "no counts"),
         ('count,phone\n180,iPhone\n230,"Andr', "Line 3 opens a quote"),
@@ -127,6 +131,11 @@ def test_what_is_left_out_is_noted(write):
 )
 def test_refusals_name_the_cause(write, refusal, content, cause):
     assert cause in refusal(read_counts, write(content))
+
+
+def test_the_heading_0_from_pandas_must_be_named(data, refusal):
+    assert "--count-column 0" in refusal(read_counts, data / "pandas-groupby.csv")
+    assert dict(pairs(read_counts(data / "pandas-groupby.csv", count_column="0"))) == PHONES
 
 
 def test_proportions_from_r_are_refused(data, refusal):

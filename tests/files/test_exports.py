@@ -12,6 +12,8 @@ import pytest
 
 from conjucheck import cli
 
+pytestmark = pytest.mark.usefixtures("either_size")
+
 DRINKS = {"tea": 50, "coffee": 100}
 BY_SITE = "tea,north,30\ncoffee,north,10\ntea,south,20\ncoffee,south,90\n"
 
@@ -127,6 +129,22 @@ def test_further_rows_of_headings_are_no_answers(exact, tmp_path, rows, as_workb
             {
                 "--count-column 2020": {"x": 3, "y": 4},
                 "--skip-rows 0": {"phone": 2020, "x": 3, "y": 4},
+            },
+        ),
+        (
+            "2020,phone\n3,x\n4,y\n",
+            "",
+            {
+                "--count-column 2020": {"x": 3, "y": 4},
+                "--skip-rows 0": {"phone": 2020, "x": 3, "y": 4},
+            },
+        ),
+        (
+            "yes,0\nno,20\nunsure,5\n",
+            "",
+            {
+                "--count-column 0": {"no": 20, "unsure": 5},
+                "--skip-rows 0": {"yes": 0, "no": 20, "unsure": 5},
             },
         ),
         (

@@ -28,12 +28,12 @@ class Columns:
         self._row_numbers = [at for at in numeric if self._numbers_rows(at, len(filled))]
         self.numbers = [at for at in numeric if at not in self._shares + self._row_numbers]
 
-    def counts_beside(self, label: int) -> int | None:
-        """Find the counts for a named column, or None where each row is one answer."""
-        suspect = self._headed_counts(label)
+    def counts_beside(self, keys: Sequence[int]) -> int | None:
+        """Find the counts for the named columns, or None where each row is one answer."""
+        suspect = self._headed_counts(keys[0])
         if suspect is not None and not is_row_numbering(self._table.cells(suspect)):
             return suspect
-        if suspect is None and (suspect := self._tabulated(label)) is None:
+        if suspect is None and (suspect := self._tabulated(keys)) is None:
             return None
         if suspect in self._shares:
             raise self._proportions(suspect)
@@ -51,6 +51,12 @@ class Columns:
         # pandas and R write a bare vector beside its labels, which have no heading.
         if len(self.numbers) == 1 and (self.words or (self._row_numbers and not self.names[0])):
             return self.numbers[0]
+        # Labels such as 0, 1, 2 and 3+ are not all numbers, as the counts beside them are.
+        plain = [at for at in self.numbers if _all_numbers(self._table.cells(at))]
+        if len(self.names) == 2 and len(plain) == 1:
+            labels, counts = self._table.cells(1 - plain[0]), self._table.cells(plain[0])
+            if not (_all_numbers(labels) or is_row_numbering(counts)):
+                return plain[0]
         if not self._table.has_header:
             raise InputError(
                 "There is no column of labels that can be told from the counts. Start the table "
@@ -84,17 +90,18 @@ class Columns:
             raise InputError(f"Any of {names} could hold the counts. Name one with --count-column.")
         return headed[0] if headed else None
 
-    def _tabulated(self, label: int) -> int | None:
+    def _tabulated(self, keys: Sequence[int]) -> int | None:
         """Find numbers whose rows cross the columns before them, each combination once."""
         rows = self._table.head
         if len(rows) < 2 or any(self.names[at] for at in self._row_numbers):
             return None  # the rows are respondents
-        factors = {label, *self.words}
-        for position in sorted({*self.numbers, *self._shares} - {label}):
+        is_each_once = len({tuple(map(row.cell, keys)) for row in rows}) == len(rows)
+        factors = {*keys, *self.words}
+        for position in sorted({*self.numbers, *self._shares} - {*keys}):
             cells = {tuple(row.cell(at) for at in factors) for row in rows}
             possible = prod(len(set(self._table.cells(at))) for at in factors)
             # A table of counts may omit its zeros, but fills most of its cells.
-            if len(cells) == len(rows) > possible / 2:
+            if is_each_once or len(cells) == len(rows) > possible / 2:
                 return position
             factors.add(position)
         return None
@@ -113,6 +120,10 @@ class Columns:
             "the number of answers of each kind. If each row is one answer, use --column with "
             f"--count-column {NO_COUNTS}."
         )
+
+
+def _all_numbers(cells: Sequence[str]) -> bool:
+    return all(number(cell) is not None or cell.casefold() in MISSING for cell in cells)
 
 
 def _is_numeric(cells: Sequence[str]) -> bool:

@@ -20,6 +20,7 @@ def read_counts(
     path: PathLike,
     column: str | None = None,
     *,
+    by: str | None = None,
     count_column: str | None = None,
     skip_rows: int | str | None = None,
     encoding: str | None = None,
@@ -32,6 +33,8 @@ def read_counts(
         Labels and counts down two columns or along one row, or else one row per answer.
     column : str, optional
         The heading of the labels or answers. Counts beside it are added up for each label.
+    by : str, optional
+        The heading of the groups, each of which gets a row of counts. It needs `column`.
     count_column : str, optional
         The heading of the counts, or "none" where each row is one answer.
     skip_rows : int or str, optional
@@ -47,6 +50,8 @@ def read_counts(
     file, skipped = Path(path), skipped_lines(skip_rows)
     if count_column == NO_COUNTS and column is None:
         raise InputError(f"With --count-column {NO_COUNTS}, name the answers with --column.")
+    if by is not None and column is None:
+        raise InputError(f"With --by {by!r}, name the column of answers with --column.")
     heading = count_column if column is None else column
     with blaming(file), ExitStack() as sheet:
         if signature(file).startswith(WORKBOOK_SIGNATURES):
@@ -57,27 +62,40 @@ def read_counts(
             table = Table(Text(text, skipped=skipped), heading, "\t")
         else:
             table, notes = Table(Text(file, encoding, skipped), heading), []
-        counts = _counts(table, column, count_column)
+        keys = [table.position(name) for name in (column, by) if name is not None]
+        count = None if count_column in (None, NO_COUNTS) else table.position(count_column or "")
+        if not table.head:
+            raise InputError(f"There are no counts and no answers below {listing(table.names)}.")
+        if keys and count_column is None:
+            count = Columns(table).counts_beside(keys)
+        counts = _named_counts(table, keys, count) if keys else _unnamed_counts(table, count)
     return replace(counts, notes=(*notes, *table.notes, *counts.notes))
 
 
-def _counts(table: Table, column: str | None, count_column: str | None) -> Counts:
-    label = None if column is None else table.position(column)
-    count = None if count_column in (None, NO_COUNTS) else table.position(count_column or "")
-    if not table.head:
-        raise InputError(f"There are no counts and no answers below {listing(table.names)}.")
+def _named_counts(table: Table, keys: list[int], count: int | None) -> Counts:
+    """Count by the `keys`: the column of labels or answers, and any of groups."""
+    names = [table.names[at] for at in keys]
+    if len(set(keys)) < len(keys):
+        raise InputError(f"--column and --by both name {names[0]!r}. Name two columns.")
+    if count is None:
+        return counted_answers(table, keys)
+    if count == keys[0]:
+        raise InputError(f"--column and --count-column both name {names[0]!r}. Name two columns.")
+    if count in keys:
+        raise InputError(
+            f"--by names {names[1]!r}, which holds the counts. Name another column. If each row "
+            f"is one answer, use --count-column {NO_COUNTS}."
+        )
+    by = " and ".join(map(repr, names))
+    table.notes.append(f"The counts in {table.names[count]!r} were added up by {by}.")
     columns = Columns(table)
-    names = columns.names
-    if label is not None:
-        if label == count:
-            raise InputError(f"--column and --count-column both name {column!r}. Name two columns.")
-        if count_column is None:
-            count = columns.counts_beside(label)
-        if count is None:
-            return counted_answers(table, label)
-        table.notes.append(f"The counts in {names[count]!r} were added up by {names[label]!r}.")
-        others = [at for at in columns.words + columns.numbers if at not in (label, count)]
-        return tabled_counts(table, label, count, others)
+    others = [at for at in columns.words + columns.numbers if at not in (*keys, count)]
+    return tabled_counts(table, keys, count, others)
+
+
+def _unnamed_counts(table: Table, count: int | None) -> Counts:
+    """Find the labels, where no option names them."""
+    columns, names = Columns(table), table.names
     if count is None and is_wide(table):
         return wide_counts(table)
     if count is None and len(table.names) == 1 and columns.words:
@@ -90,7 +108,7 @@ def _counts(table: Table, column: str | None, count_column: str | None) -> Count
         table.notes.append(
             f"Labels were read from {names[label]!r} and counts from {names[count]!r}."
         )
-    return tabled_counts(table, label, count, None)
+    return tabled_counts(table, [label], count, None)
 
 
 def _lone_column(table: Table) -> Counts:
@@ -101,7 +119,7 @@ def _lone_column(table: Table) -> Counts:
             f"above it. If it is the heading, add --column {heading!r}."
         )
     table.notes.append(f"{heading!r} was read as the heading, and each row below as one answer.")
-    return counted_answers(table, 0)
+    return counted_answers(table, [0])
 
 
 def _first_table(path: Path, heading: str | None) -> tuple[str, str, list[str]]:

@@ -1,24 +1,24 @@
 """Counts from a table that states them: down a column, or along one row."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
+from numpy.typing import NDArray
+
 from conjucheck.core.errors import InputError
-from conjucheck.core.limits import MAX_CATEGORIES
-from conjucheck.files.count_columns import COLUMN_HINT
+from conjucheck.core.limits import MAX_TOTAL
 from conjucheck.files.counts import (
     COUNT_NAME,
     MISSING,
     TOTAL_NAME,
     Counts,
-    Entry,
+    added_up,
     label_key,
-    merge_spellings,
     number,
-    whole_counts,
 )
-from conjucheck.files.delimited import ROW_NAME, tidy
+from conjucheck.files.delimited import ROW_NAME
+from conjucheck.files.factor import Factor, Ints
 from conjucheck.files.table import Table
 
 # These may also be answers, so they are totals only where the sum agrees.
@@ -38,74 +38,100 @@ def is_wide(table: Table) -> bool:
 
 def wide_counts(table: Table) -> Counts:
     """Read each column as a category, except a first one that names the row."""
-    table.body.load([0])  # refuses a row that spills or is cut off
+    table.body.cells([0])  # refuses a row that spills or is cut off
     row = table.head[0]
-    entries = [Entry(row.line, name, row.cell(at)) for at, name in enumerate(table.names)]
-    if ROW_NAME.fullmatch(entries[0].label) or COUNT_NAME.fullmatch(entries[0].text):
-        del entries[0]
-    _refuse_repeats(entries, "")
-    return _counts(table, entries, [])
+    start = 1 if ROW_NAME.fullmatch(table.names[0]) or COUNT_NAME.fullmatch(row.cell(0)) else 0
+    labels = Factor.of(table.names[start:])
+    counts = Factor.of(map(row.cell, range(start, len(table.names))))
+    lines = np.full(len(labels.codes), row.line)
+    _refuse_repeats(lines, labels, "")
+    return _without_totals(lines, [labels], [], _whole_counts(table, lines, labels, counts))
 
 
-def tabled_counts(table: Table, label: int, count: int, others: Sequence[int] | None) -> Counts:
-    """Add up each label's counts over the `others`. With None, each label must have one row."""
-    positions = [label, count, *(others or ())]
-    frame = table.body.load(positions, positions)
-    if others is None and len(frame) > 2 * MAX_CATEGORIES:  # too many to be worth checking
-        raise InputError(f"The rows are past the limit of {MAX_CATEGORIES:,}. {COLUMN_HINT}")
-    labels, counts, *levels = (
-        [tidy(cell) if isinstance(cell, str) else "" for cell in frame[at].tolist()]
-        for at in positions
-    )
-    entries = list(map(Entry, frame.index.tolist(), labels, counts))
+def tabled_counts(
+    table: Table, keys: Sequence[int], count: int, others: Sequence[int] | None
+) -> Counts:
+    """Add up the counts by the `keys` over the `others`. With None, each label has one row."""
+    lines, columns, _ = table.body.cells([count, *keys, *(others or ())])
+    counts, labels = columns[:2]
     if others is None:
-        _refuse_repeats(entries, " To add up each label's rows, name its column with --column.")
-    return _counts(table, entries, levels)
+        hint = " To add up each label's rows, name its column with --column."
+        _refuse_repeats(lines, labels, hint)
+    values = _whole_counts(table, lines, labels, counts)
+    return _without_totals(lines, columns[1 : 1 + len(keys)], columns[1 + len(keys) :], values)
 
 
-def _refuse_repeats(entries: Sequence[Entry], hint: str) -> None:
-    seen: dict[str, Entry] = {}
-    for entry in entries:
-        earlier = seen.setdefault(label_key(entry.label), entry)
-        if earlier is not entry:
+def _refuse_repeats(lines: Ints, labels: Factor, hint: str) -> None:
+    seen: dict[str, int] = {}
+    for row in range(len(lines)):
+        if (earlier := seen.setdefault(label_key(labels.cell(row)), row)) != row:
             raise InputError(
-                f"Line {entry.line}: the label {entry.label!r} repeats {earlier.label!r} on line "
-                f"{earlier.line}. Give each category once.{hint}"
+                f"Line {lines[row]}: the label {labels.cell(row)!r} repeats "
+                f"{labels.cell(earlier)!r} on line {lines[earlier]}. Give each category once.{hint}"
             )
 
 
-def _counts(table: Table, entries: Sequence[Entry], others: Sequence[Sequence[str]]) -> Counts:
-    """Leave out the totals over each column and the blank labels, and add up the rest."""
-    values = dict(enumerate(whole_counts(entries, comma_separated=table.body.separator == ",")))
-    notes = []
-    for levels in ([entry.label for entry in entries], *others):
-        if rows := _total_rows(levels, values, entries):
-            place = "on line" if len(rows) == 1 else f"in {len(rows):,} rows from line"
-            total = sum(values.pop(row) for row in rows)
-            notes.append(f"The total of {total:,} {place} {entries[rows[0]].line} was left out.")
-    counts, merged = merge_spellings((entries[row].label, value) for row, value in values.items())
-    if "" in counts:
-        notes.append(f"A count of {counts.pop(''):,} with a blank label was left out.")
-    return Counts(tuple(counts), tuple(counts.values()), notes=(*notes, *merged))
+def _whole_counts(table: Table, lines: Ints, labels: Factor, counts: Factor) -> Ints:
+    """Read each row's count, and refuse any that is not plainly a whole number of answers."""
+    faults = counts.renamed(_fault(text, table.body.separator) for text in counts.levels)
+    if faults.codes.any():
+        row = int((faults.codes > 0).argmax())
+        raise InputError(
+            f"Line {lines[row]}: the count {counts.cell(row)!r} for {labels.cell(row)!r} "
+            f"{faults.cell(row)}"
+        )
+    return np.array([int(number(text) or 0) for text in counts.levels], np.int64)[counts.codes]
 
 
-def _total_rows(
-    levels: Sequence[str], values: dict[int, int], entries: Sequence[Entry]
-) -> list[int]:
+def _fault(text: str, separator: str) -> str:
+    """Say what is wrong with a count, or return a blank."""
+    value = number(text)
+    if value is None:
+        fault = "is missing" if text.casefold() in MISSING else "is not a number"
+        return f"{fault}. Give a whole number, or 0 for no answers."
+    if not 0 <= value <= MAX_TOTAL:
+        fault = "is negative" if value < 0 else "is past the limit"
+        return f"{fault}. Give a whole number from 0 to {MAX_TOTAL:g}."
+    # Where commas separate the cells, a comma within a number is no decimal mark.
+    marks = "." if separator == "," else ".,"
+    if re.fullmatch(rf"[1-9]\d{{0,2}}[{marks}]\d{{3}}", text):
+        return f"could be a decimal or {value}. Write whole numbers in digits only."
+    if text.endswith("%") or 0 < value < 1:
+        return "is a proportion. Give counts: the number of answers of each kind."
+    return "is not a whole number. Give counts, not weights or percentages." if value % 1 else ""
+
+
+def _without_totals(
+    lines: Ints, keys: Sequence[Factor], others: Sequence[Factor], values: Ints
+) -> Counts:
+    """Leave out the totals over each column, and add up the rest."""
+    notes, columns = [], [*keys, *others]
+    for at in range(len(columns)):
+        if (is_total := _total_rows(lines, columns[at], values)) is None:
+            continue
+        rows, total, line = is_total.sum(), values[is_total].sum(), lines[is_total][0]
+        place = "on line" if rows == 1 else f"in {rows:,} rows from line"
+        notes.append(f"The total of {total:,} {place} {line} was left out.")
+        columns = [column.only(~is_total) for column in columns]
+        lines, values = lines[~is_total], values[~is_total]
+    return added_up(columns[: len(keys)], values, notes, ordered=True)
+
+
+def _total_rows(lines: Ints, column: Factor, values: Ints) -> NDArray[np.bool_] | None:
     """Find the rows of the level that is the sum of the column's other levels."""
-    sums: Counter[str] = Counter()
-    for row, value in values.items():
-        sums[levels[row]] += value
-    total = sums.total()
-    for level, value in sums.items():
-        is_named = TOTAL_NAME.fullmatch(level)
-        if is_named or (2 * value == total and len(sums) > 2 and _MAYBE_TOTAL.fullmatch(level)):
-            rows = [row for row in values if levels[row] == level]
-            if 2 * value != total:
+    sums = column.sums(values).tolist()
+    total, has_several = sum(sums), len(column.levels[1:]) + (0 in column.codes) > 2
+    for code, (level, value) in enumerate(zip(column.levels, sums, strict=True)):
+        is_half = 2 * value == total
+        if TOTAL_NAME.fullmatch(level) or (
+            is_half and value and has_several and _MAYBE_TOTAL.fullmatch(level)
+        ):
+            rows: NDArray[np.bool_] = column.codes == code
+            if not is_half:
                 raise InputError(
-                    f"Line {entries[rows[0]].line}: the count of {value:,} for {level!r} is not "
-                    f"the sum of the others, {total - value:,}. Correct it, or rename it if it is "
-                    "a category."
+                    f"Line {lines[rows][0]}: the count of {value:,} for {level!r} is not the sum "
+                    f"of the others, {total - value:,}. Correct it, or rename it if it is a "
+                    "category."
                 )
             return rows
-    return []
+    return None

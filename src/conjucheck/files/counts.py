@@ -1,15 +1,17 @@
-"""Labelled counts, and the checks on each cell that claims to be one."""
+"""Labelled counts, and how the rows of any file are added up to them."""
 
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import NamedTuple
+
+import numpy as np
 
 from conjucheck.core.errors import InputError, listing
 from conjucheck.core.limits import MAX_CATEGORIES, MAX_TOTAL
+from conjucheck.files.factor import Factor, Ints
 
 MISSING = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null", "none"})
 COUNT_NAME = re.compile(r"counts?|freq|frequency|n", re.I)
@@ -28,39 +30,93 @@ class Counts:
     ----------
     labels : tuple of str
     values : tuple of int
+        The count of each label, over all groups.
     ordered : bool
         False where the file gives the categories no order: one row per answer.
     notes : tuple of str
         Whole sentences on what was assumed or left out while reading.
+    groups : tuple of str
+        Empty unless a column of groups was named.
+    rows : tuple of tuple of int
+        The counts of each group, in the order of `labels`.
+    groups_ordered : bool
+        False where there are groups and the file gives them no order.
     """
 
     labels: tuple[str, ...]
     values: tuple[int, ...]
     ordered: bool = True
     notes: tuple[str, ...] = ()
-
-    def __post_init__(self) -> None:
-        if not self.labels:
-            raise InputError("There are no answers to count.")
-        if len(self.labels) > MAX_CATEGORIES:
-            raise InputError(
-                f"{len(self.labels):,} categories is past the limit of {MAX_CATEGORIES:,}. "
-                "Group the rare ones."
-            )
-        if sum(self.values) > MAX_TOTAL:
-            raise InputError(f"The total {sum(self.values):,} is past the limit of {MAX_TOTAL:g}.")
+    groups: tuple[str, ...] = ()
+    rows: tuple[tuple[int, ...], ...] = ()
+    groups_ordered: bool = True
 
 
-class Entry(NamedTuple):
-    """A label and its count, both as written."""
+def added_up(keys: Sequence[Factor], values: Ints, notes: list[str], *, ordered: bool) -> Counts:
+    """Add up the values by label, the first key, and by group if there is a second."""
+    if (total := values.sum(dtype=float)) > MAX_TOTAL:
+        raise InputError(f"The total {total:,.0f} is past the limit of {MAX_TOTAL:g}.")
+    merged, notes, values = [], list(notes), values.copy()
+    for key, noun in zip(keys, ("answer", "group"), strict=False):
+        if len(key.levels) == 1:
+            raise InputError(f"There are no {noun}s to count: every {noun} is blank.")
+        merged.append(_merge_spellings(key, values, noun, notes, ordered=ordered))
+        if blanks := int(values[key.codes == 0].sum()):
+            notes.append(_blanks_note(blanks, noun, ordered=ordered))
+            values[key.codes == 0] = 0
+    labels, *by = merged
+    groups = tuple(by[0].levels[1:]) if by else ()
+    _refuse_oversize(len(labels.levels) - 1, len(groups))
+    table = np.zeros((1 + len(groups), len(labels.levels)), dtype=np.int64)
+    np.add.at(table.reshape(-1), labels.codes + (by[0].codes * table.shape[1] if by else 0), values)
+    return Counts(
+        labels=tuple(labels.levels[1:]),
+        values=tuple(table[:, 1:].sum(axis=0).tolist()),
+        ordered=ordered,
+        notes=tuple(notes),
+        groups=groups,
+        rows=tuple(map(tuple, table[1:, 1:].tolist())),
+        groups_ordered=ordered or not groups,
+    )
 
-    line: int
-    label: str
-    text: str
 
-    def refusal(self, fault: str) -> InputError:
-        """Say where the count is, and what is wrong with it."""
-        return InputError(f"Line {self.line}: the count {self.text!r} for {self.label!r} {fault}")
+def _refuse_oversize(categories: int, groups: int) -> None:
+    if categories * max(groups, 1) > MAX_CATEGORIES:
+        cells = f" in each of {groups:,} groups" if groups else ""
+        raise InputError(
+            f"{categories:,} categories{cells} is past the limit of {MAX_CATEGORIES:,} in all. "
+            "Merge the rare ones."
+        )
+
+
+def _blanks_note(blanks: int, noun: str, *, ordered: bool) -> str:
+    if ordered:
+        blank = "label" if noun == "answer" else noun
+        return f"A count of {blanks:,} with a blank {blank} was left out."
+    answers, were = ("answer", "was") if blanks == 1 else ("answers", "were")
+    which = f"blank {answers}" if noun == "answer" else f"{answers} with a blank group"
+    return f"{blanks:,} {which} {were} left out."
+
+
+def _merge_spellings(
+    key: Factor, values: Ints, noun: str, notes: list[str], *, ordered: bool
+) -> Factor:
+    """Give each level its commonest spelling, and note that. Sort levels that have no order."""
+    sums = dict(zip(key.levels, key.sums(values).tolist(), strict=True))
+    spellings = defaultdict(list)
+    for level in key.levels[1:]:
+        spellings[label_key(level)].append(level)
+    names = {"": ""}
+    for alike in spellings.values():
+        alike.sort(key=lambda level: (-sums[level], level))
+        names |= dict.fromkeys(alike, alike[0])
+        if len(alike) > 1:
+            notes.append(f"The {noun}s {listing(alike)} were counted together as {alike[0]!r}.")
+    levels = [alike[0] for alike in spellings.values()]
+    if not ordered:
+        levels.sort(key=lambda level: (number(level) or 0, level.casefold(), level))
+    codes = {level: code for code, level in enumerate(["", *levels])}
+    return Factor(list(codes), np.array([codes[names[level]] for level in key.levels])[key.codes])
 
 
 def label_key(label: str) -> str:
@@ -70,55 +126,9 @@ def label_key(label: str) -> str:
     return key if _LETTER_CODE.fullmatch(key.casefold()) else key.casefold()
 
 
-def merge_spellings(tally: Iterable[tuple[str, int]]) -> tuple[dict[str, int], list[str]]:
-    """Add up each answer's spellings under the commonest, and say which were merged."""
-    groups: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
-    for answer, times in tally:
-        groups[label_key(answer)][answer] += times
-    counts, notes = {}, []
-    for group in groups.values():
-        label, *others = sorted(group, key=lambda answer: (-group[answer], answer))
-        counts[label] = sum(group.values())
-        if others:
-            notes.append(
-                f"The answers {listing([label, *others])} were counted together as {label!r}."
-            )
-    return counts, notes
-
-
 def number(cell: str) -> Decimal | None:
     """Read a number however it is punctuated, or return None for any other text."""
     text = cell.replace("\u2212", "-").removesuffix("%").rstrip()
     if grouped := _THOUSANDS.fullmatch(text):
         text = text.replace(grouped[1], "")
     return Decimal(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
-
-
-def whole_counts(entries: Sequence[Entry], *, comma_separated: bool) -> list[int]:
-    """Read each entry's count, and refuse any that is not plainly a whole number of answers."""
-    values = [_checked_number(entry, comma_separated) for entry in entries]
-    total = sum(values)
-    # Twice the whole is a column of proportions with its total row.
-    proportions = any(abs(float(total) - whole) <= whole / 50 for whole in (1, 2, 100, 200))
-    for entry, value in zip(entries, values, strict=True):
-        if entry.text.endswith("%") or (value % 1 and proportions):
-            raise entry.refusal("is a proportion. Give counts: the number of answers of each kind.")
-        if value % 1:
-            raise entry.refusal("is not a whole number. Give unweighted counts.")
-    return [int(value) for value in values]
-
-
-def _checked_number(entry: Entry, comma_separated: bool) -> Decimal:
-    value = number(entry.text)
-    if value is None:
-        fault = "is missing" if entry.text.casefold() in MISSING else "is not a number"
-        raise entry.refusal(f"{fault}. Give a whole number, or 0 for no answers.")
-    if value < 0:
-        raise entry.refusal("is negative. Give a whole number from 0 up.")
-    if value > MAX_TOTAL:
-        raise entry.refusal(f"is past the limit of {MAX_TOTAL:g}.")
-    # Where commas separate the cells, a comma within a number is no decimal mark.
-    marks = "." if comma_separated else ".,"
-    if re.fullmatch(rf"[1-9]\d{{0,2}}[{marks}]\d{{3}}", entry.text):
-        raise entry.refusal(f"could be a decimal or {value}. Write whole numbers in digits only.")
-    return value

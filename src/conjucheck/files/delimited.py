@@ -10,11 +10,14 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from conjucheck.core.errors import InputError
+from conjucheck.files.factor import Factor, Ints
 from conjucheck.files.text import Text
 
 if TYPE_CHECKING:
-    from pandas import DataFrame
+    from pandas import DataFrame, Series
 
 # Stands for any run of spaces and tabs.
 SPACES = " "
@@ -25,6 +28,9 @@ ROW_NAME = re.compile(r"|#|id|index|row|unnamed: 0|.*[ _.]id", re.I)
 # Parsed at a time, so that unwanted columns take little memory. Of 0.5, 1 and 4 million cells,
 # this was the quickest on long tables. On wide ones, fewer rows than this cost much time.
 _CHUNK_CELLS, _CHUNK_ROWS = 1_000_000, 500
+# Up to this size, splitting every row as the first ones are split is quicker than importing pandas.
+# It is the longest cell that the csv module takes, so that no short text is refused for that.
+_SHORT_TEXT = 131_072
 
 
 class Row(NamedTuple):
@@ -103,6 +109,14 @@ def headings(header: Row, body: Sequence[Row]) -> list[str]:
     return [header.cell(position) for position in range(max(named, min(header.width, filled)))]
 
 
+class Cells(NamedTuple):
+    """Some columns as written, with each row's line and the first cell of the last row."""
+
+    lines: Ints
+    columns: list[Factor]
+    last_name: str
+
+
 @dataclass(frozen=True)
 class Body:
     """The rows of a table below its header."""
@@ -114,6 +128,25 @@ class Body:
     decimal: str = "."
     has_comments: bool = False
 
+    def cells(self, positions: Sequence[int]) -> Cells:
+        """Return some columns as tidied text, without the empty rows."""
+        if self.text.size() > _SHORT_TEXT:
+            frame = self.load([0, *positions], positions)
+            columns = [_factor(frame[at]) for at in positions]
+            name = frame[0].iloc[-1]
+            return Cells(frame.index.to_numpy(), columns, tidy(name) if type(name) is str else "")
+        # A quote that never closes swallows the line that is added here.
+        *rows, end = split_lines([*self.text.lines(), "end"], self.separator)
+        if end.line < end.last_line:
+            raise _open_quote(end.line)
+        rows = [row for row in rows if row.line >= self.first_line]
+        for row in rows:
+            if len(row.cells) > self.width:
+                raise self._spill(row.line, len(row.cells))
+        self._refuse_short_ending()
+        columns = [Factor.of(row.cell(at) for row in rows) for at in positions]
+        return Cells(np.array([row.line for row in rows]), columns, rows[-1].cell(0))
+
     def load(self, positions: Sequence[int], as_written: Sequence[int] = ()) -> "DataFrame":
         """Return some columns, indexed by line, with NaN for a blank cell and no empty row.
 
@@ -121,24 +154,18 @@ class Body:
         """
         import pandas as pd
 
-        positions = list(dict.fromkeys(positions))
         try:
-            # Categories are quicker than strings, but pandas makes 1 of 01 if all are numbers.
-            parts = []
-            for part in self._chunks(positions, dict.fromkeys(as_written, "category")):
-                if any(part[at].cat.categories.inferred_type != "string" for at in as_written):
-                    parts = list(self._chunks(positions, dict.fromkeys(as_written, "str")))
-                    break
-                parts.append(part)
+            frame = pd.concat(self._parts(list(dict.fromkeys(positions)), as_written))
         except pd.errors.ParserError as error:
             if found := re.search(r"in line (\d+), saw (\d+)", str(error)):
                 raise self._spill(self.first_line + int(found[1]) - 2, int(found[2])) from error
             if found := re.search(r"inside string starting at row (\d+)", str(error)):
-                raise InputError(
-                    f"Line {self.first_line + int(found[1]) - 1} opens a quote that never closes. "
-                    "The file may be cut off."
-                ) from error
+                raise _open_quote(self.first_line + int(found[1]) - 1) from error
             raise csv.Error(str(error).strip()) from error
+        self._refuse_short_ending()
+        return frame
+
+    def _refuse_short_ending(self) -> None:
         last = self.text.ending.rpartition("\n")[2]
         # An odd number of quotes marks the end of a cell that spans lines, not a whole row.
         if last.count('"') % 2 == 0 and not (self.has_comments and COMMENT.match(last)):
@@ -147,7 +174,18 @@ class Body:
                     raise InputError(
                         f"The file is cut off: its last row has {row.width} of {self.width} cells."
                     )
-        return pd.concat(parts)
+
+    def _parts(self, positions: list[int], as_written: Sequence[int]) -> list["DataFrame"]:
+        """Read categories, which are quickest, unless pandas takes them for numbers: 1 for 01."""
+        first = next(split_lines(self.text.head[self.first_line - 1 :], self.separator), None)
+        words = [at for at in as_written if first and any(map(str.isalpha, first.cell(at)))]
+        plain = dict.fromkeys(as_written, "object")
+        parts = []
+        for part in self._chunks(positions, plain | dict.fromkeys(words, "category")):
+            if any(part[at].cat.categories.inferred_type != "string" for at in words):
+                return list(self._chunks(positions, plain))
+            parts.append(part)
+        return parts
 
     def _chunks(self, positions: list[int], dtype: dict[int, str]) -> Iterator["DataFrame"]:
         import pandas as pd
@@ -194,6 +232,16 @@ class Body:
             f"Line {line} has {cells} cells, but the table has {self.width} columns. "
             "Put quotes around any value that holds the separator."
         )
+
+
+def _factor(cells: "Series") -> Factor:
+    codes, levels = cells.factorize()
+    written = Factor(["", *levels.tolist()], codes + 1)
+    return written.renamed(map(tidy, written.levels))
+
+
+def _open_quote(line: int) -> InputError:
+    return InputError(f"Line {line} opens a quote that never closes. The file may be cut off.")
 
 
 class _Stream(io.TextIOBase):

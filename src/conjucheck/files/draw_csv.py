@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 
@@ -33,7 +32,7 @@ def csv_source(text: Text) -> Source:
         # The size alone can show that there are too many values, which saves parsing them.
         longest = max(len(line.encode(text.encoding or "utf-8")) for line in text.head)
         columns = sum(not bookkeeping.is_bookkeeping(names[at]) for at in positions)
-        if (values := Path(text.source).stat().st_size // longest * columns) > MAX_VALUES:
+        if (values := text.size() // longest * columns) > MAX_VALUES:
             raise InputError(
                 f"About {values:,} values is past the limit of {MAX_VALUES:,}. Thin the draws."
             )

@@ -103,18 +103,17 @@ def _is_header(first: Row, rest: Sequence[Row], skipped: set[int] | None) -> boo
         return not any(cell and cell.casefold() in MISSING for cell in first.cells[1:])
     if len(rest) == 1 and len(first.cells) > 2:
         return True  # numbers as labels, above a row of counts
-    *others, last = first.cells
     # Counts are often headed by their year, and pandas heads them 0.
-    if skipped == set() or not (others and rest and number(last) in (0, *range(1900, 2100))):
+    doubtful = [cell for cell in first.cells if number(cell) in range(1900, 2100)]
+    doubtful += [cell for cell in first.cells[-1:] if number(cell) == 0]
+    if skipped == set() or not (doubtful and rest and first.cells[1:]):
         return False
-    labels = [row.cell(len(others) - 1) for row in rest]
-    if not others[-1] or (
-        number(last) == 0 and labels == sorted(labels) and others[-1] > labels[0]
-    ):
-        return True  # no category is blank, or out of pandas' order
+    if not first.cells[-2]:
+        return True  # no category is blank
     raise InputError(
-        f"Line {first.line} could be a header, or a count of {last} for {others[-1]!r}. If it is a "
-        f"header, add --count-column {last}. If not, use --skip-rows 0, or put a header above it."
+        f"Line {first.line} could be a header, or a category with a count of {doubtful[-1]}. If it "
+        f"is a header, add --count-column {doubtful[-1]}. If not, use --skip-rows 0, or put a "
+        "header above it."
     )
 
 

@@ -50,6 +50,10 @@ class Text:
                 break
         return lines
 
+    def size(self) -> int:
+        """Return the bytes of a file, or the characters of a string."""
+        return len(self.source) if isinstance(self.source, str) else self.source.stat().st_size
+
     def lines(self) -> Iterator[str]:
         """Yield each line."""
         return (line for block in self.blocks() for line in io.StringIO(block))
