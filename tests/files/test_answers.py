@@ -100,6 +100,17 @@ def test_codes_stay_as_written_where_a_word_comes_late_in_a_long_file(write):
     assert (counts.labels, counts.values) == (("none", "01", "1"), (1, 700_000, 700_000))
 
 
+def test_codes_stay_as_written_where_a_word_comes_only_early_in_a_long_file(write):
+    text = "code,town\nnone,a\n" + "01,a\n1,a\n" * 250_000
+    counts = read_counts(write(text), "code")
+    assert (counts.labels, counts.values) == (("none", "01", "1"), (1, 250_000, 250_000))
+
+
+def test_groups_that_come_late_in_a_long_file(write):
+    text = "drink,site\n" + "tea,south\n" * 400_000 + "milk,north\n" * 2
+    assert read_counts(write(text), "drink", by="site").rows == ((2, 0), (0, 400_000))
+
+
 def test_a_weight_column_and_a_recurring_heading_are_noted(write):
     text = "id,drink,weight\n1,tea,0.5\n2,tea,1.5\nid,drink,weight\n3,coffee,1\n"
     assert read_counts(write(text), "drink").notes == (

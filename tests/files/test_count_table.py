@@ -72,7 +72,7 @@ def test_ordinary_forms_give_the_same_counts(write, text):
         (",2020\nx,3\ny,4\n", {"x": 3, "y": 4}),
         ("a,1\nb,2\nc,3\n", {"a": 1, "b": 2, "c": 3}),
         ("kids,homes\n0,30\n1,50\n2+,4\n", {"0": 30, "1": 50, "2+": 4}),
-        ("30,0\n50,1\n4,More\n", {"0": 30, "1": 50, "More": 4}),
+        ("30,1\n50,2\n4,More\n", {"1": 30, "2": 50, "More": 4}),
         ("Y,N\n10,20\n", {"Y": 10, "N": 20}),
         ("yes,10\nno,20\n", {"yes": 10, "no": 20}),
         ("answer,count\nyes,10\n", {"yes": 10}),

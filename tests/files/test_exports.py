@@ -205,6 +205,7 @@ def test_a_refusal_names_options_that_settle_it(exact, content, options, reading
         ("guest,stars\n1,5\n2,3\n3,5\n", "--column", "--column stars", {"3": 1, "5": 2}),
         ("face,rolls\n1,10\n2,12\n", "--count-column", "--count-column rolls", {"1": 10, "2": 12}),
         ("a,2019,2020\nx,1,2\ny,3,4\n", "--count-column", "--count-column 2020", {"x": 2, "y": 4}),
+        ("code,name,n\nT,tea,3\nM,milk,4\n", "--column", "--column name", {"tea": 3, "milk": 4}),
         ("X,kids,Freq\n1,0,30\n2,1,50\n", "--column", "--column kids", {"0": 30, "1": 50}),
         ("Tea, or not\na,b\nx,3\ny,4\n", "'b' for 'a'", "--skip-rows 1", {"x": 3, "y": 4}),
         ("a,n\nx,3\ny,4\nSource: us\n", "Line 4", "--skip-rows 4-4", {"x": 3, "y": 4}),

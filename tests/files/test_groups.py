@@ -96,6 +96,11 @@ def test_rows_that_belong_to_no_group(write, ending, note):
     assert counts.notes[1:] == (note,)
 
 
+def test_a_level_that_holds_half_by_chance_is_no_margin(write):
+    counts = by_site(write("drink,site,remark,n\ntea,All,,5\nmilk,a,hot,3\nmilk,b,cold,2\n"))
+    assert (counts.groups, counts.rows) == (("All", "a", "b"), ((5, 0), (0, 3), (0, 2)))
+
+
 def test_numbered_groups_are_in_order_of_number(write):
     counts = by_site(write("drink,site\ntea,10.0\ntea,2.0\nmilk,\nmilk,2.0\n"))
     assert (counts.groups, counts.rows) == (("2", "10"), ((1, 1), (0, 1)))

@@ -70,15 +70,13 @@ class Columns:
     def labels_beside(self, count: int) -> int:
         """Find the labels. Words go before numbers, and those before row numbers."""
         for kind in (self.words, self.numbers, self._row_numbers if len(self.names) == 2 else []):
-            found = [at for at in kind if at != count and not self._is_constant(at)]
-            if len(found) > 1 and kind is self.numbers:
+            found = [at for at in kind if at != count]
+            if len(found) > 1:
                 names = listing(self.names[at] for at in found)
                 raise InputError(f"Any of {names} could hold the labels. Name one with --column.")
             if found:
                 return found[0]
-        if not self.words:
-            raise InputError(f"There is no column of labels beside the counts. {COLUMN_HINT}")
-        return self.words[0]
+        raise InputError(f"There is no column of labels beside the counts. {COLUMN_HINT}")
 
     def _headed_counts(self, label: int | None) -> int | None:
         headed = [at for at, name in enumerate(self.names) if COUNT_NAME.fullmatch(name)]
@@ -110,9 +108,6 @@ class Columns:
         if self._table.has_header and (self.names[position] or position == 0):
             return bool(ROW_NAME.fullmatch(self.names[position]))
         return filled > 2 and is_row_numbering(list(filter(None, self._table.cells(position))))
-
-    def _is_constant(self, position: int) -> bool:
-        return len(set(self._table.cells(position))) == 1 < len(self._table.head)
 
     def _proportions(self, position: int) -> InputError:
         return InputError(

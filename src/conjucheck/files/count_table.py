@@ -107,7 +107,7 @@ def _without_totals(
     """Leave out the totals over each column, and add up the rest."""
     notes, columns = [], [*keys, *others]
     for at in range(len(columns)):
-        if (is_total := _total_rows(lines, columns[at], values)) is None:
+        if (is_total := _total_rows(lines, columns[at], columns[0], values)) is None:
             continue
         rows, total, line = is_total.sum(), values[is_total].sum(), lines[is_total][0]
         place = "on line" if rows == 1 else f"in {rows:,} rows from line"
@@ -117,21 +117,25 @@ def _without_totals(
     return added_up(columns[: len(keys)], values, notes, ordered=True)
 
 
-def _total_rows(lines: Ints, column: Factor, values: Ints) -> NDArray[np.bool_] | None:
+def _total_rows(
+    lines: Ints, column: Factor, labels: Factor, values: Ints
+) -> NDArray[np.bool_] | None:
     """Find the rows of the level that is the sum of the column's other levels."""
     sums = column.sums(values).tolist()
     total, has_several = sum(sums), len(column.levels[1:]) + (0 in column.codes) > 2
     for code, (level, value) in enumerate(zip(column.levels, sums, strict=True)):
         is_half = 2 * value == total
-        if TOTAL_NAME.fullmatch(level) or (
-            is_half and value and has_several and _MAYBE_TOTAL.fullmatch(level)
-        ):
+        if TOTAL_NAME.fullmatch(level):
             rows: NDArray[np.bool_] = column.codes == code
-            if not is_half:
-                raise InputError(
-                    f"Line {lines[rows][0]}: the count of {value:,} for {level!r} is not the sum "
-                    f"of the others, {total - value:,}. Correct it, or rename it if it is a "
-                    "category."
-                )
-            return rows
+            if is_half:
+                return rows
+            raise InputError(
+                f"Line {lines[rows][0]}: the count of {value:,} for {level!r} is not the sum of "
+                f"the others, {total - value:,}. Correct it, or rename it if it is a category."
+            )
+        if is_half and value and has_several and _MAYBE_TOTAL.fullmatch(level):
+            rows = column.codes == code
+            # A level may hold half of all by chance, but a margin holds half of each label.
+            if column is labels or (2 * labels.sums(values * rows) == labels.sums(values)).all():
+                return rows
     return None

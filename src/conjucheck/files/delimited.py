@@ -155,7 +155,7 @@ class Body:
         import pandas as pd
 
         try:
-            frame = pd.concat(self._parts(list(dict.fromkeys(positions)), as_written))
+            frame = self._frame(list(dict.fromkeys(positions)), as_written)
         except pd.errors.ParserError as error:
             if found := re.search(r"in line (\d+), saw (\d+)", str(error)):
                 raise self._spill(self.first_line + int(found[1]) - 2, int(found[2])) from error
@@ -175,17 +175,21 @@ class Body:
                         f"The file is cut off: its last row has {row.width} of {self.width} cells."
                     )
 
-    def _parts(self, positions: list[int], as_written: Sequence[int]) -> list["DataFrame"]:
-        """Read categories, which are quickest, unless pandas takes them for numbers: 1 for 01."""
-        first = next(split_lines(self.text.head[self.first_line - 1 :], self.separator), None)
-        words = [at for at in as_written if first and any(map(str.isalpha, first.cell(at)))]
-        plain = dict.fromkeys(as_written, "object")
-        parts = []
+    def _frame(self, positions: list[int], as_written: Sequence[int]) -> "DataFrame":
+        """Read words as categories, which is quickest. Among numbers, that would make 1 of 01."""
+        import pandas as pd
+
+        head = list(split_lines(self.text.head[self.first_line - 1 :], self.separator))
+        words = [at for at in as_written if _are_categories([row.cell(at) for row in head])]
+        plain, parts = dict.fromkeys(as_written, "object"), []
         for part in self._chunks(positions, plain | dict.fromkeys(words, "category")):
             if any(part[at].cat.categories.inferred_type != "string" for at in words):
-                return list(self._chunks(positions, plain))
+                return pd.concat(self._chunks(positions, plain))
             parts.append(part)
-        return parts
+        frame = pd.concat(part.drop(columns=words) for part in parts)
+        for at in words:
+            frame[at] = pd.api.types.union_categoricals([part[at] for part in parts])
+        return frame
 
     def _chunks(self, positions: list[int], dtype: dict[int, str]) -> Iterator["DataFrame"]:
         import pandas as pd
@@ -232,6 +236,11 @@ class Body:
             f"Line {line} has {cells} cells, but the table has {self.width} columns. "
             "Put quotes around any value that holds the separator."
         )
+
+
+def _are_categories(cells: Sequence[str]) -> bool:
+    """Tell words that recur from numbers, and from names that are each in one row."""
+    return len(set(cells)) < len(cells) and any(map(str.isalpha, "".join(cells)))
 
 
 def _factor(cells: "Series") -> Factor:
