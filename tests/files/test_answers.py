@@ -5,6 +5,8 @@ import pytest
 
 from conjucheck.files import Counts, read_counts
 
+pytestmark = pytest.mark.usefixtures("either_size")
+
 SURVEY = Counts(
     ("Android", "iPhone", "Other", "Windows"),
     (230, 180, 41, 62),
@@ -96,6 +98,17 @@ def test_codes_stay_as_written_where_a_word_comes_late_in_a_long_file(write):
     text = "code,town\n" + "01,a\n1,a\n" * 700_000 + "none,a\n"
     counts = read_counts(write(text), "code")
     assert (counts.labels, counts.values) == (("none", "01", "1"), (1, 700_000, 700_000))
+
+
+def test_codes_stay_as_written_where_a_word_comes_only_early_in_a_long_file(write):
+    text = "code,town\nnone,a\n" + "01,a\n1,a\n" * 250_000
+    counts = read_counts(write(text), "code")
+    assert (counts.labels, counts.values) == (("none", "01", "1"), (1, 250_000, 250_000))
+
+
+def test_groups_that_come_late_in_a_long_file(write):
+    text = "drink,site\n" + "tea,south\n" * 400_000 + "milk,north\n" * 2
+    assert read_counts(write(text), "drink", by="site").rows == ((2, 0), (0, 400_000))
 
 
 def test_a_weight_column_and_a_recurring_heading_are_noted(write):

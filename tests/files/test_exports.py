@@ -12,6 +12,8 @@ import pytest
 
 from conjucheck import cli
 
+pytestmark = pytest.mark.usefixtures("either_size")
+
 DRINKS = {"tea": 50, "coffee": 100}
 BY_SITE = "tea,north,30\ncoffee,north,10\ntea,south,20\ncoffee,south,90\n"
 
@@ -130,6 +132,22 @@ def test_further_rows_of_headings_are_no_answers(exact, tmp_path, rows, as_workb
             },
         ),
         (
+            "2020,phone\n3,x\n4,y\n",
+            "",
+            {
+                "--count-column 2020": {"x": 3, "y": 4},
+                "--skip-rows 0": {"phone": 2020, "x": 3, "y": 4},
+            },
+        ),
+        (
+            "yes,0\nno,20\nunsure,5\n",
+            "",
+            {
+                "--count-column 0": {"no": 20, "unsure": 5},
+                "--skip-rows 0": {"yes": 0, "no": 20, "unsure": 5},
+            },
+        ),
+        (
             f"drink,site,people\n{BY_SITE}",
             "--column drink",
             {"--count-column 'people'": DRINKS, "--count-column none": {"tea": 2, "coffee": 2}},
@@ -187,6 +205,7 @@ def test_a_refusal_names_options_that_settle_it(exact, content, options, reading
         ("guest,stars\n1,5\n2,3\n3,5\n", "--column", "--column stars", {"3": 1, "5": 2}),
         ("face,rolls\n1,10\n2,12\n", "--count-column", "--count-column rolls", {"1": 10, "2": 12}),
         ("a,2019,2020\nx,1,2\ny,3,4\n", "--count-column", "--count-column 2020", {"x": 2, "y": 4}),
+        ("code,name,n\nT,tea,3\nM,milk,4\n", "--column", "--column name", {"tea": 3, "milk": 4}),
         ("X,kids,Freq\n1,0,30\n2,1,50\n", "--column", "--column kids", {"0": 30, "1": 50}),
         ("Tea, or not\na,b\nx,3\ny,4\n", "'b' for 'a'", "--skip-rows 1", {"x": 3, "y": 4}),
         ("a,n\nx,3\ny,4\nSource: us\n", "Line 4", "--skip-rows 4-4", {"x": 3, "y": 4}),
