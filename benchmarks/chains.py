@@ -120,8 +120,19 @@ def two_modes(rng, shape, stay, weight):
     while True:
         lower = rng.random((shape[0], -(-shape[1] // stay), shape[2])) < weight
         if 0 < lower.mean() < 1:
-            break
-    lower, uniform = np.repeat(lower, stay, axis=1)[:, : shape[1]], rng.random(shape)
+            return _within_modes(rng, np.repeat(lower, stay, axis=1)[:, : shape[1]], weight)
+
+
+def switching_modes(rng, shape, stay, weight):
+    """As `two_modes`, but the mode is redrawn at random times, so some visits are brief."""
+    while True:
+        lower = special.ndtr(sticky(rng, shape, 2 * stay - 1)) < weight
+        if 0 < lower.mean() < 1:
+            return _within_modes(rng, lower, weight)
+
+
+def _within_modes(rng, lower, weight):
+    uniform = rng.random(lower.shape)
     return special.ndtri(np.where(lower, uniform * weight, 1 - uniform * (1 - weight)))
 
 

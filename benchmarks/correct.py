@@ -126,10 +126,10 @@ def _two_normals(scores, weight):
     return special.ndtri(within) + np.where(lower, -6, 6)
 
 
-def _modes(weight, stay):
+def _modes(weight, stay, process=chains.two_modes):
     modes = [stats.Normal(mu=-6), stats.Normal(mu=6)]
     return Scalar(
-        partial(chains.two_modes, stay=stay, weight=weight),
+        partial(process, stay=stay, weight=weight),
         stats.Mixture(modes, weights=[weight, 1 - weight]),
         partial(_two_normals, weight=weight),
     )
@@ -195,6 +195,7 @@ KINDS = {
     ),
     "two modes, redrawn every 300 draws": _modes(0.3, 300),
     "two modes, redrawn every 30 draws": _modes(0.1, 30),
+    "two modes, redrawn at random times": _modes(0.15, 300, chains.switching_modes),
     "persistent momentum, 32 chains of 50": Imitation(
         chains.persistent_momentum, cc.named_problem("binomial"), (32, 50)
     ),
@@ -204,7 +205,9 @@ KINDS = {
         cc.GammaPoisson([0, 3, 200], 2, shape=0.5, rate=1), 3, _rates
     ),
     "two discrete variables": OtherFamily({"k": stats.poisson([2, 2])}, 2, _counts),
-    "a bivariate t": OtherFamily({"x": stats.multivariate_t([0, 0], _ROOT @ _ROOT.T, 4)}, 3, _student),
+    "a bivariate t": OtherFamily(
+        {"x": stats.multivariate_t([0, 0], _ROOT @ _ROOT.T, 4)}, 3, _student
+    ),
     "real nutpie, phone survey": RealRun(PHONES),
     "real nutpie, 12,3,0,0": RealRun(SPARSE),
 }

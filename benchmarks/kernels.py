@@ -48,7 +48,9 @@ def _trial(case, rng):
     limit = cc.Dirichlet(problem.posterior.alpha + added)
     kernel, seed = metropolis(limit.alpha, step, moved), int(rng.integers(2**31))
     try:
-        result = assert_invariant(kernel, problem, unconstrained=True, batched=True, steps=steps, seed=seed)
+        result = assert_invariant(
+            kernel, problem, unconstrained=True, batched=True, steps=steps, seed=seed
+        )
     except AssertionError:
         return False, False
     exact, bounds = problem.posterior, result.judgement.rules_out

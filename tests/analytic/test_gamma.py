@@ -25,7 +25,9 @@ def test_quantiles_and_densities_agree_with_mpmath(shape):
         (x,) = law.quantile(level)
         assert float(cdf(shape, 3 * x)) == pytest.approx(level, rel=1e-9)
         with mpmath.workdps(40):
-            density = shape * mpmath.log(3 * mpmath.mpf(x)) - 3 * mpmath.mpf(x) - mpmath.loggamma(shape)
+            density = (
+                shape * mpmath.log(3 * mpmath.mpf(x)) - 3 * mpmath.mpf(x) - mpmath.loggamma(shape)
+            )
         assert law.log_density(x)[0] == pytest.approx(float(density) - np.log(x), abs=1e-8)
 
 
@@ -49,8 +51,11 @@ def test_far_tails_at_a_huge_shape_follow_wilson_and_hilferty():
 def test_the_evidence_is_a_product_of_negative_binomials(counts):
     with mpmath.workdps(50):
         terms = [
-            mpmath.loggamma(y + 2.5) - mpmath.loggamma(2.5) - mpmath.loggamma(y + 1)
-            + 2.5 * mpmath.log(mpmath.mpf(3) / (3 + t)) + y * mpmath.log(mpmath.mpf(t) / (3 + t))
+            mpmath.loggamma(y + 2.5)
+            - mpmath.loggamma(2.5)
+            - mpmath.loggamma(y + 1)
+            + 2.5 * mpmath.log(mpmath.mpf(3) / (3 + t))
+            + y * mpmath.log(mpmath.mpf(t) / (3 + t))
             for y, t in zip(counts, [10**11, 44], strict=True)
         ]
         expected = float(sum(terms))

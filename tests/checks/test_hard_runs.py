@@ -43,6 +43,7 @@ def test_a_hole_between_the_draws_is_found(rng):
         "Metropolis on 0,20, 4 decimals",
         "resampled, weight ESS 850, 3 decimals",
         "two modes, redrawn every 300 draws",
+        "two modes, redrawn at random times",
         "persistent momentum, 32 chains of 50",
         "2 decimals, the last share by subtraction",
     ],

@@ -117,7 +117,10 @@ def test_the_assertions_take_a_mapping():
 
     def sampler(problem, *, draws, chains, seed, sd=2):
         rng = np.random.default_rng(seed)
-        return {"mu": rng.normal([0, 5], sd, (chains, draws, 2)), "sigma": rng.gamma(3, 1, (chains, draws))}
+        return {
+            "mu": rng.normal([0, 5], sd, (chains, draws, 2)),
+            "sigma": rng.gamma(3, 1, (chains, draws)),
+        }
 
     def kernel(point, rng, sd=2):
         return {"mu": rng.normal([0, 5], sd), "sigma": rng.gamma(3)}

@@ -56,7 +56,9 @@ def test_the_unconstrained_view_traces_under_jax(problem, rng):
         gradients = jax.jit(jax.vmap(jax.grad(problem.log_density)))(points)
         named = jax.jit(problem.constrain)(points)
     np.testing.assert_allclose(gradients, problem.gradient(points), rtol=1e-9)
-    np.testing.assert_allclose(problem.unconstrain({k: np.array(v) for k, v in named.items()}), points)
+    np.testing.assert_allclose(
+        problem.unconstrain({k: np.array(v) for k, v in named.items()}), points
+    )
 
 
 @each(WITH_MODELS)
@@ -87,7 +89,9 @@ def test_problem_files_saved_runs_pages_and_baselines(problem, tmp_path, monkeyp
         "suite --baseline baseline.json --jobs 1 --seed 2",
     ):
         assert cli.run(command.split()) == 0, capsys.readouterr()
-    made, read, exact = (json.loads((tmp_path / f"{n}.json").read_text()) for n in ("made", "read", "exact"))
+    made, read, exact = (
+        json.loads((tmp_path / f"{n}.json").read_text()) for n in ("made", "read", "exact")
+    )
     assert (read["rows"], read["problem"]) == (made["rows"], problem.to_dict())
     assert len(exact["variables"]) == len(problem.posterior.labels)
     with xr.open_datatree("run.nc") as tree:
@@ -97,7 +101,11 @@ def test_problem_files_saved_runs_pages_and_baselines(problem, tmp_path, monkeyp
 def test_the_exact_document_lists_entries_in_c_order():
     document = cc.exact(EACH["two-polls"]).to_dict()
     entry = document["variables"][3]
-    assert (entry["variable"], entry["index"], "categories" in document) == ("theta", ["after", "Bush"], False)
+    assert (entry["variable"], entry["index"], "categories" in document) == (
+        "theta",
+        ["after", "Bush"],
+        False,
+    )
     assert entry["mean"] == pytest.approx(289 / 642)
 
 
@@ -129,8 +137,14 @@ def test_a_matrix_and_a_scalar_from_a_file(form, rng, tmp_path):
     [
         ({"family": "os.system"}, "not known"),
         ({"family": "GammaPoisson", "labels": ["a"]}, "damaged"),
-        ({"family": "DirichletMultinomial", "labels": ["a", "b"], "counts": [1, -2], "prior": 1}, "-2"),
-        ({"family": "Distributions", "variables": [{"variable": "x", "name": "describe"}]}, "cannot be stored"),
+        (
+            {"family": "DirichletMultinomial", "labels": ["a", "b"], "counts": [1, -2], "prior": 1},
+            "-2",
+        ),
+        (
+            {"family": "Distributions", "variables": [{"variable": "x", "name": "describe"}]},
+            "cannot be stored",
+        ),
         ({"family": "GammaPoisson", "schema": 2}, "Upgrade"),
         ({"runs": []}, "not a problem file"),
     ],

@@ -45,7 +45,10 @@ def test_bad_input_is_refused_with_the_value(changes, words):
 )
 def test_each_fault_is_recognised(shape, rate, causes, rng):
     result = cc.check(rng.gamma(shape, 1 / np.array(rate), (4, 1000, 2)), SITES)
-    assert (result.verdict, [cause.name for cause in result.causes]) == ("fail" if causes else "pass", causes)
+    assert (result.verdict, [cause.name for cause in result.causes]) == (
+        "fail" if causes else "pass",
+        causes,
+    )
 
 
 @pytest.mark.parametrize("fault", [None, "prior-ignored", "data-ignored", "stray-chain"])

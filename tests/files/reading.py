@@ -11,5 +11,9 @@ def read_draws(paths, labels, var_name=None, **options):
     return files.read_draws(paths, shares(labels), var_name, **options)
 
 
+def read_theta(paths):
+    return read_scalars(paths, ["theta"])
+
+
 def read_scalars(paths, names, **options):
     return files.read_draws(paths, [Variable(name) for name in names], **options)

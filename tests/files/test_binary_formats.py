@@ -4,8 +4,8 @@ import pytest
 import xarray as xr
 
 import conjucheck as cc
-from conjucheck.core.draws import Draws
 from conjucheck import DirichletMultinomial
+from conjucheck.core.draws import Draws
 from conjucheck.files import save_run, saved_problem
 from tests.files.reading import read_draws, read_scalars
 
@@ -30,7 +30,7 @@ def arviz_file(tmp_path):
 
 def test_arviz_file(arviz_file, refusal):
     draws = read_draws([arviz_file], LABELS[::-1])
-    assert np.array_equal(draws.values, VALUES)
+    assert np.array_equal(draws.values, VALUES[..., ::-1])
     assert (draws.by_position, draws.divergences, draws.gradients) == ((), 2, None)
     assert np.array_equal(read_scalars([arviz_file], ["mu"]).values, VALUES[:, :, :1])
     assert "no variable 'p'" in refusal(read_draws, [arviz_file], LABELS, "p")

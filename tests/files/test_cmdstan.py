@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
 
-from tests.files.reading import read_draws, read_scalars
+from tests.files.reading import read_draws, read_scalars, read_theta
 
 LABELS = ("iPhone", "Android", "Windows", "Other")
-YES_NO = ("yes", "no")
 FOOTER = "# \n#  Elapsed Time: 0.1 seconds (Warm-up)\n"
 
 
@@ -52,24 +51,24 @@ def test_scalars(data):
     ],
 )
 def test_warmup_settings(write, rows, dropped, settings):
-    draws = read_draws([write(bernoulli(rows, num_samples=10, num_warmup=7, **settings))], YES_NO)
+    draws = read_theta([write(bernoulli(rows, num_samples=10, num_warmup=7, **settings))])
     assert draws.values.ravel().tolist() == [row / 100 for row in range(dropped, rows)]
     assert draws.divergences == (0 if dropped else 1)
 
 
 def test_rstan_counts_warmup_within_its_iterations(write):
     path = write(bernoulli(10, iter=10, warmup=4, save_warmup=1))
-    assert read_draws([path], YES_NO).values.ravel().tolist() == [row / 100 for row in range(4, 10)]
+    assert read_theta([path]).values.ravel().tolist() == [row / 100 for row in range(4, 10)]
 
 
 def test_a_long_dense_metric_is_passed_over(write):
     header = "lp__,divergent__,theta" + "\n# 0.5, 0.1" * 300
-    assert read_draws([write(bernoulli(5, header=header))], YES_NO).values.shape == (1, 5, 1)
+    assert read_theta([write(bernoulli(5, header=header))]).values.shape == (1, 5, 1)
 
 
 @pytest.mark.parametrize(("method", "first"), [("variational", 0.01), ("pathfinder", 0)])
 def test_approximations(write, method, first):
-    draws = read_draws([write(bernoulli(6, "", method=method, output_samples=5))], YES_NO)
+    draws = read_theta([write(bernoulli(6, "", method=method, output_samples=5))])
     assert draws.values[0, 0, 0] == first
     assert f"{method} approximation" in draws.notes[0]
 
@@ -90,7 +89,7 @@ def test_approximations(write, method, first):
     ids=lambda value: value[-20:],
 )
 def test_refusals_name_the_cause(write, refusal, text, cause):
-    assert cause in refusal(read_draws, [write(text)], YES_NO)
+    assert cause in refusal(read_theta, [write(text)])
 
 
 def test_generated_quantities_end_with_their_time_since_stan_2_39(write, refusal):
@@ -98,30 +97,28 @@ def test_generated_quantities_end_with_their_time_since_stan_2_39(write, refusal
         text = bernoulli(5, footer, method="generate_quantities", stan_version_minor=minor)
         return [write(text)]
 
-    whole = read_draws(
-        quantities("#  Elapsed Time: 1 seconds (Generated Quantities)\n", 39), YES_NO
-    )
+    whole = read_theta(quantities("#  Elapsed Time: 1 seconds (Generated Quantities)\n", 39))
     assert (whole.values.shape, whole.notes) == ((1, 5, 1), ())
-    assert "cut off" in refusal(read_draws, quantities("", 39), YES_NO)
-    assert "as many draws as the fit" in read_draws(quantities("", 38), YES_NO).notes[0]
+    assert "cut off" in refusal(read_theta, quantities("", 39))
+    assert "as many draws as the fit" in read_theta(quantities("", 38)).notes[0]
 
 
 def test_a_parameter_called_weight_is_no_weight(write):
     path = write(bernoulli(3, header="lp__,weight,theta"))
-    assert read_draws([path], YES_NO).values.ravel().tolist() == [0, 0.01, 0.02]
+    assert read_theta([path]).values.ravel().tolist() == [0, 0.01, 0.02]
 
 
 def test_a_few_columns_among_many(write, refusal):
     header = ",".join([*(f"log_lik.{k}" for k in range(1, 3001)), "theta"])
     rows = [f"{'-1.5,' * 3000}0.{k}5\n" for k in range(1, 4)]
     start = f"# stan_version_major = 2\n{header}\n{rows[0]}" + "# 0.5, 0.1\n" * 1200
-    draws = read_draws([write(start + "".join(rows[1:]) + FOOTER)], YES_NO)
+    draws = read_theta([write(start + "".join(rows[1:]) + FOOTER)])
     assert draws.values.ravel().tolist() == [0.15, 0.25, 0.35]
-    assert "Line 1204 has no value" in refusal(read_draws, [write(start + "-1.5,-1\n")], YES_NO)
-    assert "has 3002 cells" in refusal(read_draws, [write(start + "-1," + rows[1])], YES_NO)
+    assert "Line 1204 has no value" in refusal(read_theta, [write(start + "-1.5,-1\n")])
+    assert "has 3002 cells" in refusal(read_theta, [write(start + "-1," + rows[1])])
 
 
 @pytest.mark.parametrize("rows", [1, 2, 501])
 def test_a_wide_file_of_any_length(write, rows):
     text = "theta" + ",x" * 3000 + "\n" + ("0.5" + ",1" * 3000 + "\n") * rows
-    assert read_draws([write(text)], YES_NO).values.ravel().tolist() == [0.5] * rows
+    assert read_theta([write(text)]).values.ravel().tolist() == [0.5] * rows

@@ -7,8 +7,8 @@ import xarray as xr
 
 from conjucheck.cli.problem_options import ProblemOptions
 from conjucheck.core.errors import InputError
-from tests.files.reading import read_draws, read_scalars
 from conjucheck.files.selection import entries_of
+from tests.files.reading import read_draws, read_scalars
 
 LABELS = ("tea", "café", "milk")
 THETA = ["theta[1]", "theta[2]", "theta[3]"]
@@ -52,7 +52,7 @@ def test_long_form(saved, rearrange):
 
 def test_a_first_draw_without_a_fraction_is_no_header(write):
     path = write("chain,draw,theta\nchain#1,1,NaN\nchain#1,2,1\nchain#1,3,0.5\n")
-    np.testing.assert_array_equal(read_draws([path], ["a", "b"]).values.ravel(), [np.nan, 1, 0.5])
+    np.testing.assert_array_equal(read_scalars([path], ["theta"]).values.ravel(), [np.nan, 1, 0.5])
 
 
 @pytest.mark.parametrize(
@@ -124,7 +124,7 @@ def test_encoding_and_skipped_rows(write, refusal, encoding):
     assert f"--encoding {encoding}" in refusal(read_draws, paths, LABELS)
     draws = read_draws(paths, LABELS, encoding=encoding, skip_rows="1,3-14")
     assert np.array_equal(draws.values, VALUES[1:])
-    assert draws.labels == LABELS
+    assert draws.by_position == ()
 
 
 def test_options_for_text_are_refused_on_an_array(tmp_path):

@@ -26,7 +26,11 @@ def saved_by_numpy(**options):
 def test_files_from_r(data):
     chains = read_draws([data / "r-draws-df.csv"], LABELS)
     recipe = read_draws([data / "r-gamma-recipe.csv"], LABELS)
-    assert (chains.values.shape, chains.by_position, chains.divergences) == ((4, 250, 4), (LABELS,), None)
+    assert (chains.values.shape, chains.by_position, chains.divergences) == (
+        (4, 250, 4),
+        (LABELS,),
+        None,
+    )
     assert chains.values[0, 0, 3] == 0.0850131339803707
     assert np.array_equal(recipe.values, chains.values.reshape(1, 1000, 4))
     assert np.mean(recipe.values.argmax(axis=2) == 1) == 0.991
@@ -103,7 +107,7 @@ def test_a_header_in_a_comment_labels_the_columns(write):
 @pytest.mark.parametrize("cell", ["0.25", "0,25"])
 def test_one_column_serves_for_two_categories(write, name, yes, cell):
     draws = read_draws([write(f"{name}\n{cell}\n{cell}\n")], ["yes", "no"])
-    assert draws.aligned(["yes", "no"]).values.tolist() == [[[yes, 1 - yes]] * 2]
+    assert draws.values.tolist() == [[[yes, 1 - yes]] * 2]
 
 
 @pytest.mark.parametrize(
@@ -176,7 +180,7 @@ def test_scalars_come_in_the_order_asked_for(write, refusal):
         (table(["theta.1.1", "theta.2.1", "theta.1.2", "theta.2.2"]), "one vector"),
         (table(["theta1", "theta2", "theta3", "theta3"]), "repeat the index '3'"),
         (table(["iPhone", "Android", "Windows", "Nokia"]), "Use the same labels"),
-        (table(THETA[:3], ROWS[:, :3]), "the problem has 4 categories"),
+        (table(THETA[:3], ROWS[:, :3]), "of shape (chain, draw, 4)"),
         (table([*THETA, "chain"], np.c_[ROWS, np.arange(30) > 9]), "differ in length: 10, 20"),
         (table([*THETA, "draw"], np.c_[ROWS, np.arange(30) % 15]), "more than once"),
         (table(values=ROWS[:0]), "no draws"),

@@ -8,8 +8,8 @@ import pytest
 
 import conjucheck as cc
 from conjucheck.models.samplers import SAMPLERS
-from conjucheck.sampling.registry import SAMPLER_NAMES
 from conjucheck.sampling.pymc_runs import faults_to_run
+from conjucheck.sampling.registry import SAMPLER_NAMES
 
 
 def test_the_names_listed_without_pymc_are_the_samplers_there_are():

@@ -11,7 +11,7 @@ from conjucheck.checks.longrun import Averages, Function, Spectra
 from conjucheck.checks.mixing import Mixing, find_bottleneck, find_multiplicity
 from conjucheck.checks.pairs import most_related
 from conjucheck.checks.wording import RADIUS
-from conjucheck.core.arrays import Floats, Series
+from conjucheck.core.arrays import Floats, Series, blocks
 from conjucheck.core.posterior import Scores
 from conjucheck.core.records import Kind
 
@@ -21,9 +21,11 @@ _FAR_TAIL = 0.01
 _BRISK_TIME, _MOST_DISCOUNT = 2.5, 1.5
 # A shift of this many standard errors is no accident, so the other tests are taken about it.
 _PLAIN_SHIFT = 4
+# In standard errors. Even alone, so small an error has a corrected p-value above 1.
+_UNREMARKABLE = 2
 # The slowest motion is this quantile over the series; their maximum would be mostly noise.
 _SLOW_QUANTILE = 0.9
-# Single crossings are noisy, so a bottleneck counts only if it is this much slower than the rest.
+# Single crossings are noisy, so a bottleneck sets the pace only if it is this much slower.
 _BOTTLENECK_MARGIN = 2
 
 
@@ -86,6 +88,8 @@ def run_battery(values: Floats, scores: Scores, labels: tuple[str, ...], ci_prob
     narrow = find_bottleneck(every)
     if narrow and narrow.time > _BOTTLENECK_MARGIN * mixing.slowest:
         mixing = Mixing(narrow.time, multiplicity, narrow)
+    elif narrow and narrow.time > mixing.slowest / _BOTTLENECK_MARGIN > 1:
+        mixing = replace(mixing, bottleneck=narrow)
     shifts = mixing.estimate(location)
     # A shift must not be reported as a wrong spread, or two shifts as a dependence.
     centre = shifts.mean * (np.abs(shifts.mean) > _PLAIN_SHIFT * shifts.error(1))
@@ -115,7 +119,7 @@ def run_battery(values: Floats, scores: Scores, labels: tuple[str, ...], ci_prob
             for upper in (False, True)
         ),
         others=(
-            *_shape_tests(scores.marginal, labels, mixing),
+            *_shape_tests(scores.marginal, labels, excess.part(own), mixing),
             *_joint_tests(scores, joint, shifts.part(rest), excess.part(rest), mixing),
             *_dependence_tests(joint, scores, mixing),
         ),
@@ -156,18 +160,50 @@ def _allow_for_unseen_stays(errors: Floats, averages: Averages) -> Floats:
     return np.where(errors < 0, errors / np.sqrt(stickiness), errors)
 
 
+def _screened(
+    scores: Series,
+    function: Function,
+    expected: float,
+    variance: float,
+    usual: Averages,
+    run: Mixing,
+) -> Averages:
+    """Average a bounded function, taking it to mix no better than the `usual` one does.
+
+    A tail that is seldom visited says little about its own stickiness, and the squares say more.
+    The function's own spectrum can only widen the error bar, so it is left out where the average
+    is unremarkable even without it.
+    """
+    pieces = (function(scores[rows]) for rows in blocks(len(scores), scores[0].size))
+    mean = np.concatenate(
+        [piece.reshape(len(piece), -1).mean(axis=1, dtype=np.float32) for piece in pieces],
+        dtype=float,
+    )
+    time, dof, seen = np.maximum(usual.time, 1), usual.dof.copy(), np.full(len(mean), variance)
+    rows = np.flatnonzero(
+        np.abs(mean - expected) > _UNREMARKABLE * np.sqrt(time * variance / usual.size)
+    )
+    if len(rows):
+        own = run.averages(scores[rows], function)
+        varies = own.variance > 0
+        time[rows] = np.maximum(time[rows], own.time * varies)
+        dof[rows], seen[rows] = (
+            np.where(varies, np.minimum(own.dof, dof[rows]), dof[rows]),
+            own.variance,
+        )
+    return Averages(mean, seen, time, dof, usual.size)
+
+
 def _tail_tests(
     scores: Series, labels: tuple[str, ...], mass: float, upper: bool, spread: Averages, run: Mixing
 ) -> Tests:
     """Compare a tail's share of the draws with its exact mass, as a binomial of effective draws."""
     edge = np.float32(ndtri(mass))
-    seen = run.averages(scores, lambda z: z > -edge if upper else z < edge)
-    # A tail that is seldom visited says little about its own stickiness; the squares say more.
-    visited = seen.variance > 0
-    time = np.maximum(np.where(visited, seen.time, 1), np.maximum(spread.time, 1))
-    dof = np.where(visited, np.minimum(seen.dof, spread.dof), spread.dof)
-    averages = replace(seen, time=time, dof=dof)
-    effective = seen.size / time
+    variance = mass * (1 - mass)
+    seen = _screened(
+        scores, lambda z: z > -edge if upper else z < edge, mass, variance, spread, run
+    )
+    effective = seen.size / seen.time
     excess = seen.mean - mass
     share = mass + np.sign(excess) * np.maximum(np.abs(excess) - 0.5 / effective, 0)
     deviance = 2 * effective * (rel_entr(share, mass) + rel_entr(1 - share, 1 - mass))
@@ -175,16 +211,17 @@ def _tail_tests(
     errors = np.where(
         excess < 0,
         -np.sqrt(np.maximum(deviance, 0)),
-        (share - mass) / averages.error(mass * (1 - mass)),
+        (share - mass) / seen.error(variance),
     )
-    errors = _allow_for_unseen_stays(errors, averages)
+    errors = _allow_for_unseen_stays(errors, seen)
     side = f"above the exact {100 * (1 - mass):g}%" if upper else f"below the exact {100 * mass:g}%"
-    p_values = averages.p_value(errors) * 4 * len(labels) / SHARES[Kind.TAIL]
-    variance = mass * (1 - mass)
-    return Tests(Kind.TAIL, labels, averages, errors, p_values, variance, mass, f"{side} quantile")
+    p_values = seen.p_value(errors) * 4 * len(labels) / SHARES[Kind.TAIL]
+    return Tests(Kind.TAIL, labels, seen, errors, p_values, variance, mass, f"{side} quantile")
 
 
-def _shape_tests(scores: Series, labels: tuple[str, ...], mixing: Mixing) -> list[Tests]:
+def _shape_tests(
+    scores: Series, labels: tuple[str, ...], spread: Averages, mixing: Mixing
+) -> list[Tests]:
     """Test the characteristic function at 2: it is bounded, and sees skew, humps and holes."""
     cosine_mean, double_mean = np.exp(-2.0), np.exp(-8.0)
     functions: dict[str, tuple[Function, float]] = {
@@ -195,7 +232,14 @@ def _shape_tests(scores: Series, labels: tuple[str, ...], mixing: Mixing) -> lis
         ),
     }
     return [
-        _t_tests(Kind.SHAPE, labels, mixing.averages(scores, f), variance, 2 * len(labels), title)
+        _t_tests(
+            Kind.SHAPE,
+            labels,
+            _screened(scores, f, 0, variance, spread, mixing),
+            variance,
+            2 * len(labels),
+            title,
+        )
         for title, (f, variance) in functions.items()
     ]
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import stdtr
 
 from conjucheck.checks.longrun import Spectra
-from conjucheck.checks.rescaled import rescalings
+from conjucheck.checks.rescaled import Rescaled, rescalings
 from conjucheck.checks.verdict import Assessment, Workings, assess
 from conjucheck.core import faults
 from conjucheck.core.arrays import Floats, Series
@@ -28,8 +28,8 @@ _UNLIKE = 1e-4
 _WARM_UP_SHARES = (0.1, 0.25, 0.55)
 # Exact draws give a normal score this far out once in 25 million.
 _FAR_SCORE, _MOST_CORRUPT = 5.5, 10
-# A posterior whose means are this many sd from the draws' is spared the full test.
-_HOPELESS_SD = 1.0
+# A posterior with a mean this many standard errors from the draws' is spared the full test.
+_HOPELESS = 6
 # An error of this size in the log density, or this much mass out of reach, can show in a run.
 _VISIBLE_NOISE, _VISIBLE_MASS = 0.1, 0.005
 
@@ -78,13 +78,18 @@ def _best_fitting(
     values: Floats, failed: Assessment, suspects: Iterable[faults.Fault]
 ) -> tuple[Cause, ...]:
     misfits: list[tuple[float, Cause]] = []
+    assert failed.workings
     weights, means = None, values.mean(axis=(0, 1))
+    shifts = failed.workings.battery.location.averages
+    with np.errstate(over="ignore"):
+        spread, share = values.var(axis=(0, 1)), np.maximum(shifts.time, 1) / shifts.size
     for suspect in suspects:
         if suspect.posterior is None:
             continue
         law = suspect.posterior.marginals
-        if suspect.name != faults.SHIFTED.name and np.any(
-            np.abs(means - law.mean) > _HOPELESS_SD * np.sqrt(law.variance)
+        errors = np.sqrt(share * np.maximum(spread, law.variance))
+        if not isinstance(suspect.posterior, Rescaled) and np.any(
+            np.abs(means - law.mean) > _HOPELESS * errors
         ):
             continue
         trial = assess(values, suspect.posterior, _FITS)

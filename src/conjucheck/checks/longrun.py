@@ -150,8 +150,9 @@ def _ladder(draws: int) -> NDArray[np.int64]:
 def _analyse(series: Series | NDArray[np.bool_], multiplicity: Floats | None) -> tuple[Floats, ...]:
     _, chains, draws = series.shape
     widths = _ladder(draws)
-    mean = series.mean(axis=(1, 2), dtype=np.float64)
-    centred = series.astype(np.float32, copy=False) - mean.astype(np.float32)[:, None, None]
+    rows = series.reshape(len(series), -1).astype(np.float32, copy=False)
+    mean = rows.mean(axis=1).astype(np.float64)  # summed in pairs, so good to 1e-7
+    centred = (rows - mean.astype(np.float32)[:, None]).reshape(series.shape)
     squares = np.square(centred).reshape(len(series), -1)
     variance = squares.mean(axis=1).astype(np.float64)
     clustered = 0 * variance if multiplicity is None else squares @ multiplicity / multiplicity.size

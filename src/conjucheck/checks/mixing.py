@@ -40,7 +40,7 @@ class Mixing:
     multiplicity : ndarray or None
         How often each draw occurs, if draws recur out of sequence.
     bottleneck : Bottleneck or None
-        The bottleneck that set `slowest`, if one did.
+        The narrowest one, unless the run is far slower in other ways.
     """
 
     slowest: float

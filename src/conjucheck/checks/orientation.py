@@ -44,7 +44,7 @@ def _rows_follow_each_other(values: Floats) -> bool:
     """Compare lag-one correlations down the rows and along them, in ranks and in their sizes."""
     some = values[:, :, :_COMPARED_VARIABLES]
     flat = some.reshape(-1, some.shape[2])
-    ranks = np.stack([np.sort(column).searchsorted(column) for column in flat.T], axis=1)
+    ranks = np.stack([np.unique(column, return_inverse=True)[1] for column in flat.T], axis=1)
     centred = (ranks - ranks.mean(axis=0)).reshape(some.shape)
     series = np.concatenate([centred, np.abs(centred)], axis=2)
     series -= series.mean(axis=(0, 1))

@@ -11,7 +11,7 @@ from conjucheck.core.arrays import Floats, Series
 from conjucheck.core.posterior import Posterior, Scores, Seed, Size
 
 
-class _Rescaled(Posterior):
+class Rescaled(Posterior):
     """Stands for whatever gives these scores, as far as the checks need it."""
 
     def __init__(self, posterior: Posterior, scores: Scores) -> None:
@@ -37,12 +37,12 @@ def rescalings(posterior: Posterior, workings: Workings) -> Iterator[faults.Faul
     # Narrowing a skewed posterior also moves its scores a little, so the larger effect names both.
     if shift > np.sqrt(2) * abs(np.log(max(ratio, 1e-9))):
         moved = "the posterior's spread and shape, about another centre"
-        yield faults.SHIFTED.implying(moved, _Rescaled(posterior, centred))
+        yield faults.SHIFTED.implying(moved, Rescaled(posterior, centred))
     elif ratio > 0:
         fault, side = (faults.TOO_WIDE, "wide") if ratio > 1 else (faults.TOO_NARROW, "narrow")
         scaled = replace(centred, marginal=centred.marginal / ratio, joint=centred.joint / ratio)
         formula = f"a posterior that is {abs(ratio - 1):.0%} too {side}"
-        yield fault.implying(formula, _Rescaled(posterior, scaled))
+        yield fault.implying(formula, Rescaled(posterior, scaled))
 
 
 def _centred(scores: Series) -> Series:

@@ -12,6 +12,8 @@ from conjucheck.core.arrays import MAX_SCORE, Series
 from conjucheck.core.posterior import Scores
 from conjucheck.core.records import Finding, Kind, Unit
 
+# Draws within this score, and with a mean square below this, cannot give a p-value under 0.1.
+_FAR, _WIDE = 4.5, 2
 # A stray is this many sd off, and so many times further than any other chain; its own error bar
 # needs a few degrees of freedom.
 _STRAY_SHIFT, _STRAY_MARGIN, _STRAY_DOF = 0.5, 8, 10
@@ -33,6 +35,8 @@ def outliers(scores: Scores, labels: tuple[str, ...]) -> list[Ranked]:
     # No nearer draw can give a p-value below 1, so most series need no sorting.
     for index in np.flatnonzero(2 * ndtr(-reaches.astype(float)) * factor < 1):
         name, series, reach = names[index], every[index], float(reaches[index])
+        if reach < _FAR and np.square(series).mean() < _WIDE:
+            continue
         distances = np.sort(np.abs(series), axis=None)[size - counts].astype(float)
         p_value = float(np.min(2 * ndtr(-distances) * size / counts) * factor)
         chain, draw = np.unravel_index(np.abs(series).argmax(), series.shape)

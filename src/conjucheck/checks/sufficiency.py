@@ -52,11 +52,11 @@ def doubts(
             f"The effective number of draws of {spoken(labels[errors.argmax()])} is too small: "
             f"an error of {_COARSEST_RESOLUTION} sd could go unseen."
         )
-        if narrow := mixing.bottleneck:
+        if (narrow := mixing.bottleneck) and narrow.time >= mixing.slowest:
             name = spoken((labels + scores.joint_names)[narrow.series])
             reasons.append(
-                f"The chains reach two parts of the posterior of {name}, but the number of "
-                f"crossings between them is only {narrow.crossings}."
+                f"The chains seldom move from one part of the posterior of {name} to another: the "
+                f"number of crossings is {narrow.crossings}."
             )
         if mixing.multiplicity is not None and mixing.multiplicity.mean() > mixing.slowest / 2:
             reasons.append(

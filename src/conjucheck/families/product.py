@@ -35,7 +35,11 @@ class Product(Posterior):
         """Return the log density at (..., column) points, if the joint law is known."""
         terms = [part.log_density(own) for part, own in self._each(columns)]
         known = [term for term in terms if term is not None]
-        return np.sum(np.array(known), axis=0) if self._independent and len(known) == len(terms) else None
+        return (
+            np.sum(np.array(known), axis=0)
+            if self._independent and len(known) == len(terms)
+            else None
+        )
 
     def flaws(self, values: Floats) -> list[Finding]:
         """Say where the first faulty part leaves its support."""

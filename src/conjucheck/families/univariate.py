@@ -76,7 +76,9 @@ class Univariate(Posterior):
                 np.clip(law.score(end.T).T, -MAX_SCORE, MAX_SCORE) for end in (low, high)
             )
             noise = partial(held_noise, rows.reshape(marginal.shape), rng=rng)
-            marginal[:] = score_between(first.reshape(marginal.shape), last.reshape(marginal.shape), noise)
+            marginal[:] = score_between(
+                first.reshape(marginal.shape), last.reshape(marginal.shape), noise
+            )
         if self._independent:
             return Scores(marginal, marginal, self.labels, steps)
         return Scores(marginal, marginal[:0], (), steps, marginal_only=self.labels)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from conjucheck.core.arrays import Floats
 from conjucheck.core.errors import InputError
 from conjucheck.files.delimited import SPACES, Body
-from conjucheck.core.arrays import Floats
 from conjucheck.files.draw_table import Source, numbers
 from conjucheck.files.text import Text
 

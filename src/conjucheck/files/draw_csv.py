@@ -7,11 +7,11 @@ from itertools import pairwise
 import numpy as np
 
 from conjucheck.core import bookkeeping
-from conjucheck.files import delimited
+from conjucheck.core.arrays import Floats
 from conjucheck.core.errors import InputError
 from conjucheck.core.limits import MAX_VALUES
+from conjucheck.files import delimited
 from conjucheck.files.delimited import SPACES, Body, Row, headings, split_lines
-from conjucheck.core.arrays import Floats
 from conjucheck.files.draw_table import Source, numbers
 from conjucheck.files.text import Text
 

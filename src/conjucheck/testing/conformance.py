@@ -167,7 +167,9 @@ def _json(problem: Problem, _: np.random.Generator) -> str:
         return f"it cannot be read back: {error}"
     draws = [join(each.posterior.draw(3, 0), each.posterior.variables) for each in (problem, again)]
     same = again == problem and again.posterior.labels == problem.posterior.labels
-    return "" if same and np.array_equal(draws[0], draws[1]) else "it comes back as another problem."
+    return (
+        "" if same and np.array_equal(draws[0], draws[1]) else "it comes back as another problem."
+    )
 
 
 _PARTS: dict[str, Callable[[Problem, np.random.Generator], str]] = {

@@ -13,6 +13,7 @@ from conjucheck.core.rounding import Rounding, held_noise, noise_for, score_betw
 _MOST_PLACES = 7
 # So many rows and columns rule out a grid at almost no cost.
 _TRIAL_ROWS, _TRIAL_COLUMNS = 4, 8
+_TIED_WITHIN = 8000
 
 
 class ShareCells:
@@ -92,6 +93,10 @@ def before_rescaling(values: Floats) -> Floats:
     Such rows lie on no grid, but their zeros and ties still only stand for intervals.
     """
     rows = values.reshape(-1, values.shape[2])
+    # Rounding that leaves neither zeros nor ties is too fine to matter.
+    first = np.sort(rows[: _TIED_WITHIN // rows.shape[1] + 2], axis=None)
+    if first[0] > 0 and np.all(first[1:] != first[:-1]):
+        return values
     trial = rows[:: max(len(rows) // _TRIAL_ROWS, 1)][:_TRIAL_ROWS]
     trial = np.sort(trial, axis=1)[:, -_TRIAL_COLUMNS:]
     saved = Rounding.of(values)
