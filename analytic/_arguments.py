@@ -24,9 +24,9 @@ def interval_mass(prob: float) -> float:
     """Check the probability of an interval."""
     if is_number(prob) and 0 < prob < 1:
         return float(prob)
-    mend = f"{prob / 100:g} for {prob:g}%" if is_number(prob) and 1 < prob < 100 else "0.95"
+    remedy = f"{prob / 100:g} for {prob:g}%" if is_number(prob) and 1 < prob < 100 else "0.95"
     raise InputError(
-        f"The probability of an interval must be between 0 and 1, not {shown(prob)}. Use {mend}."
+        f"The probability of an interval must be between 0 and 1, not {shown(prob)}. Use {remedy}."
     )
 
 

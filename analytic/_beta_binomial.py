@@ -1,4 +1,4 @@
-"""The law of the number of ``m`` future answers that fall in one category."""
+"""The distribution of the number of ``m`` future answers that fall in one category."""
 
 import numpy as np
 from scipy import special
@@ -7,9 +7,11 @@ from conjucheck.analytic import _logit_beta
 from conjucheck.analytic._special import log_ratio
 from conjucheck.analytic._types import Array
 
+# Below the precision of a sum near 1.
 _NEGLIGIBLE = 1e-17
 # So that rounding does not decide where a CDF lands exactly on its target, as flat priors make it.
 _TIE = 1e-11
+# Fits a processor's cache.
 _BATCH = 200_000
 
 

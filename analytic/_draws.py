@@ -16,7 +16,7 @@ def log_gammas(alpha: Array, size: int | tuple[int, ...], seed: Seed | None) -> 
         rng = np.random.default_rng(seed)  # type: ignore[arg-type]
     except (TypeError, ValueError):
         raise InputError(f"The seed is {shown(seed)}. Give a whole number, 0 or more.") from None
-    # Gamma(a) has the law of Gamma(a + 1) * Uniform ** (1 / a).
+    # Gamma(a) has the distribution of Gamma(a + 1) * Uniform ** (1 / a).
     small = alpha < 1
     logs = rng.standard_gamma(alpha + small, shape)
     np.log(logs, out=logs)

@@ -82,18 +82,18 @@ def refuse_first(wrong: Any, values: Any, labels: Labels | None, noun: str, advi
 
 
 def _keys_and_values(given: Any, noun: str) -> tuple[list[object] | None, Any]:
-    mend = "Give a list of numbers, one for each category, or a mapping from label to number."
+    remedy = "Give a list of numbers, one for each category, or a mapping from label to number."
     if isinstance(given, Mapping):
         return list(given), list(given.values())
     if getattr(given, "ndim", 1) > 1:
-        raise InputError(f"The {noun}s are a table of shape {given.shape}. {mend}")
+        raise InputError(f"The {noun}s are a table of shape {given.shape}. {remedy}")
     if hasattr(given, "to_numpy") and hasattr(given, "index"):
         index = given.index
         is_default = type(index).__name__ == "RangeIndex" and (index.start, index.step) == (0, 1)
         return None if is_default else list(index), given.to_numpy()
     is_scalar = getattr(given, "ndim", 1) == 0 or not isinstance(given, Iterable)
     if is_scalar or isinstance(given, str | bytes | set | frozenset):
-        raise InputError(f"The {noun}s are {shown(given)}. {mend}")
+        raise InputError(f"The {noun}s are {shown(given)}. {remedy}")
     if np.ma.isMaskedArray(given):
         return None, given.tolist()
     return None, np.asarray(given) if hasattr(given, "__array__") else list(given)

@@ -1,4 +1,4 @@
-"""The law of ``logit(X)`` for a Beta variable ``X``.
+"""The distribution of ``logit(X)`` for a Beta variable ``X``.
 
 Everything about a Beta is computed on this scale: both tails keep their precision there, and so do
 the values of ``X`` below 1e-308 that tiny shapes make ordinary. Arguments broadcast.
@@ -12,6 +12,8 @@ from conjucheck.analytic._saddlepoint import LARGE_SHAPE, corrected_root
 from conjucheck.analytic._special import LOG_ROOT_TWO_PI, exp_rest, log_gamma_rest, log_ratio
 from conjucheck.analytic._types import Array, Indices
 
+# Times any shape this stays finite; exp(-600) is near the least float; and betainc is
+# trusted down to the third figure.
 _FARTHEST_LOGIT = 1e200
 _UNDERFLOWING_LOGIT = 600.0
 _FAR_TAIL = 1e-100

@@ -24,7 +24,7 @@ _LOG_DISTANCE_STEP = 1.5
 
 
 class PositiveDifference:
-    """The right half of the law of ``first - second``, for shares with these shapes."""
+    """The right half of the distribution of ``first - second``, for shares with these shapes."""
 
     def __init__(self, first: float, second: float, rest: float) -> None:
         self._ratio_shapes = np.asarray(first), np.asarray(second)

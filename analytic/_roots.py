@@ -6,6 +6,7 @@ import numpy as np
 
 from conjucheck.analytic._types import Array, Indices
 
+# Far more than bisecting the whole range of floats takes.
 _MOST_STEPS = 500
 _EPSILON = float(np.finfo(np.float64).eps)
 

@@ -56,5 +56,7 @@ def check_sum_to_one(shares: Array, labels: Labels | None, noun: str) -> None:
     decimals = next((n for n in range(2, 7) if np.array_equal(shares.round(n), shares)), 6)
     slack = min(len(shares) * 0.5 * 10.0**-decimals, 0.02)
     if abs(total - 1) > slack + 1e-12:
-        mend = "Write 30% as 0.3" if abs(total - 100) < 2 else "Correct them, or divide by the sum"
-        raise InputError(f"The {noun}s sum to {total:.10g}, not 1. {mend}.")
+        remedy = (
+            "Write 30% as 0.3" if abs(total - 100) < 2 else "Correct them, or divide by the sum"
+        )
+        raise InputError(f"The {noun}s sum to {total:.10g}, not 1. {remedy}.")

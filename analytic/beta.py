@@ -1,4 +1,4 @@
-"""The Beta distribution: the law of one share, or of a sum of shares."""
+"""The Beta distribution: the distribution of one share, or of a sum of shares."""
 
 from dataclasses import dataclass
 from typing import Self

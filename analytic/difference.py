@@ -19,7 +19,7 @@ _LOGIT_RANGE = (-745.0, 37.5)
 
 @dataclass(frozen=True)
 class Difference:
-    """The law of one share minus another, from `Dirichlet.difference`.
+    """The distribution of one share minus another, from `Dirichlet.difference`.
 
     Probabilities come from quadrature, and are good to about 1e-9 or better.
 

@@ -119,7 +119,7 @@ class Dirichlet:
 
     @cached_property
     def marginals(self) -> Beta:
-        """The law of each share, as one vectorised `Beta`."""
+        """The distribution of each share, as one vectorised `Beta`."""
         return Beta(self.alpha, sum_of_others(self.alpha))
 
     @property
@@ -210,7 +210,7 @@ class Dirichlet:
         return Dirichlet(self.alpha + counts_for(counts, self.labels), self.labels)
 
     def marginal(self, label: str) -> Beta:
-        """Return the law of one share.
+        """Return the distribution of one share.
 
         Examples
         --------
@@ -220,7 +220,7 @@ class Dirichlet:
         return self.sum_of(label)
 
     def sum_of(self, labels: Categories) -> Beta:
-        """Return the law of the sum of these shares.
+        """Return the distribution of the sum of these shares.
 
         Examples
         --------
@@ -332,7 +332,7 @@ class Dirichlet:
         return Beta(*self._compared(first, second)[:2]).sf(0.5)
 
     def difference(self, first: Categories, second: Categories) -> Difference:
-        """Return the law of the first share minus the second.
+        """Return the distribution of the first share minus the second.
 
         Examples
         --------
@@ -342,7 +342,7 @@ class Dirichlet:
         return Difference(*self._compared(first, second))
 
     def ratio(self, first: Categories, second: Categories) -> Ratio:
-        """Return the law of the first share over the second.
+        """Return the distribution of the first share over the second.
 
         Examples
         --------
@@ -352,7 +352,7 @@ class Dirichlet:
         return Ratio(*self._compared(first, second)[:2])
 
     def predictive(self, m: int) -> Predictive:
-        """Return the law of the counts in the next ``m`` answers, for ``m`` up to 1,000,000.
+        """Return the distribution of the counts in the next ``m`` answers, up to 1,000,000.
 
         Examples
         --------

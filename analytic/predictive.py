@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,19 +11,29 @@ from conjucheck.analytic import _beta_binomial
 from conjucheck.analytic._arguments import interval_mass, is_number, shown
 from conjucheck.analytic._categories import Categories
 from conjucheck.analytic._types import Array
+from conjucheck.analytic.beta import Beta
 from conjucheck.analytic.counts import counts_for
 from conjucheck.core.errors import InputError
-
-if TYPE_CHECKING:
-    from conjucheck.analytic.dirichlet import Dirichlet
+from conjucheck.core.labels import Labels
 
 # Intervals add up the probability of each count, so their cost grows with m.
 MAX_ANSWERS = 1_000_000
 
 
+class Shares(Protocol):
+    """What a prediction needs of the `Dirichlet` that makes it."""
+
+    @property
+    def labels(self) -> Labels: ...  # noqa: D102
+    @property
+    def marginals(self) -> Beta: ...  # noqa: D102
+    @property
+    def mean(self) -> Array: ...  # noqa: D102
+
+
 @dataclass(frozen=True)
 class Predictive:
-    """The Dirichlet-multinomial law of the next ``m`` answers, from `Dirichlet.predictive`.
+    """The Dirichlet-multinomial of the next ``m`` answers, from `Dirichlet.predictive`.
 
     Attributes
     ----------
@@ -46,7 +56,7 @@ class Predictive:
     [[1, 3], [0, 2]]
     """
 
-    shares: "Dirichlet"
+    shares: Shares
     m: int
 
     def __post_init__(self) -> None:

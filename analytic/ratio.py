@@ -14,7 +14,7 @@ from conjucheck.analytic._types import Array, FloatOrArray, float_or_array
 
 @dataclass(frozen=True)
 class Ratio:
-    """The law of one share over another (a beta prime), from `Dirichlet.ratio`.
+    """The distribution of one share over another (a beta prime), from `Dirichlet.ratio`.
 
     Attributes
     ----------

@@ -17,6 +17,9 @@ import psutil
 import conjucheck as cc
 from benchmarks import chains
 from benchmarks.common import publish, table
+from benchmarks.correct import PHONES
+from benchmarks.kernels import metropolis
+from conjucheck.testing import assert_invariant
 
 PEERS = [sys.executable, str(Path(__file__).with_name("peers.py"))]
 SIMUK_SIMULATIONS = 12  # it compiles for each, so more would not change its rate
@@ -63,6 +66,13 @@ def one_run():
     yield row("`compare`", ours, "`pm.sample` and `az.summary`", bare, "0.8")
     yield row("`compare --sampler nutpie`", nutpie, "the same", bare, "")
     yield row("`exact`", exact, "`import scipy.stats`", scipy, "1.5")
+
+
+def kernels():
+    kernel = metropolis(PHONES.posterior.alpha, step=0.1)
+    run = partial(assert_invariant, kernel, PHONES, unconstrained=True, seed=1)
+    batched, single = medians(partial(run, batched=True), run, rounds=1)
+    yield row("`assert_invariant`, batched", batched, "one point at a time", single, "0.033")
 
 
 def many_runs():
@@ -121,5 +131,5 @@ def checking():
 
 
 if __name__ == "__main__":
-    rows = [*one_run(), *checking(), *many_runs()]
+    rows = [*one_run(), *checking(), *kernels(), *many_runs()]
     publish("speed", table(["What", "Takes", "Beside", "Takes", "Ratio", "Target"], rows))

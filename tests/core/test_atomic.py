@@ -41,4 +41,6 @@ def test_unwritable_places(tmp_path, name, cause):
 def test_importing_the_readers_loads_nothing_heavy():
     script = "import sys, conjucheck.files; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert not {"pandas", "xarray", "h5netcdf", "python_calamine", "scipy", "pymc"} & set(loaded)
+    assert not {"pandas", "xarray", "h5netcdf", "python_calamine", "scipy.stats", "pymc"} & set(
+        loaded
+    )

@@ -15,6 +15,7 @@ from conjucheck.core.arrays import Floats, Series, blocks
 from conjucheck.core.posterior import Scores
 from conjucheck.core.records import Kind
 
+# About the smallest tail in which 4 x 1000 draws leave enough to count.
 _FAR_TAIL = 0.01
 # NUTS's squares have an autocorrelation time below the first figure. The second keeps the false
 # alarms of the benchmark's sticky chains within their share.

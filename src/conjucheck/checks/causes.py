@@ -25,6 +25,7 @@ _EXPLAINED = 3.0
 _PRICE, _TIE = 4, 3
 # A part is blamed only if it differs from the rest at this level.
 _UNLIKE = 1e-4
+# A little, some, and just over the half that Stan and PyMC spend on warm-up.
 _WARM_UP_SHARES = (0.1, 0.25, 0.55)
 # Exact draws give a normal score this far out once in 25 million.
 _FAR_SCORE, _MOST_CORRUPT = 5.5, 10
@@ -86,10 +87,10 @@ def _best_fitting(
     for suspect in suspects:
         if suspect.posterior is None:
             continue
-        law = suspect.posterior.marginals
-        errors = np.sqrt(share * np.maximum(spread, law.variance))
+        dist = suspect.posterior.marginals
+        errors = np.sqrt(share * np.maximum(spread, dist.variance))
         if not isinstance(suspect.posterior, Rescaled) and np.any(
-            np.abs(means - law.mean) > _HOPELESS * errors
+            np.abs(means - dist.mean) > _HOPELESS * errors
         ):
             continue
         trial = assess(values, suspect.posterior, _FITS)
@@ -151,9 +152,9 @@ def _unlike(part: Series, rest: Series) -> bool:
 
 def _single_precision(values: Floats, problem: Problem) -> tuple[Cause, ...]:
     """Blame float32, if the draws were made in it and the problem is beyond it."""
-    single, law = np.finfo(np.float32), problem.posterior.marginals
+    single, dist = np.finfo(np.float32), problem.posterior.marginals
     noise = float(single.eps * problem.magnitude)
-    lost = float(np.max(np.diff(law.cdf(np.array([[0.0], [single.tiny]])), axis=0)))
+    lost = float(np.max(np.diff(dist.cdf(np.array([[0.0], [single.tiny]])), axis=0)))
     if noise > _VISIBLE_NOISE:
         why = f"this problem's log density has rounding errors of up to {noise:.1g}"
     elif lost > _VISIBLE_MASS:

@@ -8,6 +8,7 @@ from conjucheck.core.arrays import Floats, blocks
 from conjucheck.core.draws import Draws
 from conjucheck.core.records import Diagnostics
 
+# ArviZ needs four draws in each half of a chain.
 _FEWEST_DRAWS = 8
 
 

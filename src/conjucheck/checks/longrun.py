@@ -22,6 +22,8 @@ type Function = Callable[[Series], Series | NDArray[np.bool_]]
 _TIMES_PER_COEFFICIENT = 5
 # Chance of taking a flat spectrum for a falling one, or independent chains for coupled ones.
 _SLOW_PART_LEVEL, _COUPLING_LEVEL = 0.001, 0.005
+# A window a quarter as wide, and a level that is shared beyond four series. Both were set on the
+# slow drift under noise of benchmarks.verdict.
 _RUNGS_BACK, _FEW_SERIES = 4, 4
 
 

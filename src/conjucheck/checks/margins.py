@@ -10,6 +10,7 @@ from conjucheck.core.arrays import MAX_SCORE, Floats, Series
 from conjucheck.core.posterior import Marginals, Scores
 from conjucheck.core.records import Bounds
 
+# One minus the default false-alarm rate.
 CONFIDENCE = 0.999
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from conjucheck.checks.verdict import Workings
 from conjucheck.core import faults
 from conjucheck.core.arrays import Floats, Series
+from conjucheck.core.errors import UnsupportedError
 from conjucheck.core.posterior import Posterior, Scores, Seed, Size
 
 
@@ -19,13 +20,15 @@ class Rescaled(Posterior):
         self.marginals, self._scores = posterior.marginals, scores
 
     def scores(self, values: Floats) -> Scores:
+        """Return the given scores."""
         return self._scores
 
     def draw(self, size: Size, seed: Seed = None) -> Floats:
-        raise NotImplementedError
+        """Refuse: it is known only at the draws that it was fitted to."""
+        raise UnsupportedError("A description of a fault cannot be drawn from.")
 
     def log_density(self, columns: Floats, /) -> None:
-        return None
+        """Return None, for a density that is not known."""
 
 
 def rescalings(posterior: Posterior, workings: Workings) -> Iterator[faults.Fault]:

@@ -33,17 +33,17 @@ def tabulate(
     sampled: Floats, values: Floats, posterior: Posterior, workings: Workings | None, ci_prob: float
 ) -> tuple[Row, ...]:
     """Return a row for each variable and statistic, with the error of ArviZ's figure."""
-    law, discrete = posterior.marginals, discrete_columns(posterior.variables)
-    exact = np.vstack([law.mean, law.variance, law.eti(ci_prob).T, law.hdi(ci_prob).T])
+    dist, discrete = posterior.marginals, discrete_columns(posterior.variables)
+    exact = np.vstack([dist.mean, dist.variance, dist.eti(ci_prob).T, dist.hdi(ci_prob).T])
     mcse, error = np.full((2, *exact.shape), np.nan)
     if workings:
         with np.errstate(all="ignore"):
-            mcse[0] = workings.margins.mean_error * np.sqrt(law.variance)
-            mcse[1] = workings.margins.variance_error * law.variance
+            mcse[0] = workings.margins.mean_error * np.sqrt(dist.variance)
+            mcse[1] = workings.margins.variance_error * dist.variance
             error[0] = (sampled[0] - exact[0]) / mcse[0]
             error[1] = (workings.margins.variance - 1) / workings.margins.variance_error
             mcse[2:], error[2:] = interval_errors(
-                sampled[2:], exact[2:], values, law, workings.battery, ci_prob
+                sampled[2:], exact[2:], values, dist, workings.battery, ci_prob
             )
         # A discrete variable's interval jumps from one value to the next, and has no MCSE.
         mcse[2:, discrete], error[2:, discrete] = np.nan, np.nan

@@ -17,6 +17,7 @@ from conjucheck.core.levels import CI_PROB, FALSE_ALARM
 from conjucheck.core.posterior import Posterior, Scores, discrete_columns, locate
 from conjucheck.core.records import Diagnostics, Finding, Judgement, Verdict
 
+# Any further ones are side effects of these.
 _MOST_FINDINGS = 5
 
 

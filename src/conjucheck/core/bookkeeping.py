@@ -43,7 +43,7 @@ def find_column(names: dict[int, str], known: Sequence[str]) -> int | None:
 
 
 def refuse_unequal_weights(name: str, weights: ArrayLike) -> None:
-    """Raise `InputError` unless the draws count alike. Unweighted, they have another law."""
+    """Raise `InputError` unless the draws count alike. Without weights they would be wrong."""
     values = np.asarray(weights)
     if values.size and (values != values.flat[0]).any():
         raise InputError(

@@ -59,11 +59,11 @@ class GammaPoisson(Problem):
         self.labels, self.counts, self.exposure, self.prior = parse_rates(
             counts, exposure, shape, rate
         )
-        self._law = self.prior.update(self.counts, self.exposure)
-        self.posterior, self.prior_marginals = self._posterior(self._law), self.prior
+        self._dist = self.prior.update(self.counts, self.exposure)
+        self.posterior, self.prior_marginals = self._posterior(self._dist), self.prior
 
-    def _posterior(self, law: Gamma) -> Univariate:
-        return Univariate(Variable("rate", {"group": self.labels}), law)
+    def _posterior(self, dist: Gamma) -> Univariate:
+        return Univariate(Variable("rate", {"group": self.labels}), dist)
 
     def arguments(self) -> Mapping[str, object]:
         """Return the labels, counts, exposures and prior."""
@@ -103,12 +103,12 @@ class GammaPoisson(Problem):
     def log_density(self, x: Points) -> Points:
         """Return the log posterior of log rates, Jacobian included, up to a constant."""
         xp, points = points_of(x, (self.dim,), "log rates")
-        offset = points - np.log(self._law.mean)  # about the peak, where nothing cancels
-        return (offset - xp.expm1(offset)) @ self._law.shape
+        offset = points - np.log(self._dist.mean)  # about the peak, where nothing cancels
+        return (offset - xp.expm1(offset)) @ self._dist.shape
 
     def gradient(self, x: Points) -> Points:
         """Return the gradient of `log_density`."""
-        return self._law.shape - self._law.rate * self.constrain(x)["rate"]
+        return self._dist.shape - self._dist.rate * self.constrain(x)["rate"]
 
     def constrain(self, x: Points) -> dict[str, Points]:
         """Map log rates to ``{"rate": rates}``."""
@@ -122,12 +122,12 @@ class GammaPoisson(Problem):
 
     def unconstrained_draws(self, size: int, rng: np.random.Generator) -> Floats:
         """Return exact log rates."""
-        return self._law.log_draw(size, rng)
+        return self._dist.log_draw(size, rng)
 
     @property
     def magnitude(self) -> float:
         """The size of the largest terms in the model's log density."""
-        shape, mean = self._law.shape, self._law.mean
+        shape, mean = self._dist.shape, self._dist.mean
         return 100 + float(shape @ (1 + np.log1p(shape) + np.abs(np.log(mean))))
 
     def simulate(self, rng: np.random.Generator) -> tuple[Problem, Floats]:
@@ -139,7 +139,7 @@ class GammaPoisson(Problem):
 
     def faults(self, values: Floats | None = None) -> Iterator[faults.Fault]:
         """Yield the faults that leave the posterior a Gamma."""
-        law, counts, exposure = self._law, self.counts, self.exposure
+        dist, counts, exposure = self._dist, self.counts, self.exposure
 
         def gamma(shape: Floats, rate: Floats) -> Univariate | None:
             return self._posterior(Gamma(shape, rate)) if shape.min() > 0 else None
@@ -159,16 +159,16 @@ class GammaPoisson(Problem):
         )
         yield faults.DATA_COUNTED_TWICE.implying(
             "Gamma(shape + 2 counts, rate + 2 exposure)",
-            gamma(law.shape + counts, law.rate + exposure),
+            gamma(dist.shape + counts, dist.rate + exposure),
             wrong=partial(self._changed, counts=2 * counts, exposure=2 * exposure),
         )
         yield faults.JACOBIAN_DROPPED.implying(
             "Gamma(shape + counts - 1, rate + exposure)",
-            gamma(law.shape - 1, law.rate),
+            gamma(dist.shape - 1, dist.rate),
             "count + shape above 1 in every group",
         )
         yield faults.JACOBIAN_DOUBLED.implying(
-            "Gamma(shape + counts + 1, rate + exposure)", gamma(law.shape + 1, law.rate)
+            "Gamma(shape + counts + 1, rate + exposure)", gamma(dist.shape + 1, dist.rate)
         )
 
     def facts(self) -> Mapping[str, np.ndarray]:

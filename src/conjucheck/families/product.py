@@ -32,7 +32,7 @@ class Product(Posterior):
         return named if len(named) > 1 else named[self.variables[0].name]
 
     def log_density(self, columns: Floats, /) -> Floats | None:
-        """Return the log density at (..., column) points, if the joint law is known."""
+        """Return the log density at (..., column) points, if the joint distribution is known."""
         terms = [part.log_density(own) for part, own in self._each(columns)]
         known = [term for term in terms if term is not None]
         return (
@@ -84,10 +84,10 @@ def _slices(sizes: Sequence[int]) -> list[slice]:
 class _Joined:
     """Several vectors of distributions that answer as one."""
 
-    def __init__(self, laws: Sequence[Marginals], sizes: Sequence[int]) -> None:
-        self._laws, self._columns = laws, _slices(sizes)
+    def __init__(self, dists: Sequence[Marginals], sizes: Sequence[int]) -> None:
+        self._dists, self._columns = dists, _slices(sizes)
         self.mean, self.variance, self.excess_kurtosis = (
-            np.concatenate([getattr(law, name) for law in laws])
+            np.concatenate([getattr(dist, name) for dist in dists])
             for name in ("mean", "variance", "excess_kurtosis")
         )
 
@@ -101,20 +101,22 @@ class _Joined:
         return self._apply("quantile", p)
 
     def eti(self, prob: float, /) -> Floats:
-        return np.concatenate([law.eti(prob) for law in self._laws])
+        return np.concatenate([dist.eti(prob) for dist in self._dists])
 
     def hdi(self, prob: float, /) -> Floats:
-        return np.concatenate([law.hdi(prob) for law in self._laws])
+        return np.concatenate([dist.hdi(prob) for dist in self._dists])
 
     def take(self, columns: Indices, /) -> Marginals:
         owners = np.searchsorted([place.stop for place in self._columns], columns, "right")
-        laws = [
-            self._laws[owner].take(np.array([column - self._columns[owner].start]))
+        dists = [
+            self._dists[owner].take(np.array([column - self._columns[owner].start]))
             for owner, column in zip(owners, columns, strict=True)
         ]
-        return _Joined(laws, [1] * len(laws))
+        return _Joined(dists, [1] * len(dists))
 
     def _apply(self, method: str, x: Floats) -> Floats:
         points, _ = np.broadcast_arrays(x, self.mean)
-        pairs = zip(self._laws, self._columns, strict=True)
-        return np.concatenate([getattr(law, method)(points[..., at]) for law, at in pairs], axis=-1)
+        pairs = zip(self._dists, self._columns, strict=True)
+        return np.concatenate(
+            [getattr(dist, method)(points[..., at]) for dist, at in pairs], axis=-1
+        )

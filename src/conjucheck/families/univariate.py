@@ -30,12 +30,12 @@ class Distribution(Marginals, Protocol):
 
 
 class Univariate(Posterior):
-    """The entries' marginals. Unless they are `independent`, their joint law is not known."""
+    """The entries' marginals. Unless they are `independent`, nothing more is known of them."""
 
     marginals: Distribution
 
-    def __init__(self, variable: Variable, law: Distribution, independent: bool = True) -> None:
-        self.variables, self.labels, self.marginals = (variable,), variable.labels, law
+    def __init__(self, variable: Variable, dist: Distribution, independent: bool = True) -> None:
+        self.variables, self.labels, self.marginals = (variable,), variable.labels, dist
         self._independent = independent or variable.size == 1
 
     def draw(self, size: Size, seed: Seed = None) -> Floats:
@@ -60,7 +60,7 @@ class Univariate(Posterior):
 
     def scores(self, values: Floats) -> Scores:
         """Score each entry. A rounded or discrete value gets a score from its step of the CDF."""
-        law, rng = self.marginals, noise_for(values)
+        dist, rng = self.marginals, noise_for(values)
         chains, draws, count = values.shape
         marginal, steps = np.empty((count, chains, draws), dtype=np.float32), np.zeros(count)
         rows = values.reshape(-1, count).T
@@ -69,11 +69,11 @@ class Univariate(Posterior):
         else:
             low, high, steps = self._cells(rows)
         if low is high:
-            ends = np.clip(law.score(values), -MAX_SCORE, MAX_SCORE)
+            ends = np.clip(dist.score(values), -MAX_SCORE, MAX_SCORE)
             marginal[:] = np.moveaxis(ends, 2, 0)
         else:
             first, last = (
-                np.clip(law.score(end.T).T, -MAX_SCORE, MAX_SCORE) for end in (low, high)
+                np.clip(dist.score(end.T).T, -MAX_SCORE, MAX_SCORE) for end in (low, high)
             )
             noise = partial(held_noise, rows.reshape(marginal.shape), rng=rng)
             marginal[:] = score_between(
@@ -85,10 +85,10 @@ class Univariate(Posterior):
 
     def _cells(self, rows: Floats) -> tuple[Floats, Floats, Floats]:
         """Return the interval behind each value, and each entry's rounding in exact sd."""
-        law = self.marginals
-        lower, median, upper = law.quantile(np.array([[0.16], [0.5], [0.84]]))
-        scale = np.where(np.isfinite(law.variance), np.sqrt(law.variance), (upper - lower) / 2)
-        least, most = (np.broadcast_to(end, median.shape)[:, None] for end in law.support)
+        dist = self.marginals
+        lower, median, upper = dist.quantile(np.array([[0.16], [0.5], [0.84]]))
+        scale = np.where(np.isfinite(dist.variance), np.sqrt(dist.variance), (upper - lower) / 2)
+        least, most = (np.broadcast_to(end, median.shape)[:, None] for end in dist.support)
         rounding = Rounding.of(rows.T)
         steps = rounding.step(median) / scale
         on_edge = (rows <= least) | (rows >= most)

@@ -69,7 +69,7 @@ def exact(problem: Problem | Mapping[str, object], *, ci_prob: float = CI_PROB) 
     """
     validate_levels(ci_prob=ci_prob)
     problem = as_problem(problem)
-    law, overview = problem.posterior.marginals, problem.overview()
-    figures = {"mean": law.mean, "variance": law.variance, "sd": np.sqrt(law.variance)}
-    figures |= {"eti": law.eti(ci_prob), "hdi": law.hdi(ci_prob)}
+    dist, overview = problem.posterior.marginals, problem.overview()
+    figures = {"mean": dist.mean, "variance": dist.variance, "sd": np.sqrt(dist.variance)}
+    figures |= {"eti": dist.eti(ci_prob), "hdi": dist.hdi(ci_prob)}
     return ExactSummary(problem, ci_prob, figures, overview, (), overview.notes)

@@ -120,7 +120,7 @@ def _probes(posterior: Posterior) -> Floats:
 def _compare(
     problem: Problem, points: Floats, found: Floats, floats: "np.finfo[np.floating]"
 ) -> Comparison:
-    posterior, law, eps = problem.posterior, problem.posterior.marginals, float(floats.eps)
+    posterior, dist, eps = problem.posterior, problem.posterior.marginals, float(floats.eps)
     sizes, variables = np.abs(points), posterior.variables
     is_share, is_discrete = np.repeat(
         [[each.simplex, each.discrete] for each in variables], [each.size for each in variables], 0
@@ -136,7 +136,7 @@ def _compare(
     # A model may work out a tiny share as 1 minus the others, which leaves it few digits. The
     # share's logarithm enters the density about mean ** 2 / variance times.
     shares = np.where(is_share, sizes, np.inf)
-    cancelled = 4 * eps * np.nansum((2 + law.mean**2 / law.variance) / shares, axis=1)
+    cancelled = 4 * eps * np.nansum((2 + dist.mean**2 / dist.variance) / shares, axis=1)
     best = int(np.argmin(np.where(np.isfinite(gap), noise + cancelled, np.inf)))
     stray = np.nan_to_num(np.abs(gap - gap[best]), nan=np.inf, posinf=np.inf)
     # A constant that was typed as float32 is off by 6e-8 of itself.

@@ -28,6 +28,7 @@ _TITLES = {
     Kind.INVALID_DRAWS: "The draws are not valid.",
 }
 _MARGINALS_MATCH = "The draws match the exact marginals."
+# The usual rule of thumb, in MCSE.
 _NOTABLE_ERROR = 4
 
 

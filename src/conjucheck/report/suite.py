@@ -17,6 +17,7 @@ from conjucheck.report import plots
 from conjucheck.report.layout import Entries, Grid, Marked, Part, Report
 from conjucheck.report.wording import figure, percent, short, short_labels
 
+# As many as fit in 80 columns.
 _SAMPLERS_ACROSS = 4
 
 

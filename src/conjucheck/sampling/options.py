@@ -66,5 +66,5 @@ def validate_call(
 
 def _not_taken(who: str, name: str, taken: Collection[str]) -> str:
     nearest = difflib.get_close_matches(str(name), taken, n=1)
-    mend = f"It takes {listing(sorted(taken), len(taken))}." if taken else "It takes no options."
-    return f"{who} has no option {name!r}. {f'Did you mean {nearest[0]!r}?' if nearest else mend}"
+    remedy = f"It takes {listing(sorted(taken), len(taken))}." if taken else "It takes no options."
+    return f"{who} has no option {name!r}. {f'Did you mean {nearest[0]!r}?' if nearest else remedy}"

@@ -19,6 +19,7 @@ from conjucheck.jobs.own_model import compare_densities
 
 # The seed is fixed, and each statistical check fails a right family about this often.
 _LEVEL, _MOST_MCSE = 1e-6, 6
+# Sizes that find a mean 0.05 sd off, in about a second.
 _DRAWS, _MOST_VALUES, _POINTS, _SIMULATIONS = 5000, 1_000_000, 8, 100
 
 

@@ -21,6 +21,7 @@ _PROOFS = {
     Kind.REPEATED_CHAIN,
     Kind.OUTLIER,
 }
+# The lowest false-alarm rate that a user may ask for.
 _PROVEN = 1e-12
 # A run is accepted once it puts the overall sd within 5% of the exact one, at this two-sided level.
 _SD_TOLERANCE, _SPREAD_LEVEL = 0.05, 0.004

@@ -13,6 +13,7 @@ from conjucheck.core.rounding import Rounding, held_noise, noise_for, score_betw
 _MOST_PLACES = 7
 # So many rows and columns rule out a grid at almost no cost.
 _TRIAL_ROWS, _TRIAL_COLUMNS = 4, 8
+# Among so many values, a grid that is coarse enough to matter leaves ties.
 _TIED_WITHIN = 8000
 
 
@@ -49,24 +50,24 @@ class ShareCells:
             )
         return np.clip(low, 0, 1), np.clip(high, 1e-310, 1)
 
-    def log_within(self, shares: Floats, rows: slice, law: Beta) -> Floats:
+    def log_within(self, shares: Floats, rows: slice, dist: Beta) -> Floats:
         """Draw a log share from each cell. Near 0, a share's density is a power of it."""
         if self.exact:
             return np.log(shares[rows])
         low, high = self._ends(shares, rows)
-        power = np.minimum(law.a, 1)
+        power = np.minimum(dist.a, 1)
         inner = (low / high) ** power
         # Only the cell at 0 can hold much of the mass without being coarse.
         at_zero = low == 0
         reach = high.max(axis=1, where=at_zero, initial=0, keepdims=True)
-        mass = at_zero * (law.cdf(reach) if reach.any() else 0.0)
+        mass = at_zero * (dist.cdf(reach) if reach.any() else 0.0)
         return np.log(high) + np.log1p((inner - 1) * self._noise(shares[rows], mass)) / power
 
-    def score_within(self, shares: Floats, row: int, law: Beta) -> Floats:
+    def score_within(self, shares: Floats, row: int, dist: Beta) -> Floats:
         """Draw a normal score from each cell of one category, exactly."""
         low, high = (ends[0] for ends in self._ends(shares, slice(row, row + 1)))
         with np.errstate(divide="ignore"):
-            ends = [np.asarray(law.normal_score(np.log(x) - np.log1p(-x))) for x in (low, high)]
+            ends = [np.asarray(dist.normal_score(np.log(x) - np.log1p(-x))) for x in (low, high)]
         low, high = np.clip(ends, -MAX_SCORE, MAX_SCORE)
         return score_between(low, high, partial(self._noise, shares[row]))
 

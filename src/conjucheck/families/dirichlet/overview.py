@@ -21,19 +21,19 @@ _RINGS = (
 
 def overview_of(priors: Sequence[Dirichlet], counts: np.ndarray, is_table: bool) -> Overview:
     """Return the overview for these priors, each with its row of counts."""
-    laws = [prior.update(row) for prior, row in zip(priors, counts, strict=True)]
-    largest = np.concatenate([law.prob_largest() for law in laws])
-    two_peaks = any(np.any(np.maximum(law.marginals.a, law.marginals.b) < 1) for law in laws)
+    dists = [prior.update(row) for prior, row in zip(priors, counts, strict=True)]
+    largest = np.concatenate([dist.prob_largest() for dist in dists])
+    two_peaks = any(np.any(np.maximum(dist.marginals.a, dist.marginals.b) < 1) for dist in dists)
 
     def triangle() -> list["Figure"]:
         from conjucheck.families.dirichlet.triangle import draw_triangle
 
-        return [draw_triangle(priors[0], laws[0], None)]
+        return [draw_triangle(priors[0], dists[0], None)]
 
-    groups = f" and {len(laws):,} groups" * is_table
-    has_triangle = not is_table and len(laws[0]) > 2
+    groups = f" and {len(dists):,} groups" * is_table
+    has_triangle = not is_table and len(dists[0]) > 2
     return Overview(
-        f"{counts.sum():,} answers in {len(laws[0]):,} categories{groups}",
+        f"{counts.sum():,} answers in {len(dists[0]):,} categories{groups}",
         {"prob_largest": ("P(largest)", largest)},
         "" if is_table else "categories",
         (_TWO_PEAKS,) * two_peaks,

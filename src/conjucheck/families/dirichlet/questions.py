@@ -50,7 +50,7 @@ class Questions:
         groups: Mapping[str, Sequence[str]],
         ci_prob: float,
     ) -> None:
-        self.prior, self.counts, self.law, self.ci_prob = (
+        self.prior, self.counts, self.dist, self.ci_prob = (
             prior,
             counts,
             prior.update(counts),
@@ -63,12 +63,12 @@ class Questions:
     def sums(self) -> Iterator[Question]:
         """Ask for each group's share."""
         for name, members in self.groups.items():
-            yield from self._summaries(name, self.law.sum_of(members), self._share(name))
+            yield from self._summaries(name, self.dist.sum_of(members), self._share(name))
 
     def largest(self) -> Iterator[Question]:
         """Ask how likely each category is to be the largest."""
         for index, (label, p) in enumerate(
-            zip(self.law.labels, self.law.prob_largest(), strict=True)
+            zip(self.dist.labels, self.dist.prob_largest(), strict=True)
         ):
             series = _bound(lambda x, index: x.argmax(axis=2) == index, index)
             yield Question(f"P({label} is largest)", float(p), series, "probability")
@@ -77,13 +77,13 @@ class Questions:
         """Ask how likely a share is to exceed another, or a threshold."""
         one = self._share(first)
         if isinstance(second, str):
-            exact = self.law.prob_greater(self._members(first), self._members(second))
+            exact = self.dist.prob_greater(self._members(first), self._members(second))
             other = self._share(second)
             yield Question(
                 f"P({first} > {second})", exact, lambda x: one(x) > other(x), "probability"
             )
         elif 0 <= second <= 1:
-            exact = float(self.law.sum_of(self._members(first)).sf(second))
+            exact = float(self.dist.sum_of(self._members(first)).sf(second))
             yield Question(
                 f"P({first} > {second})", exact, lambda x: one(x) > second, "probability"
             )
@@ -92,22 +92,27 @@ class Questions:
 
     def difference(self, first: str, second: str) -> Iterator[Question]:
         """Ask for the difference of two shares."""
-        law = self.law.difference(self._members(first), self._members(second))
+        dist = self.dist.difference(self._members(first), self._members(second))
         one, other = self._share(first), self._share(second)
-        return self._summaries(f"{first} - {second}", law, lambda x: one(x) - other(x))
+        return self._summaries(f"{first} - {second}", dist, lambda x: one(x) - other(x))
 
     def ratio(self, first: str, second: str) -> Iterator[Question]:
         """Ask for the ratio of two shares."""
-        law = self.law.ratio(self._members(first), self._members(second))
+        dist = self.dist.ratio(self._members(first), self._members(second))
         one, other = self._share(first), self._share(second)
-        return self._summaries(f"{first} / {second}", law, lambda x: one(x) / other(x))
+        return self._summaries(f"{first} / {second}", dist, lambda x: one(x) / other(x))
 
     def next_answers(self, m: int) -> Iterator[Question]:
         """Ask for each category's count among the next `m` answers."""
-        predictive = self.law.predictive(m)
+        predictive = self.dist.predictive(m)
         intervals, masses = predictive.interval_with_probability(self.ci_prob)
         for label, mean, sd, (low, high), mass in zip(
-            self.law.labels, predictive.mean, predictive.sd, intervals.tolist(), masses, strict=True
+            self.dist.labels,
+            predictive.mean,
+            predictive.sd,
+            intervals.tolist(),
+            masses,
+            strict=True,
         ):
             name, share = f"{label} in the next {m:,}", self._share(label)
             yield Question(f"{name}: mean", float(mean), _bound(lambda x, f: m * f(x), share))
@@ -122,11 +127,11 @@ class Questions:
 
     def next_counts(self, counts: Any) -> Iterator[Question]:
         """Ask how likely the next answers are to have exactly these counts."""
-        future = counts_for(counts, self.law.labels)
+        future = counts_for(counts, self.dist.labels)
         ways = gammaln(future.sum() + 1) - gammaln(future + 1).sum()
         yield Question(
             f"P(the next {future.sum():,.0f} are {_numbers(future)})",
-            math.exp(self.law.log_evidence(future)),
+            math.exp(self.dist.log_evidence(future)),
             lambda x: np.exp(ways + xlogy(future, x).sum(axis=2)),
         )
 
@@ -136,13 +141,13 @@ class Questions:
 
     def against_prior(self, prior: Any) -> Iterator[Question]:
         """Ask for the Bayes factor of the prior over another."""
-        return self._bayes_factor("the other prior", make_prior(prior, self.law.labels))
+        return self._bayes_factor("the other prior", make_prior(prior, self.dist.labels))
 
     def prior_sizes(self, sizes: Sequence[float]) -> Iterator[Question]:
         """Ask how the posterior moves with the prior sample size."""
         for size in sizes:
-            law: Dirichlet = self.prior.with_size(size).update(self.counts)
-            for label, mean, sd in zip(law.labels, law.mean, law.sd, strict=True):
+            dist: Dirichlet = self.prior.with_size(size).update(self.counts)
+            for label, mean, sd in zip(dist.labels, dist.mean, dist.sd, strict=True):
                 yield Question(f"{label} at prior size {size:g}: mean", float(mean))
                 yield Question(f"{label} at prior size {size:g}: sd", float(sd))
 
@@ -151,7 +156,7 @@ class Questions:
         parts = self.prior.shrinkage(self.counts)
         note = "posterior mean = weight x prior mean + (1 - weight) x observed share"
         yield Question("weight of the prior", parts.prior_weight, note=note)
-        for index, label in enumerate(self.law.labels):
+        for index, label in enumerate(self.dist.labels):
             yield Question(f"{label}: prior mean", float(parts.prior_mean[index]))
             yield Question(f"{label}: observed share", float(parts.observed_share[index]))
             mean = float(parts.posterior_mean[index])
@@ -166,18 +171,18 @@ class Questions:
         return [members] if isinstance(members, str) else members
 
     def _share(self, name: str) -> Callable[[Floats], Floats]:
-        members, labels = self._members(name), self.law.labels
+        members, labels = self._members(name), self.dist.labels
         return lambda x: x[:, :, [labels.index(label) for label in members]].sum(axis=2)
 
-    def _summaries(self, name: str, law: Beta | Any, series: Any) -> Iterator[Question]:
-        mean, sd = float(law.mean), float(law.sd)
+    def _summaries(self, name: str, dist: Beta | Any, series: Any) -> Iterator[Question]:
+        mean, sd = float(dist.mean), float(dist.sd)
         missing = "mean and no sd" if math.isinf(mean) else "sd" if math.isinf(sd) else ""
         note = f"{name} has no {missing}: the denominator is too often near 0." if missing else ""
         # Without a variance, an average of draws has no Monte Carlo error to go by.
         yield Question(f"{name}: mean", mean, None if missing else series, note=note)
         yield Question(f"{name}: sd", sd, None if missing else series, "sd", note)
         levels = (1 - self.ci_prob) / 2, (1 + self.ci_prob) / 2
-        for end, value, level in zip(("low", "high"), law.eti(self.ci_prob), levels, strict=True):
+        for end, value, level in zip(("low", "high"), dist.eti(self.ci_prob), levels, strict=True):
             yield Question(f"{name}: {self._level} ETI {end}", float(value), series, level)
 
     def _bayes_factor(self, rival: str, against: Any) -> Iterator[Question]:

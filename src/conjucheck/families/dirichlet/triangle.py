@@ -64,21 +64,21 @@ def draw_triangle(
     return figure
 
 
-def _rings(axes: Axes, law: Dirichlet, name: str, colour: str, line: str, marker: str) -> None:
-    flat = bool(np.all(law.alpha == 1))
+def _rings(axes: Axes, dist: Dirichlet, name: str, colour: str, line: str, marker: str) -> None:
+    flat = bool(np.all(dist.alpha == 1))
     label = f"{name} (flat)" if flat else name
-    axes.plot(*law.mean @ _CORNERS, marker=marker, linestyle=line, color=colour, label=label)
+    axes.plot(*dist.mean @ _CORNERS, marker=marker, linestyle=line, color=colour, label=label)
     if flat:
         return
     # Quantiles of the two independent stick-breaking shares make a grid that fits any width.
     edges = np.sin(np.linspace(0, np.pi / 2, _STEPS + 1)) ** 2
     levels, mass = (edges[1:] + edges[:-1]) / 2, np.outer(np.diff(edges), np.diff(edges))
-    sticks = law.marginal(law.labels[0]), Dirichlet(law.alpha[1:]).marginal("1")
+    sticks = dist.marginal(dist.labels[0]), Dirichlet(dist.alpha[1:]).marginal("1")
     first, second = np.meshgrid(
         *(np.clip(stick.quantile(levels), 1e-15, 1 - 1e-15) for stick in sticks)
     )
     shares = np.stack([first, (1 - first) * second, (1 - first) * (1 - second)], axis=-1)
-    height = np.log(shares / law.mean) @ (law.alpha - 1)
+    height = np.log(shares / dist.mean) @ (dist.alpha - 1)
     order = np.argsort(-height, axis=None)
     cuts = height.flat[order[np.searchsorted(np.cumsum(mass.flat[order]), [0.95, 0.5])]]
     x, y = np.moveaxis(shares @ _CORNERS, -1, 0)

@@ -31,8 +31,8 @@ class Elliptical(Univariate):
         self._centre, self._df = centre, df
         self._joint = stats.multivariate_t(centre, scale, df)
         sd = np.sqrt(np.diag(scale))
-        law = stats.norm(centre, sd) if np.isinf(df) else stats.t(df, centre, sd)
-        super().__init__(variable, SciPyMarginals(law, discrete=False), independent=False)
+        dist = stats.norm(centre, sd) if np.isinf(df) else stats.t(df, centre, sd)
+        super().__init__(variable, SciPyMarginals(dist, discrete=False), independent=False)
 
     def draw(self, size: Size, seed: Seed = None) -> Floats:
         """Return independent draws, with the entries on a new last axis."""

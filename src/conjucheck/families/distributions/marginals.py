@@ -133,15 +133,15 @@ class SciPyMarginals:
         """Return the ends of the shortest intervals."""
         if self.discrete:
             each = (self.take(np.array([at])) for at in range(len(self._columns)))
-            return np.array([law._discrete_hdi(prob) for law in each])
+            return np.array([dist._discrete_hdi(prob) for dist in each])
 
-        def ends(start: Floats, law: SciPyMarginals = self) -> Floats:
-            return law.quantile(np.stack([start, np.minimum(start + prob, 1)]))
+        def ends(start: Floats, dist: SciPyMarginals = self) -> Floats:
+            return dist.quantile(np.stack([start, np.minimum(start + prob, 1)]))
 
         def imbalance(start: Floats, columns: Indices) -> Floats:
-            law = self.take(columns.astype(int))
+            dist = self.take(columns.astype(int))
             with np.errstate(invalid="ignore"):
-                return np.diff(law.log_density(ends(start, law)), axis=0)[0]
+                return np.diff(dist.log_density(ends(start, dist)), axis=0)[0]
 
         starts = (1 - prob) * np.array([0, 1e-9, *np.linspace(0, 1, 21)[1:-1], 1 - 1e-9, 1])
         best = np.diff(ends(starts[:, None]), axis=0)[0].argmin(axis=0)

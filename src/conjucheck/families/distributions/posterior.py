@@ -48,40 +48,40 @@ def parts_of(distributions: Mapping[str, object], independent: bool) -> list[Pos
             f"The variables are named {list(distributions)!r:.60}. Give one or more, as "
             "{'name': scipy.stats distribution}."
         )
-    return [_part(name, law, independent) for name, law in distributions.items()]
+    return [_part(name, dist, independent) for name, dist in distributions.items()]
 
 
-def _part(name: str, law: Any, independent: bool) -> Posterior:
-    if isinstance(law, DIRICHLET | Dirichlet):
-        own = law if isinstance(law, Dirichlet) else Dirichlet(law.alpha)
+def _part(name: str, dist: Any, independent: bool) -> Posterior:
+    if isinstance(dist, DIRICHLET | Dirichlet):
+        own = dist if isinstance(dist, Dirichlet) else Dirichlet(dist.alpha)
         variable = Variable(name, {f"{name}_dim_0": own.labels}, simplex=True)
         return DirichletPosterior(own.alpha, variable.labels, variable)
-    if isinstance(law, NORMAL):
-        return Elliptical(_variable(name, law.mean.shape), law.mean, law.cov, np.inf)
-    if isinstance(law, STUDENT):
-        return Elliptical(_variable(name, law.loc.shape), law.loc, law.shape, law.df)
-    if isinstance(law, Beta):
-        flat = BetaMarginals(np.ravel(law.a), np.ravel(law.b))
-        return Univariate(_variable(name, np.shape(law.a)), flat, independent)
-    if isinstance(law, Gamma):
-        return Univariate(_variable(name, law.shape.shape), law, independent)
-    kinds = {kind.__name__ for kind in type(getattr(law, "dist", law)).__mro__}
+    if isinstance(dist, NORMAL):
+        return Elliptical(_variable(name, dist.mean.shape), dist.mean, dist.cov, np.inf)
+    if isinstance(dist, STUDENT):
+        return Elliptical(_variable(name, dist.loc.shape), dist.loc, dist.shape, dist.df)
+    if isinstance(dist, Beta):
+        flat = BetaMarginals(np.ravel(dist.a), np.ravel(dist.b))
+        return Univariate(_variable(name, np.shape(dist.a)), flat, independent)
+    if isinstance(dist, Gamma):
+        return Univariate(_variable(name, dist.shape.shape), dist, independent)
+    kinds = {kind.__name__ for kind in type(getattr(dist, "dist", dist)).__mro__}
     discrete = bool(kinds & {"rv_discrete", "DiscreteDistribution"})
-    if isinstance(law, stats.rv_discrete) and not law.numargs:  # made from a list of values
-        law = law()
-    if isinstance(law, stats.rv_continuous | stats.rv_discrete) or not (
+    if isinstance(dist, stats.rv_discrete) and not dist.numargs:  # made from a list of values
+        dist = dist()
+    if isinstance(dist, stats.rv_continuous | stats.rv_discrete) or not (
         discrete or kinds & {"rv_continuous", "ContinuousDistribution", "Mixture"}
     ):
         raise InputError(
-            f"The exact answer for {name!r} is a {type(law).__name__}. Give a SciPy distribution "
+            f"The exact answer for {name!r} is a {type(dist).__name__}. Give a SciPy distribution "
             "with its parameters, such as scipy.stats.norm(1.2, 0.3). The multivariate ones that "
             "can be judged are multivariate_normal, multivariate_t and dirichlet."
         )
     try:
-        variable = _variable(name, np.broadcast(*law.support()).shape, discrete)
+        variable = _variable(name, np.broadcast(*dist.support()).shape, discrete)
     except (TypeError, ValueError) as error:
         raise InputError(f"The parameters of {name!r} are not usable: {error}") from error
-    marginals = SciPyMarginals(law, discrete)
+    marginals = SciPyMarginals(dist, discrete)
     if np.isnan(marginals.support).any() or np.any(marginals.variance == 0):
         raise InputError(
             f"The distribution of {name!r} has a parameter out of range, or no spread. Give "

@@ -29,22 +29,22 @@ class Distributions(Problem, Mapping[str, object]):
     __eq__, __hash__ = Problem.__eq__, Problem.__hash__  # Mapping has its own
 
     def __init__(self, distributions: Mapping[str, object]) -> None:
-        self._laws = dict(distributions)
-        self.posterior = Product(parts_of(self._laws, independent=False), independent=False)
+        self._dists = dict(distributions)
+        self.posterior = Product(parts_of(self._dists, independent=False), independent=False)
 
     def __getitem__(self, name: str) -> object:
-        return self._laws[name]
+        return self._dists[name]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._laws)
+        return iter(self._dists)
 
     def __len__(self) -> int:
-        return len(self._laws)
+        return len(self._dists)
 
     def arguments(self) -> Mapping[str, object]:
         """Return each distribution's name and parameters."""
         return {
-            "variables": [{"variable": name, **storage.stored(law)} for name, law in self.items()]
+            "variables": [{"variable": name, **storage.stored(dist)} for name, dist in self.items()]
         }
 
     @classmethod
@@ -60,7 +60,7 @@ class Distributions(Problem, Mapping[str, object]):
     def _view(self) -> tuple[Product, list["_Transform"], Floats]:
         if any(variable.discrete for variable in self.posterior.variables):
             self._lacks("unconstrained view", "Its variables would all have to be continuous")
-        joint = Product(parts_of(self._laws, independent=True))
+        joint = Product(parts_of(self._dists, independent=True))
         transforms = [
             _Transform(
                 part.variables[0],

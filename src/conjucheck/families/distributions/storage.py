@@ -24,29 +24,29 @@ _BY_ATTRIBUTES: list[tuple[type, str, Any, tuple[str, ...]]] = [
 ]
 
 
-def stored(law: Any) -> Document:
+def stored(dist: Any) -> Document:
     """Return a distribution's name and parameters, or else only words that describe it."""
     for kind, name, _, attributes in _BY_ATTRIBUTES:
-        if isinstance(law, kind):
-            return {"name": name, "parameters": {each: getattr(law, each) for each in attributes}}
-    if isinstance(law, stats.Mixture):
+        if isinstance(dist, kind):
+            return {"name": name, "parameters": {each: getattr(dist, each) for each in attributes}}
+    if isinstance(dist, stats.Mixture):
         return {
             "name": "Mixture",
-            "components": list(map(stored, law.components)),
-            "weights": law.weights,
+            "components": list(map(stored, dist.components)),
+            "weights": dist.weights,
         }
-    family: Any = getattr(law, "dist", None)
-    if hasattr(listed := family or law, "xk"):
-        shift = law.support()[0] - listed.xk[0]
-        return {"name": "listed", "parameters": {"values": [listed.xk + shift, listed.pk]}}
-    if family and type(getattr(stats, family.name, None)) is type(family):
+    family = dist.dist if hasattr(dist, "dist") else dist
+    if hasattr(family, "xk"):
+        shift = dist.support()[0] - family.xk[0]
+        return {"name": "listed", "parameters": {"values": [family.xk + shift, family.pk]}}
+    if family is not dist and type(getattr(stats, family.name, None)) is type(family):
         names = [*(family.shapes or "").replace(",", " ").split(), "loc", "scale"]
         return {
             "name": family.name,
-            "parameters": dict(zip(names, law.args, strict=False)) | law.kwds,
+            "parameters": dict(zip(names, dist.args, strict=False)) | dist.kwds,
         }
-    described = type(family or law).__name__ if hasattr(law, "ppf") else str(law)
-    return {"name": None, "description": described, "mean": law.mean()}
+    described = type(family).__name__ if hasattr(dist, "ppf") else str(dist)
+    return {"name": None, "description": described, "mean": dist.mean()}
 
 
 def restored(entry: Document) -> object:

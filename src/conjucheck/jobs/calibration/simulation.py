@@ -55,15 +55,15 @@ def simulate_and_fit(
     _, known = model_findings(problem, settings)
     draws, run = sample(problem, sampler, settings)
     posterior, prior = problem.posterior, problem.prior_marginals
-    values, law = oriented(draws, posterior, false_alarm).values, posterior.marginals
+    values, dist = oriented(draws, posterior, false_alarm).values, posterior.marginals
     assessment = assess(values, posterior, false_alarm, CI_PROB, known=known)
     judgement, workings = assessment.judgement, assessment.workings
     if workings is None:
         return Fit(judgement, run.versions, values.shape[:2])
-    effects = contribution_of(values, law, workings)
+    effects = contribution_of(values, dist, workings)
     if prior is not None:
         # Weighing the prior wrongly moves each fit its own way, which cancels under the labels.
-        pull = np.nan_to_num((prior.mean - law.mean) / np.sqrt(law.variance), posinf=0, neginf=0)
+        pull = np.nan_to_num((prior.mean - dist.mean) / np.sqrt(dist.variance), posinf=0, neginf=0)
         unit, location = pull / (np.linalg.norm(pull) or 1), workings.battery.location.averages
         along = unit @ location.mean, unit**2 @ location.error(0) ** 2
         effects.tested[Kind.JOINT_LOCATION, "toward the prior"] = along

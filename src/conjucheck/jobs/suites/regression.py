@@ -38,7 +38,7 @@ _FEWEST_FRESH_SEEDS = 8
 # Errors in exact sd. A fail within the first cannot excuse one beyond the second. The gap keeps
 # apart two runs that differ only by their seeds, as benchmarks/suites.py measures.
 _MILD_ERROR, _GROSS_ERROR = 1.0, 3.0
-_MEND = "If the set-up has always failed at times, make the baseline with --repeats 20."
+_REMEDY = "If the set-up has always failed at times, make the baseline with --repeats 20."
 
 
 def counterparts(baseline: SuiteRecord, problems: Mapping[str, Any]) -> dict[Key, list[SuiteRun]]:
@@ -101,7 +101,7 @@ def _change(old: Runs, new: SuiteRun, again: Runs, level: float) -> tuple[str, s
         frequency = _frequency(gravest, judged, [new, *again])
         if _like(gravest, judged) and any(run.verdict != "fail" for run in again):
             return "unsteady", f"It fails at times. {frequency}"
-        return "unsettled", f"{_describe(better or worst(judged), gravest)} {frequency} {_MEND}"
+        return "unsettled", f"{_describe(better or worst(judged), gravest)} {frequency} {_REMEDY}"
     elif better:
         return "unsteady", f"{_describe(better, new)} Not so with the baseline's seed."
     if old and new.verdict == "pass" and all(run.verdict != "pass" for run in old):

@@ -12,7 +12,7 @@ from conjucheck.report.plots.canvas import BAND, SAMPLED, Picture, legend, panel
 def plot_ranks(
     ranks: NDArray[np.int16], max_rank: int, labels: Sequence[str], chosen: Sequence[str] | None
 ) -> Picture:
-    """Draw a panel for each chosen category, with the range that a uniform law gives each bar."""
+    """Draw a panel for each chosen column, with the range that uniform ranks give each bar."""
     figure, each = panels(labels, chosen or labels[:12])
     edges = np.unique(np.rint(np.linspace(0, max_rank + 1, 11)))
     low, high = binom.interval(0.99, len(ranks), np.diff(edges) / (max_rank + 1))

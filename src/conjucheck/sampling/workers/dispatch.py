@@ -18,6 +18,7 @@ from conjucheck.sampling.workers.sandbox import Failure, Sandboxes, call_here
 # A call, and a name that it shares with the calls that may inherit its JAX settings, if any may.
 type Job = tuple[Callable[[], object], str | None]
 
+# Enough to keep a cluster busy; and each local worker holds about 0.5 GB of PyMC.
 _IN_FLIGHT, _MOST_DEFAULT_JOBS = 256, 8
 # Seconds allowed for an answer from a Dask scheduler, and for any executor's own overhead.
 _CONTACT_SECONDS = 10
