@@ -20,15 +20,17 @@ from conjucheck.core.labels import Labels
 MAX_ANSWERS = 1_000_000
 
 
-class Shares(Protocol):
+class _Shares(Protocol):
     """What a prediction needs of the `Dirichlet` that makes it."""
 
     @property
-    def labels(self) -> Labels: ...  # noqa: D102
+    def alpha(self) -> Array: ...
     @property
-    def marginals(self) -> Beta: ...  # noqa: D102
+    def labels(self) -> Labels: ...
     @property
-    def mean(self) -> Array: ...  # noqa: D102
+    def marginals(self) -> Beta: ...
+    def sum_of(self, labels: Categories) -> Beta: ...
+    def log_evidence(self, counts: object) -> float: ...
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class Predictive:
     [[1, 3], [0, 2]]
     """
 
-    shares: Shares
+    shares: _Shares
     m: int
 
     def __post_init__(self) -> None:
@@ -70,12 +72,13 @@ class Predictive:
     @property
     def mean(self) -> Array:
         """The mean count of each category."""
-        return self.m * self.shares.mean
+        return self.m * np.asarray(self.shares.marginals.mean)
 
     @property
     def sd(self) -> Array:
         """The standard deviation of each count."""
-        return self.shares.sd * math.sqrt(self.m * (self.m + self.shares.concentration))
+        spread = math.sqrt(self.m * (self.m + math.fsum(self.shares.alpha)))
+        return spread * np.asarray(self.shares.marginals.sd)
 
     def probability(self, counts: object) -> float:
         """Return the probability of exactly these counts, which must total ``m``.
@@ -107,5 +110,7 @@ class Predictive:
         """Return the rows of `interval`, and the probability that each really holds."""
         mass = interval_mass(prob)
         a, example, inverse = np.unique(self.shares.alpha, return_index=True, return_inverse=True)
-        ends, held = _beta_binomial.equal_tailed(a, self.shares.marginals.b[example], self.m, mass)
+        ends, held = _beta_binomial.equal_tailed(
+            a, np.asarray(self.shares.marginals.b)[example], self.m, mass
+        )
         return ends.astype(np.int64)[inverse], held[inverse]

@@ -190,3 +190,25 @@ def test_every_command_writes_a_page_with_the_command_that_repeats_it(command, r
     page = (tmp_path / "page.html").read_text()
     assert f"conjucheck {command}" in page
     assert ("--seed" in page) == ("--sampler" in command)
+
+
+def test_counts_by_group(write, capsys):
+    rows = "".join(
+        f"{arm},{answer}\n" * n
+        for arm, answer, n in [("B", "no", 3), ("A", "yes", 2), ("A", "No", 1)]
+    )
+    data = (
+        f"--data {write('arm,answer' + chr(10) + rows)} --column answer --by arm --prior yes=4,no=6"
+    )
+    assert cli.run(f"exact {data} --json".split()) == 0
+    found = json.loads(capsys.readouterr().out)["variables"]
+    assert [(each["index"], each["count"], each["prior"]) for each in found] == [
+        (["A", "yes"], 2, 4),
+        (["A", "no"], 1, 6),
+        (["B", "yes"], 0, 4),
+        (["B", "no"], 3, 6),
+    ]
+    # Answers give the groups no order, so draws that only number them cannot be matched.
+    draws = write("theta.1,theta.2\n0.4,0.3\n0.5,0.2\n", "draws.csv")
+    assert cli.run(f"check {draws} {data}".split()) == 2
+    assert "order of 'A', 'B'" in capsys.readouterr().err

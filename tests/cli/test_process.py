@@ -55,7 +55,6 @@ def outcome(process):
         (COMPARE, {"on_call": "os._exit(0)"}),
         (COMPARE, {"on_call": "os._exit(1)"}),
         (COMPARE, {"on_call": SEGFAULT}),
-        ("suite", {"on_import": "os._exit(0)"}),
         ("calibrate", {"on_import": SEGFAULT}),
     ],
 )
@@ -63,6 +62,13 @@ def test_a_sampler_that_ends_the_process_has_crashed(command, code, start):
     status, out, err = outcome(start(f"{command} --sampler mine:sample", **code))
     assert (status, out) == (4, "")
     assert err.startswith("Error: The sampler")
+
+
+def test_a_suite_records_a_sampler_that_ends_the_process(start):
+    status, out, _ = outcome(
+        start("suite --problem tiny --sampler mine:sample", on_import="os._exit(0)")
+    )
+    assert (status, out.splitlines()[0]) == (4, "ERROR  1 error")
 
 
 def test_json_is_alone_on_standard_output_whatever_the_sampler_prints(start):

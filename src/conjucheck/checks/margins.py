@@ -76,7 +76,8 @@ def measure_margins(
         None if has_kurtosis.all() else min(1.0, _quartile_bound(scores, mixing) / shown),
     )
     clipped = np.maximum(standard.max(axis=(1, 2)), -standard.min(axis=(1, 2))) >= MAX_SCORE
-    shift, variance = np.where(has_sd & ~clipped, [location.mean, squares.mean], np.nan)
+    unbiased = squares.mean * squares.size / max(squares.size - 1, 1)  # as ArviZ gives it
+    shift, variance = np.where(has_sd & ~clipped, [location.mean, unbiased], np.nan)
     return Margins(shift, mean_error, variance, variance_error, bounds)
 
 

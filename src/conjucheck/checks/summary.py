@@ -40,8 +40,7 @@ def tabulate(
         with np.errstate(all="ignore"):
             mcse[0] = workings.margins.mean_error * np.sqrt(dist.variance)
             mcse[1] = workings.margins.variance_error * dist.variance
-            error[0] = (sampled[0] - exact[0]) / mcse[0]
-            error[1] = (workings.margins.variance - 1) / workings.margins.variance_error
+            error[:2] = (sampled[:2] - exact[:2]) / mcse[:2]
             mcse[2:], error[2:] = interval_errors(
                 sampled[2:], exact[2:], values, dist, workings.battery, ci_prob
             )

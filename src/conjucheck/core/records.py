@@ -31,7 +31,14 @@ class Verdict(StrEnum):
     INCONCLUSIVE = "inconclusive"
 
 
-class Kind(StrEnum):
+class _Name(StrEnum):
+    """A fixed name that shows as the plain text that it is."""
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+class Kind(_Name):
     """The check that a finding comes from."""
 
     INVALID_DRAWS = "invalid draws"
@@ -61,7 +68,7 @@ class Kind(StrEnum):
     POOLED_SPREAD_SCATTER = "pooled spread scatter"
 
 
-class Unit(StrEnum):
+class Unit(_Name):
     """What the size of a finding is measured in."""
 
     SD = "exact sd"

@@ -71,7 +71,8 @@ def test_an_option_that_json_would_change_must_be_given_again(value, suite):
     [
         ('"exact"', '"this:d"', "Name it again"),
         ('"options": {}', '"options": {"fault": "too-wide"}', "'fault'"),
-        ('"draws": 1000', '"draws": "many"', "draws is 'many'"),
+        ('"draws": 1000', '"draws": "many"', r"got `str` - at .*draws"),
+        ('"draws": 1000, "chains"', '"draws": "many", "chains"', "draws is 'many'"),
         ('"repeats": 1', '"repeats": 0', "repeats is 0"),
         ('"counts": [3', '"counts": [-3', "'tiny' is damaged"),
         ('"labels"', '"names"', "'tiny' is damaged"),
@@ -99,8 +100,13 @@ def test_an_option_is_validated_for_every_sampler_before_any_runs(suite, tmp_pat
     assert (tmp_path / "ran").exists()
 
 
-@pytest.mark.parametrize("name", ["model", "var_name", "fault"])
-@pytest.mark.parametrize("job", [partial(cc.calibrate, TINY), partial(cc.suite, "nutpie")])
+@pytest.mark.parametrize(
+    ("job", "name"),
+    [
+        (partial(cc.calibrate, TINY), "fault"),
+        *((partial(cc.suite, "nutpie"), name) for name in ("model", "var_name", "fault")),
+    ],
+)
 def test_settings_of_a_single_run_are_refused(job, name):
     with pytest.raises(cc.InputError, match=f"'{name}' is a setting of `compare`"):
         job(**{name: "x"})

@@ -39,7 +39,7 @@ def stored(dist: Any) -> Document:
     if hasattr(family, "xk"):
         shift = dist.support()[0] - family.xk[0]
         return {"name": "listed", "parameters": {"values": [family.xk + shift, family.pk]}}
-    if family is not dist and type(getattr(stats, family.name, None)) is type(family):
+    if family is not dist and type(vars(stats).get(family.name)) is family.__class__:
         names = [*(family.shapes or "").replace(",", " ").split(), "loc", "scale"]
         return {
             "name": family.name,

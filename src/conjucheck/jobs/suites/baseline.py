@@ -35,7 +35,9 @@ def stored_problem(baseline: SuiteRecord, name: str) -> Problem:
     try:
         return registry.stored_problem(baseline.problems[name])
     except InputError as error:
-        raise InputError(f"The baseline's problem {name!r} cannot be restored. {error}") from error
+        raise InputError(
+            f"The baseline's problem {name!r} is damaged or unknown. {error}"
+        ) from error
 
 
 def stored_samplers(baseline: SuiteRecord) -> list[str]:

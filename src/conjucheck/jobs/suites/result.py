@@ -1,9 +1,9 @@
 """The result of a suite, as users meet it."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
-from conjucheck.core.documents import Document, document
+from conjucheck.core.documents import Document, document, plain
 from conjucheck.core.suite_records import ERROR, SKIPPED, BaselineComparison, SuiteRecord, SuiteRun
 from conjucheck.report import plots
 from conjucheck.report.layout import Report
@@ -52,11 +52,11 @@ class SuiteResult(Reportable):
         """Return a row for each run."""
         import pandas as pd
 
-        return pd.DataFrame([vars(run) for run in self.runs])
+        return pd.DataFrame([asdict(run) for run in self.runs])
 
     def to_dict(self) -> Document:
         """Return the document that ``--json`` prints, which serves as a baseline."""
-        return document(verdict=self.verdict, **vars(self.record), baseline=self.baseline)
+        return document(verdict=self.verdict, **plain(self.record), baseline=self.baseline)
 
     def plot(self) -> "Figure":
         """Return the matrix of verdicts as a matplotlib figure."""

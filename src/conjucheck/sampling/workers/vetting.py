@@ -1,8 +1,10 @@
 """Validate a sampler and its options before any run is sent out."""
 
+import os
+import sys
 from collections.abc import Callable, Mapping
 from functools import partial
-from inspect import signature
+from inspect import ismodule, signature
 
 from conjucheck.core.errors import InputError
 from conjucheck.sampling.workers.dispatch import Workers
@@ -27,14 +29,23 @@ def vet(sampler: object, validate: Callable[[], object], workers: Workers) -> Fa
         validate()
         return None
     ((_, outcome),) = workers.outcomes([(partial(_objection, validate), None)])
-    if isinstance(outcome, str):
-        raise InputError(outcome)
-    return outcome
+    if isinstance(outcome, Failure):
+        return outcome
+    objection, files = outcome
+    for file in files:  # whoever guards this process's inputs must hear of the worker's too
+        sys.audit("open", file, "r", os.O_RDONLY)
+    if objection:
+        raise InputError(objection)
+    return None
 
 
-def _objection(validate: Callable[[], object]) -> str | None:
+def _objection(validate: Callable[[], object]) -> tuple[str, list[str]]:
+    """Return what is wrong with the settings, if anything, and the files that were imported."""
     try:
         validate()
     except InputError as error:
-        return str(error)
-    return None
+        return str(error), []
+    files = (
+        vars(module).get("__file__") for module in list(sys.modules.values()) if ismodule(module)
+    )
+    return "", [file for file in files if isinstance(file, str)]
