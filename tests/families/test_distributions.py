@@ -139,3 +139,9 @@ def test_a_mapping_has_no_model_and_no_prior():
         cc.compare(exact)
     with pytest.raises(cc.InputError, match="no prior"):
         cc.calibrate(exact, "exact")
+
+
+def test_a_suite_names_what_it_did_not_judge_and_skips_what_it_cannot_run():
+    result = cc.suite(["exact", "pymc"], {"pair": {"x": stats.norm([0, 1])}}, seed=1, jobs=1)
+    assert [run.verdict for run in result.runs] == ["pass", "skipped"]
+    assert "pair: Dependence between the variables was not judged" in str(result)

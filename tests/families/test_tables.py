@@ -43,6 +43,7 @@ def test_the_evidence_is_the_product_over_the_rows():
         ([[1, 2], [3, 4, 5]], 1, "Group '2' has 3 counts for 2"),
         ({"a": {"x": 1, "y": 2}, "b": {"x": 1, "z": 2}}, 1, "none for 'z'"),
         (pd.DataFrame({"x": [1, np.nan], "y": [2, 3]}), 1, "missing"),
+        (pd.crosstab([1, 2, 1], [1, 2, 2], margins=True), 1, "'All' holds the totals"),
         (np.ones((0, 3)), 1, "0 rows"),
         (np.ones((5001, 2)), 1, "5,000 groups"),
         ([[1, 2], [3, 4]], [[1, 1]], "a row for each group"),

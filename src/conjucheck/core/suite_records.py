@@ -51,6 +51,7 @@ class SuiteRun:
     sampling_seconds: float | None = field(default=None, compare=False)
     chains: int | None = None
     draws: int | None = None
+    not_judged: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         sizes = self.ess, self.ess_per_gradient

@@ -7,7 +7,7 @@ from conjucheck.checks.causes import likely_causes
 from conjucheck.checks.orientation import oriented
 from conjucheck.checks.verdict import assess
 from conjucheck.core import labels
-from conjucheck.core.draws import Draws
+from conjucheck.core.draws import Draws, refuse_oversize
 from conjucheck.core.errors import listing
 from conjucheck.core.levels import CI_PROB, FALSE_ALARM, validate_levels
 from conjucheck.core.problem import Problem
@@ -71,6 +71,7 @@ def check(
 def draws_for(problem: Problem, source: object, var_name: VarName, **reading: str) -> Draws:
     """Return draws from files or from memory in the problem's order, noting what was assumed."""
     variables, paths = problem.posterior.variables, _paths(source)
+    refuse_oversize(1, 1, len(problem.posterior.labels))  # before anything is read
     if paths:
         draws = read_draws(paths, variables, var_name, **reading)
     else:

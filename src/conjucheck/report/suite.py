@@ -76,6 +76,8 @@ def _remarks(record: SuiteRecord) -> Iterator[tuple[str, str]]:
     for (problem, sampler), runs in by_cell(everything).items():
         if len({run.verdict for run in runs}) > 1:
             yield "Seeds", f"{problem} by {sampler}: {_tally(runs)}"
+    left_out = ((run.problem, text) for run in record.runs for text in run.not_judged)
+    yield from (("Not judged", f"{problem}: {text}") for problem, text in dict.fromkeys(left_out))
     settings = record.settings
     asked = f"{settings['chains']:,} x {settings['draws']:,}"
     got = dict.fromkeys(f"{run.chains:,} x {run.draws:,}" for run in everything if run.chains)

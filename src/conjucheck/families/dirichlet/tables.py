@@ -13,6 +13,9 @@ from conjucheck.core.errors import InputError, listing
 from conjucheck.core.labels import Labels
 from conjucheck.core.limits import MAX_CATEGORIES, MAX_GROUPS, MAX_TOTAL
 
+# What pandas, R and spreadsheets call a row or a column of totals.
+_MARGINS = ("all", "sum", "total")
+
 
 def is_table(given: Any) -> bool:
     """Tell rows of numbers from numbers."""
@@ -55,6 +58,14 @@ def parse_table(counts: Any, prior: Any) -> tuple[Labels, Labels, Floats, list[D
                 "Give every group a count for each, with 0 for no answers."
             )
         row[[place[name] for name in given or names]] = values
+    for own_labels, lines in ((groups, table), (names, table.T)):
+        if own_labels[-1].casefold() in _MARGINS and np.array_equal(
+            lines[-1], lines[:-1].sum(axis=0)
+        ):
+            raise InputError(
+                f"{own_labels[-1]!r} holds the totals of the table. Leave it out, as with "
+                "pandas.crosstab(..., margins=False)."
+            )
     if table.sum() > MAX_TOTAL:
         raise InputError(f"The counts total more than the limit of {MAX_TOTAL:g}. Use fewer data.")
     return groups, names, table, _priors(prior, groups, names)

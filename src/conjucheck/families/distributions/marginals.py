@@ -113,7 +113,7 @@ class SciPyMarginals:
     def quantile(self, p: Floats, /) -> Floats:
         """Trust SciPy's quantile only where its CDF agrees: ``beta.ppf`` can be far off."""
         p, _ = np.broadcast_arrays(p, self.mean)
-        guess = self._call(self._ppf, p)
+        guess = np.where(p == 0, self.support[0], self._call(self._ppf, p))
         wrong = (p > 0) & (p < 1) & ~(np.abs(self.cdf(guess) - p) < 1e-9)
         if self.discrete or not wrong.any():
             return guess

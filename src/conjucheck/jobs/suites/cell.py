@@ -59,6 +59,7 @@ class Cell:
             sampling_seconds=run.sampling_seconds,
             chains=result.draws.shape[0],
             draws=result.draws.shape[1],
+            not_judged=judgement.not_judged,
         )
         return record, run.versions
 
