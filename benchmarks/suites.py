@@ -16,7 +16,7 @@ from benchmarks.chains import sample
 from benchmarks.common import is_credibly_above, main, publish, table, with_interval
 from conjucheck.core.seeds import derive_seed
 from conjucheck.core.suite_records import by_cell
-from conjucheck.families.dirichlet.named import DEFAULT_PROBLEMS
+from conjucheck.families.registry import DEFAULT_PROBLEMS
 from conjucheck.jobs.suites.cell import Cell
 
 # Two easy problems, and those where nutpie's verdict or efficiency varies most with the seed.
