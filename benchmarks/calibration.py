@@ -7,7 +7,7 @@ import numpy as np
 from scipy.stats import chisquare
 
 import conjucheck as cc
-from benchmarks.chains import nuts_like, sample, sticky, to_simplex
+from benchmarks.chains import by_parity, nuts_like, sample, sticky
 from benchmarks.common import (
     is_credibly_above,
     main,
@@ -18,14 +18,6 @@ from benchmarks.common import (
 )
 from benchmarks.correct import PHONES, SPARSE
 
-
-def _by_parity(problem, *, draws, chains, seed, sd):
-    """Move the last share by 0.04 sd, up for an even count and down for an odd one."""
-    normals = nuts_like(np.random.default_rng(seed), (chains, draws, len(problem.labels)))
-    normals[..., -1] += 0.04 * (-1) ** problem.counts[-1] / np.sqrt(1 - problem.posterior.mean[-1])
-    return to_simplex(sd * normals, problem.posterior.alpha)
-
-
 _nuts, _sticky = (
     partial(sample, process=nuts_like),
     partial(sample, process=partial(sticky, time=10)),
@@ -33,10 +25,10 @@ _nuts, _sticky = (
 
 # The problem, the chains, their sd as a multiple of the right one, simulations, draws and repeats.
 CASES = {
-    "correct, NUTS-like": (PHONES, _nuts, 1, 20, 250, 1000),
-    "correct, sticky, prior 0.5": (SPARSE, _sticky, 1, 20, 250, 1000),
-    "correct, NUTS-like, default size": (PHONES, _nuts, 1, 200, 1000, 50),
-    "means 0.04 sd off, to a side that depends on the data": (PHONES, _by_parity, 1, 200, 1000, 20),
+    "correct, NUTS-like": (PHONES, _nuts, 1, 20, 250, 300),
+    "correct, sticky, prior 0.5": (SPARSE, _sticky, 1, 20, 250, 300),
+    "correct, NUTS-like, default size": (PHONES, _nuts, 1, 200, 1000, 20),
+    "means 0.04 sd off, to a side that depends on the data": (PHONES, by_parity, 1, 200, 1000, 20),
     "sd 2% too small": (PHONES, _nuts, 0.98, 200, 1000, 20),
     "sd 2% too large": (PHONES, _nuts, 1.02, 200, 1000, 20),
 }

@@ -188,6 +188,13 @@ def sample(problem, *, draws, chains, seed, process=nuts_like, sd=1):
     return to_simplex(sd * normals, problem.prior.alpha + problem.counts)
 
 
+def by_parity(problem, *, draws, chains, seed, sd):
+    """Move the last share by 0.04 sd, up for an even count and down for an odd one."""
+    normals = nuts_like(np.random.default_rng(seed), (chains, draws, len(problem.labels)))
+    normals[..., -1] += 0.04 * (-1) ** problem.counts[-1] / np.sqrt(1 - problem.posterior.mean[-1])
+    return to_simplex(sd * normals, problem.posterior.alpha)
+
+
 def to_digits(values, digits):
     """Round to significant digits, as a text file does."""
     text = map(f"%.{digits}g".__mod__, values.ravel().tolist())

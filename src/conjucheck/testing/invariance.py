@@ -1,5 +1,6 @@
 """Assert that a transition leaves the exact posterior unchanged."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -51,7 +52,7 @@ def assert_invariant(
     Many chains start from exact draws and take a few steps. Their end points are independent, so
     neither warm-up nor slow mixing comes into it. The kernel is accepted once the distribution to
     which it converges is shown to be within 0.1 sd of the exact one in every mean, and 5% in the
-    overall sd. Until then, each run has twice the steps or twice the starts of the one before. A
+    overall sd. Until then, each run has more steps or more starts than the one before. A
     kernel that hardly moves in some direction is reported.
 
     Parameters
@@ -92,13 +93,13 @@ def assert_invariant(
     validate_size(len(posterior.labels), whole("starts", starts, _FEWEST_STARTS, 10**7), 1)
     steps, main_seed = whole("steps", steps, 1, 10**6), seed_for_test(seed)
     most_growth = 2 ** (whole("max_runs", max_runs, 1, MAX_RUNS) - 1)
-    longer = 1
+    longer = more = 1
 
-    def run(growth: int, seed: int) -> Stage:
+    def run(_: int, seed: int) -> Stage:
         __tracebackhide__ = True
-        nonlocal longer
+        nonlocal longer, more
         rng, walk = np.random.default_rng(seed), steps * longer
-        count, walker = starts * growth // longer, _Walker(kernel, rng, walk, main_seed, batched)
+        count, walker = starts * more, _Walker(kernel, rng, walk, main_seed, batched)
         if unconstrained:
             points = known.unconstrained_draws(count, rng)
             first, last = (join(known.constrain(x), variables) for x in (points, walker(points)))
@@ -117,11 +118,19 @@ def assert_invariant(
         ends = Draws(last[None], notes=(_INDEPENDENT,) * (posterior.log_density(first[:1]) is None))
         result = judge(ends, known, STAGE_LEVEL / 2, CI_PROB, known=pulls, shown=travel.share)
         # Longer walks teach more than more walks do, until the starts are forgotten.
-        longer *= 2 if travel.share < _AMPLE_TRAVEL else 1
+        factor = min(_steps_needed(travel.share), most_growth // longer)
+        longer, more = longer * factor, more * (2 if factor == 1 else 1)
         size = f"{count:,} starts x {walk:,} steps"
         return Stage(result, size, _is_precise(result, travel.share))
 
     return settle(run, main_seed, max_runs, "Raise steps or starts")
+
+
+def _steps_needed(travel: float) -> int:
+    """Return how many times as long a walk must be, if its correlation falls geometrically."""
+    if travel >= _AMPLE_TRAVEL:
+        return 1
+    return math.ceil(math.log1p(-_AMPLE_TRAVEL) / math.log1p(-travel))
 
 
 def _is_precise(result: Result, travel: float) -> bool:
