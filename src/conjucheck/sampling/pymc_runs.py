@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from conjucheck.core.arrays import Floats
+from conjucheck.core.draws import Draws
 from conjucheck.core.errors import InputError, listing
 from conjucheck.core.faults import FOR_ANY_FAMILY, WARM_UP_LEFT_IN, Fault
 from conjucheck.core.problem import Problem, require_problem
@@ -55,8 +56,11 @@ def fit(problem: Problem, sampler: str, settings: RunSettings) -> "Fit":
         faults_to_run(problem)[settings.fault].build,
     )
     assert build
-    values = split(build(fitter), problem.posterior.variables)
-    return Fit(values, sum(each.sampling_seconds for each in fitter.fits), fitter.fits[0].tune)
+    values = build(fitter)
+    # The sampler's counts are true of the draws only where they are one whole run.
+    whole = draws_in(fitter.fits[0].data, problem.posterior.variables)
+    draws = replace(whole, values=values) if whole.values.shape == values.shape else Draws(values)
+    return Fit(draws, sum(each.sampling_seconds for each in fitter.fits), fitter.fits[0].tune)
 
 
 class _Fitter:

@@ -30,6 +30,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
 @cache
 def _is_stray(module: ModuleType) -> bool:
     """Tell whether importing the module's name afresh would miss the file that it came from."""
+    if module.__name__ == "__mp_main__":  # the script, as a spawned process calls it
+        return True
     if not (loaded := module.__spec__) or not loaded.has_location:
         return False
     parts, path = loaded.name.split("."), None
