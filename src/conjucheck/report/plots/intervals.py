@@ -15,7 +15,7 @@ from conjucheck.report.plots.canvas import (
     positions,
     single,
 )
-from conjucheck.report.wording import percent, short_labels
+from conjucheck.report.wording import LABEL_WIDTH, percent, short_labels
 
 
 def plot_intervals(
@@ -36,7 +36,7 @@ def plot_intervals(
         axes.hlines(heights, start, end, color=colour)
         face = "white" if side else colour
         axes.plot(middle, heights, marker, color=colour, mfc=face, ms=5, label=name)
-    names = short_labels(labels)
+    names = short_labels(labels, LABEL_WIDTH)
     axes.set_yticks(range(len(indices)), [names[labels[index]] for index in indices], **LITERAL)
     axes.set_ylim(len(indices) - 0.5, -0.5)
     axes.set_xlabel(f"mean and {percent(ci_prob)} ETI, in exact sd from the exact mean")
