@@ -145,3 +145,59 @@ def test_a_suite_names_what_it_did_not_judge_and_skips_what_it_cannot_run():
     result = cc.suite(["exact", "pymc"], {"pair": {"x": stats.norm([0, 1])}}, seed=1, jobs=1)
     assert [run.verdict for run in result.runs] == ["pass", "skipped"]
     assert "pair: Dependence between the variables was not judged" in str(result)
+
+
+@pytest.mark.parametrize("size", [2, 4, 30])
+@pytest.mark.parametrize("save", [np.float64, np.float32, partial(np.round, decimals=3)])
+def test_a_normal_distribution_on_a_plane(size, save, rng):
+    plane = stats.multivariate_normal(np.ones(size), np.eye(size) - 1 / size, allow_singular=True)
+    free = rng.normal(size=(4, 1000, size))
+    centred = free - free.mean(axis=2, keepdims=True)
+    for draws in (1 + centred, plane.rvs((4, 1000), rng)):
+        assert cc.check(save(draws), {"x": plane}).verdict == "pass"
+    assert cc.check(save(1 + 1.1 * centred), {"x": plane}).verdict == "fail"
+    off = cc.check(save(1 + rng.permuted(centred, axis=1)), {"x": plane})
+    assert "singular covariance" in off.judgement.findings[0].text
+
+
+def test_a_singular_covariance_can_be_stored(tmp_path):
+    plane = stats.multivariate_normal([0, 0], [[1, -1], [-1, 1]], allow_singular=True)
+    problem = cc.compare({"x": plane}, "exact", seed=1).problem
+    problem.save(tmp_path / "plane.json")
+    assert cc.load_problem(tmp_path / "plane.json") == problem
+
+
+def test_a_circular_distribution_is_refused_with_a_remedy_that_works(rng):
+    angles = rng.vonmises(1, 2, (4, 1000))
+    with pytest.raises(cc.InputError, match="vonmises_line"):
+        cc.check(angles, {"angle": stats.vonmises(2, loc=1)})
+    wrapped = (angles - 1 + np.pi) % (2 * np.pi) + 1 - np.pi
+    assert cc.check(wrapped, {"angle": stats.vonmises_line(2, 1)}).verdict == "pass"
+    assert cc.check(wrapped, {"angle": stats.vonmises_line(3, 1)}).verdict == "fail"
+
+
+@pytest.mark.parametrize("values", [[0, 0.5, 1], [0.1, 0.15, 0.2], [1 / 3, 2 / 3, 1], [-2, -1, 5]])
+@pytest.mark.parametrize("save", [np.float64, np.float32, partial(np.round, decimals=6)])
+def test_listed_values_in_any_precision(values, save, rng):
+    masses = [0.475, 0.05, 0.475]
+    exact = {"k": stats.rv_discrete(values=(values, masses))}
+    assert cc.check(save(rng.choice(values, (4, 1000), p=masses)), exact).verdict == "pass"
+    lost = cc.check(save(rng.choice(values[::2], (4, 1000))), exact).judgement.findings[0]
+    assert (lost.kind, lost.size) == ("unvisited region", pytest.approx(0.05, abs=0.003))
+    indices = rng.choice(3, (4, 1000), p=masses)
+    assert cc.check(indices, exact).judgement.findings[0].kind == "invalid draws"
+
+
+def test_a_shifted_discrete_distribution(rng):
+    counts, exact = rng.poisson(3, (4, 1000)), {"k": stats.poisson(3, loc=0.1)}
+    assert cc.check(counts + 0.1, exact).verdict == "pass"
+    assert cc.check(counts + 0.3, exact).verdict == "fail"
+
+
+@pytest.mark.parametrize(
+    "law", [stats.hypergeom(30, 12, 6), stats.yulesimon(11), stats.logser(0.6)]
+)
+def test_discrete_distributions_whose_cdf_is_no_step_function_in_scipy(law, rng):
+    draws = law.rvs((4, 1000), random_state=rng)
+    assert cc.check(draws, {"k": law}).verdict == "pass"
+    assert cc.check(draws + (rng.random(draws.shape) < 0.2), {"k": law}).verdict == "fail"

@@ -1,9 +1,9 @@
 """What the checks need to know about an exact posterior, of whatever family."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,19 @@ from conjucheck.core.variables import Variable
 
 type Size = int | tuple[int, ...]
 type Seed = int | np.random.Generator | None
+
+
+class CoarseScores(NamedTuple):
+    """Joint scores of the columns with these `labels`, which rounding has left far from normal.
+
+    They can only be set beside those of exact draws that were rounded in the same way.
+    ``rounded_alike(size, rng)`` returns these, in the shape (quantity, 1, size).
+    """
+
+    labels: Labels
+    names: Labels
+    seen: Series
+    rounded_alike: Callable[[int, np.random.Generator], Series]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +50,8 @@ class Scores:
         The columns that the joint scores do not cover.
     groups : tuple of int
         The sizes of the runs of joint scores, if they are independent only within each run.
+    coarse : tuple of CoarseScores
+        What the digits still show of the dependence that rounding keeps out of `joint`.
 
     Examples
     --------
@@ -52,6 +67,7 @@ class Scores:
     directions: dict[str, Floats] = field(default_factory=dict)
     marginal_only: Labels = ()
     groups: tuple[int, ...] = ()
+    coarse: tuple[CoarseScores, ...] = ()
 
     @property
     def runs(self) -> list[slice]:

@@ -64,6 +64,11 @@ class Rounding:
             step = np.maximum(step, 10.0**-self.decimals)
         return step
 
+    def apply(self, values: Floats) -> Floats:
+        """Round values to this grid."""
+        step = self.step(values)
+        return np.rint(values / step) * step
+
     def cells(self, values: Floats) -> tuple[Floats, Floats]:
         """Return the ends of the interval behind each value; a row holds one variable's draws."""
         size = np.abs(values)

@@ -1,17 +1,16 @@
 """A posterior of several parameters that depend on each other, and the faults that it can show."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from conjucheck.analytic.joint import Joint
 from conjucheck.core import faults
-from conjucheck.core.arrays import MAX_SCORE, Floats, blocks
+from conjucheck.core.arrays import MAX_SCORE, Floats, Series, blocks, slices
 from conjucheck.core.errors import InputError
 from conjucheck.core.labels import Labels
-from conjucheck.core.posterior import Marginals, Posterior, Scores, Seed, Size
+from conjucheck.core.posterior import CoarseScores, Marginals, Posterior, Scores, Seed, Size
 from conjucheck.core.problem import Problem
 from conjucheck.core.records import Finding
 from conjucheck.core.rounding import Rounding, noise_for
@@ -23,6 +22,8 @@ from conjucheck.families.univariate import Univariate
 _COARSE = 0.06
 # So many draws, times the root of their number, cannot move any test by a standard error.
 _NEGLIGIBLE = 0.1
+# Stands for a score that rounding left undefined, as of a matrix that is no longer definite.
+_UNDEFINED = 2 * MAX_SCORE
 _IMPROPER = "a posterior that stays proper with it"
 
 
@@ -62,49 +63,73 @@ class Dependent(Posterior):
 
     @np.errstate(all="ignore")
     def scores(self, values: Floats) -> Scores:
-        """Score each column, and the joint distribution unless rounding hides it."""
+        """Score each column, and the joint distribution as far as rounding allows."""
         alone, rng = self._marginal_scores(values), noise_for(values)
-        points = values.reshape(-1, len(self.labels))
-        own = alone.marginal.reshape(len(self.labels), -1).T
-        joint = np.empty((len(self._joint_names), len(points)), dtype=np.float32)
-        steps, hidden = self._steps(values), 0
-        for rows in blocks(*points.shape):
-            nudge = steps(points[rows]) * rng.choice([-1, 1], points[rows].shape)
-            first = own[rows].astype(float)
-            white, moved = (self.joint.whiten(points[rows] + by, first) for by in (0, nudge))
-            coarse = _is_coarse(white, moved)
+        grid = _Grid(self.variables, values)
+        joint = self._whitened(values, alone)
+        nudges = grid.step(values)
+        nudges *= rng.choice(np.array([-1, 1], dtype=np.int8), values.shape)
+        coarse = _is_coarse(joint, self._whitened(values + nudges, alone))
+        if coarse.sum() <= _NEGLIGIBLE * np.sqrt(coarse.size):
             # Deep in a funnel, say, a draw has too few digits. Noise is as right as its scores.
-            white[coarse, 1:] = rng.standard_normal(white[coarse, 1:].shape)
-            joint[:, rows] = np.clip(np.nan_to_num(white), -MAX_SCORE, MAX_SCORE).T
-            hidden += int(coarse.sum())
-        if hidden > _NEGLIGIBLE * np.sqrt(len(points)):
-            return replace(
-                alone, joint=alone.joint[:0], joint_names=(), marginal_only=self.labels, groups=()
-            )
-        shaped = joint.reshape(-1, *values.shape[:2])
-        return Scores(alone.marginal, shaped, self._joint_names, alone.rounding)
+            joint[1:, coarse] = rng.standard_normal(joint[1:, coarse].shape)
+            joint[joint == _UNDEFINED] = 0
+            return Scores(alone.marginal, joint, self._joint_names, alone.rounding)
+
+        @np.errstate(all="ignore")
+        def rounded_alike(size: int, rng: np.random.Generator) -> Series:
+            exact = grid.apply(self.joint.draw(size, rng)[None])
+            return self._whitened(exact, self._marginal_scores(exact))
+
+        return Scores(
+            alone.marginal,
+            joint[:0],
+            (),
+            alone.rounding,
+            marginal_only=self.labels,
+            coarse=(CoarseScores(self.labels, self._joint_names, joint, rounded_alike),),
+        )
 
     def _marginal_scores(self, values: Floats) -> Scores:
         return self._parts.scores(values)
 
-    def _steps(self, values: Floats) -> Callable[[Floats], Floats]:
-        """Return what gives the rounding steps of points, on each variable's own grid."""
-        ends = np.cumsum([each.size for each in self.variables])[:-1]
-        grids = [Rounding.of(own) for own in np.split(values, ends, axis=2)]
+    def _whitened(self, values: Floats, alone: Scores) -> Series:
+        points = values.reshape(-1, len(self.labels))
+        own = alone.marginal.reshape(len(self.labels), -1).T
+        joint = np.empty((len(self._joint_names), len(points)), dtype=np.float32)
+        for rows in blocks(*points.shape):
+            white = self.joint.whiten(points[rows], own[rows].astype(float))
+            white = np.clip(white, -MAX_SCORE, MAX_SCORE)
+            joint[:, rows] = np.nan_to_num(white, nan=_UNDEFINED).T
+        return joint.reshape(-1, *values.shape[:2])
 
-        def steps(points: Floats) -> Floats:
-            parts = zip(self.variables, grids, np.split(points, ends, axis=1), strict=True)
-            return np.hstack([grid.step(own) * (not each.discrete) for each, grid, own in parts])
 
+class _Grid:
+    """The rounding of each continuous variable."""
+
+    def __init__(self, variables: Sequence[Variable], values: Floats) -> None:
+        places = zip(variables, slices([each.size for each in variables]), strict=True)
+        self._parts = [(at, Rounding.of(values[..., at])) for own, at in places if not own.discrete]
+
+    def step(self, values: Floats) -> Floats:
+        steps = np.zeros_like(values)
+        for columns, rounding in self._parts:
+            steps[..., columns] = rounding.step(values[..., columns])
         return steps
 
+    def apply(self, values: Floats) -> Floats:
+        rounded = values.copy()
+        for columns, rounding in self._parts:
+            rounded[..., columns] = rounding.apply(values[..., columns])
+        return rounded
 
-def _is_coarse(white: Floats, moved: Floats) -> np.ndarray:
-    """Mark the points whose scores, or whose radius, one rounding step would move visibly."""
-    white, moved = (np.clip(each, -MAX_SCORE, MAX_SCORE) for each in (white, moved))
-    steady = (np.abs(moved - white) <= _COARSE + 1e-3 * np.abs(white)).all(axis=1)
-    radius, other = np.linalg.norm(white, axis=1), np.linalg.norm(moved, axis=1)
-    return ~(steady & (np.abs(other - radius) <= _COARSE + 1e-3 * radius))
+
+def _is_coarse(white: Series, moved: Series) -> np.ndarray:
+    """Mark the draws whose scores, or whose radius, one rounding step would move visibly."""
+    steady = np.abs(moved - white) <= _COARSE + 1e-3 * np.abs(white)
+    steady &= white != _UNDEFINED
+    radius, other = np.linalg.norm(white, axis=0), np.linalg.norm(moved, axis=0)
+    return ~(steady.all(axis=0) & (np.abs(other - radius) <= _COARSE + 1e-3 * radius))
 
 
 def implied(fault: faults.Fault, formula: str, build: Callable[[], Problem]) -> faults.Fault:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from conjucheck.analytic.joined import Joined
-from conjucheck.core.arrays import Floats, slices
-from conjucheck.core.posterior import Posterior, Scores, Seed, Size
+from conjucheck.core.arrays import Floats, Series, slices
+from conjucheck.core.labels import Labels
+from conjucheck.core.posterior import CoarseScores, Posterior, Scores, Seed, Size
 from conjucheck.core.records import Finding
 from conjucheck.core.variables import join, split
 
@@ -70,8 +71,37 @@ class Product(Posterior):
             {name: unit / np.linalg.norm(unit) for name, unit in directions.items()},
             tuple(label for labels in alone for label in labels),
             () if self._independent else tuple(sizes),
+            self._coarse(every),
         )
+
+    def _coarse(self, every: Sequence[Scores]) -> tuple[CoarseScores, ...]:
+        """Return the parts' coarse scores, in one set with all others if they are independent."""
+        coarse = tuple(own for each in every for own in each.coarse)
+        if not coarse or not self._independent:
+            return coarse
+        sets = [
+            own
+            for part, each in zip(self.parts, every, strict=True)
+            for own in each.coarse or [_as_coarse(part.labels, each)]
+        ]
+
+        def rounded_alike(size: int, rng: np.random.Generator) -> Series:
+            return np.concatenate([each.rounded_alike(size, rng) for each in sets])
+
+        labels = tuple(label for each in coarse for label in each.labels)
+        names = tuple(name for each in sets for name in each.names)
+        seen = np.concatenate([each.seen for each in sets])
+        return (CoarseScores(labels, names, seen, rounded_alike),)
 
     def _each(self, values: Floats) -> list[tuple[Posterior, Floats]]:
         pairs = zip(self.parts, self._columns, strict=True)
         return [(part, np.ascontiguousarray(values[..., place])) for part, place in pairs]
+
+
+def _as_coarse(labels: Labels, scores: Scores) -> CoarseScores:
+    """Return scores that rounding left normal, in the form of those that it did not."""
+
+    def normal(size: int, rng: np.random.Generator) -> Series:
+        return rng.standard_normal((len(scores.joint), 1, size), dtype=np.float32)
+
+    return CoarseScores(labels, scores.joint_names, scores.joint, normal)

@@ -3,6 +3,7 @@
 from functools import cached_property, partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from conjucheck.core.arrays import MAX_SCORE, Floats
 from conjucheck.core.posterior import Distribution, Posterior, Scores, Seed, Size, locate
@@ -33,7 +34,9 @@ class Univariate(Posterior):
         low, high = self.marginals.support
         outside = (values < low) | (values > high)
         if self.variables[0].discrete:
-            outside = ~(self.marginals.log_density(values) > -np.inf)
+            outside = self._is_impossible(values)
+            if outside.any():
+                _, _, outside = self._steps_of_cdf(values)
         elif outside.any():
             slack = Rounding.of(values).step(values) / 2
             outside = (values + slack < low) | (values - slack > high)
@@ -46,7 +49,11 @@ class Univariate(Posterior):
         marginal, steps = np.empty((count, chains, draws), dtype=np.float32), np.zeros(count)
         rows = values.reshape(-1, count).T
         if self.variables[0].discrete:
-            low, high = rows - _gap_below(rows), rows
+            below, above, _ = self._steps_of_cdf(rows.T)
+            low, high = below.T, above.T
+            widths = np.max(high - low - 2 * _hair(rows), axis=1)
+            if (is_rounded := widths > _hair(rows).max(axis=1)).any():
+                steps = np.where(is_rounded, widths / np.maximum(self._typical[1], widths / 2), 0)
         else:
             low, high, steps = self._cells(rows)
         if low is high:
@@ -63,6 +70,28 @@ class Univariate(Posterior):
         if self._independent:
             return Scores(marginal, marginal, self.labels, steps)
         return Scores(marginal, marginal[:0], (), steps, marginal_only=self.labels)
+
+    def _is_impossible(self, values: Floats) -> NDArray[np.bool_]:
+        return ~(self.marginals.log_density(values) > -np.inf)
+
+    def _steps_of_cdf(self, values: Floats) -> tuple[Floats, Floats, NDArray[np.bool_]]:
+        """Return ends between which each discrete value has its mass, and where it has none.
+
+        Each column gets the finest reading that makes all its values possible: as they are, as
+        float32, or as rounded. A coarser one would take in a neighbour that never occurs.
+        """
+        rows = values.reshape(-1, values.shape[-1])
+        reach, missing = _hair(rows), self._is_impossible(rows)
+        for grid in Rounding(), Rounding(single=True), Rounding.of(rows):
+            if (columns := missing.any(axis=0)).any():
+                own, dist = rows[:, columns], self.marginals.take(np.flatnonzero(columns))
+                half = _hair(own) + grid.step(own) / 2
+                # An impossible whole number is likelier an index or an error than a rounded value.
+                if not np.all(own == np.rint(own)) or grid.decimals is None:
+                    reach[:, columns] = half
+                    missing[:, columns] = dist.score(own + half) <= dist.score(own - half)
+        reach = reach.reshape(values.shape)
+        return values - reach, values + reach, missing.reshape(values.shape)
 
     @cached_property
     def _typical(self) -> tuple[Floats, Floats]:
@@ -93,6 +122,6 @@ class Univariate(Posterior):
 _NEGLIGIBLE_STEP = 1e-6
 
 
-def _gap_below(rows: Floats) -> Floats | float:
-    """Return a distance that reaches the next possible value below, and no further."""
-    return 1.0 if np.all(rows == np.rint(rows)) else 1e-9 * np.maximum(np.abs(rows), 1)
+def _hair(values: Floats) -> Floats:
+    """Return a distance that covers the error of arithmetic, but reaches no other value."""
+    return np.maximum(np.minimum(1e-9 * np.abs(values), 0.25), 1e-12)

@@ -38,6 +38,13 @@ class ShareCells:
         steps = self.rounding.step(shares * (1 - 1e-14))
         return steps if self.source is None else np.full(2, steps[self.source])
 
+    def rounded(self, values: Floats) -> Floats:
+        """Round other (chain, draw, category) shares as these were rounded."""
+        rounded = self.rounding.apply(values)
+        if self.source is not None:
+            rounded[..., 1 - self.source] = 1 - rounded[..., self.source]
+        return rounded
+
     def _ends(self, shares: Floats, rows: slice) -> tuple[Floats, Floats]:
         if self.source is None:
             low, high = self.rounding.cells(np.ascontiguousarray(shares[rows]))

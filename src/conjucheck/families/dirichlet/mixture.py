@@ -1,6 +1,7 @@
 """Multinomial counts whose prior is a mixture of Dirichlets."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self
 
@@ -22,7 +23,7 @@ from conjucheck.core.rounding import Rounding
 from conjucheck.core.variables import Variable
 from conjucheck.families.dependent import Dependent, implied
 from conjucheck.families.dirichlet import tables
-from conjucheck.families.dirichlet.cells import before_rescaling
+from conjucheck.families.dirichlet.cells import ShareCells, before_rescaling
 from conjucheck.families.dirichlet.overview import named
 from conjucheck.families.dirichlet.posterior import DirichletPosterior
 from conjucheck.families.dirichlet.problem import DirichletMultinomial
@@ -235,7 +236,11 @@ class _Shares(Dependent):
         return DirichletPosterior(np.ones(len(self.labels)), self.labels).flaws(values)
 
     def scores(self, values: Floats) -> Scores:
-        return super().scores(before_rescaling(values))
+        values = before_rescaling(values)
+        found = super().scores(values)
+        if found.coarse and (len(self.labels) == 2 or ShareCells(values).adjusted):
+            return replace(found, coarse=())
+        return found
 
     def _marginal_scores(self, values: Floats) -> Scores:
         """Score a share next to 1 by the sum of the others, which still has its digits."""

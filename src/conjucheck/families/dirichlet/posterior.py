@@ -9,11 +9,11 @@ from scipy.special import digamma, polygamma
 
 from conjucheck.analytic import Beta, Dirichlet
 from conjucheck.analytic._draws import log_draws
-from conjucheck.core.arrays import Floats, Series, blocks
+from conjucheck.core.arrays import Floats, Indices, Series, blocks
 from conjucheck.core.errors import InputError, listing
 from conjucheck.core.interpolation import ScoreTable, nodes_for
 from conjucheck.core.labels import Labels
-from conjucheck.core.posterior import Posterior, Scores, Seed, Size, locate
+from conjucheck.core.posterior import CoarseScores, Posterior, Scores, Seed, Size, locate
 from conjucheck.core.records import Finding
 from conjucheck.core.variables import Variable
 from conjucheck.families.dirichlet.cells import ShareCells, before_rescaling
@@ -60,9 +60,7 @@ class DirichletPosterior(Dirichlet, Posterior):  # type: ignore[misc]  # margina
         alpha, rest = self.alpha, np.asarray(self.marginals.b)
         cells = ShareCells(values)
         steps = cells.step(self.mean) / self.sd
-        logs = np.empty(shares.shape)
-        for rows in blocks(*shares.shape):
-            logs[rows] = cells.log_within(shares, rows, Beta(alpha[rows, None], rest[rows, None]))
+        logs = self._log_shares(shares, cells)
         marginal = np.empty(shares.shape, dtype=np.float32)
         table = _beta_table(alpha.tobytes(), rest.tobytes(), nodes_for(chains * draws))
         log_rest_of_largest = _log_rest_of_largest(logs)
@@ -76,16 +74,39 @@ class DirichletPosterior(Dirichlet, Posterior):  # type: ignore[misc]  # margina
             marginal[row] = cells.score_within(shares, row, self.marginal(self.labels[row]))
         # Any subset of the categories, rescaled, is again a Dirichlet.
         order = np.argsort(self.alpha, kind="stable")
-        order = order[steps[order] <= _COARSE]
-        joint, pull = _stick_scores(logs, order, self.alpha[order])
+        fine = order[steps[order] <= _COARSE]
+        joint, pull = _stick_scores(logs, fine, self.alpha[fine])
+        coarse = []
+        if len(fine) < count and not cells.adjusted:
+            coarse.append(self._coarse_scores(logs, order, cells))
         return Scores(
             marginal.reshape(count, chains, draws),
             joint.reshape(-1, chains, draws),
-            tuple(f"stick-breaking share of {self.labels[row]}" for row in order[:-1]),
+            self._stick_names(fine),
             steps,
             {"evenness of the shares": pull},
             tuple(self.labels[row] for row in np.flatnonzero(steps > _COARSE)),
+            coarse=tuple(coarse),
         )
+
+    def _log_shares(self, shares: Floats, cells: ShareCells) -> Floats:
+        alpha, rest = self.alpha[:, None], np.asarray(self.marginals.b)[:, None]
+        logs = np.empty(shares.shape)
+        for rows in blocks(*shares.shape):
+            logs[rows] = cells.log_within(shares, rows, Beta(alpha[rows], rest[rows]))
+        return logs
+
+    def _stick_names(self, order: Indices) -> Labels:
+        return tuple(f"stick-breaking share of {self.labels[row]}" for row in order[:-1])
+
+    def _coarse_scores(self, logs: Floats, order: Indices, cells: ShareCells) -> CoarseScores:
+        def rounded_alike(size: int, rng: np.random.Generator) -> Series:
+            exact = cells.rounded(self.draw((1, size), rng))
+            own = self._log_shares(exact[0].T, ShareCells(exact))
+            return _stick_scores(own, order, self.alpha[order])[0][:, None]
+
+        seen = _stick_scores(logs, order, self.alpha[order])[0].reshape(-1, *cells.size)
+        return CoarseScores(self.labels, self._stick_names(order), seen, rounded_alike)
 
 
 class DirichletRows(Product):

@@ -34,6 +34,9 @@ class SciPyMarginals:
             self.shape: tuple[int, ...] = figures[0].shape
             self._figures = np.array(figures, dtype=float).reshape(5, -1)
             self._columns = np.arange(self._figures.shape[1])
+            self._is_whole = False
+            if discrete and not hasattr(getattr(own, "dist", None), "xk"):
+                self._is_whole = bool(np.all(self._call(self._ppf, np.array([0.5])) % 1 == 0))
             if not discrete and np.isinf(self._figures[3:]).any():
                 # Several of SciPy's formulas give a number for a moment that does not exist.
                 lacking = np.array([[1], [2], [4]]) * self._tail_exponent() > 0.9995
@@ -85,7 +88,11 @@ class SciPyMarginals:
 
     def cdf(self, x: Floats, /) -> Floats:
         """Return the CDF."""
-        return self._call(self._distribution.cdf, x)
+        return self._call(self._distribution.cdf, self._floored(x))
+
+    def _floored(self, x: Floats) -> Floats:
+        """Keep to whole numbers, between which some of SciPy's discrete CDFs rise or are NaN."""
+        return np.floor(x) if self._is_whole else x
 
     def log_density(self, x: Floats, /) -> Floats:
         """Return the log density, or the log probability of a discrete value."""
@@ -93,6 +100,7 @@ class SciPyMarginals:
 
     def score(self, x: Floats, /) -> Floats:
         """Return ``ndtri(cdf(x))``, from the smaller tail."""
+        x = self._floored(x)
         below, above = self._call(self._distribution.logcdf, x), self._call(self._log_sf, x)
         return np.where(below < above, ndtri_exp(below), -ndtri_exp(above))
 

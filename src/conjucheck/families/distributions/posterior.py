@@ -87,7 +87,20 @@ def _part(name: str, dist: Any, independent: bool) -> Posterior:
             f"The distribution of {name!r} has a parameter out of range, or no spread. Give "
             "valid parameters, and leave constants out."
         )
+    if not discrete and _is_circular(marginals):
+        raise InputError(
+            f"The distribution of {name!r} is on a circle, where means and intervals depend on "
+            "where the circle is cut. Wrap the draws into the range from loc - pi to loc + pi, "
+            "and give a distribution on that range, such as scipy.stats.vonmises_line(kappa, loc)."
+        )
     return Univariate(variable, marginals, independent)
+
+
+def _is_circular(marginals: SciPyMarginals) -> bool:
+    """Tell whether the CDF goes on rising past 1, as it does with every turn of a circle."""
+    if np.isfinite(marginals.support[1]).all():
+        return False
+    return bool(np.any(marginals.cdf(np.abs(marginals.mean) * 2 + 1e3) > 1.5))
 
 
 def _variable(name: str, shape: tuple[int, ...], discrete: bool = False) -> Variable:

@@ -12,6 +12,7 @@ from conjucheck.core.documents import Document
 from conjucheck.core.problem import Overview, Problem
 from conjucheck.core.variables import Variable, join, split
 from conjucheck.families.distributions import storage
+from conjucheck.families.distributions.elliptical import Elliptical
 from conjucheck.families.distributions.posterior import parts_of
 from conjucheck.families.product import Product
 from conjucheck.families.univariate import Univariate
@@ -61,6 +62,8 @@ class Distributions(Problem, Mapping[str, object]):
         if any(variable.discrete for variable in self.posterior.variables):
             self._lacks("unconstrained view", "Its variables would all have to be continuous")
         joint = Product(parts_of(self._dists, independent=True))
+        if any(isinstance(part, Elliptical) and part.is_singular for part in joint.parts):
+            self._lacks("unconstrained view", "Its covariances would all have to be of full rank")
         transforms = [
             _Transform(
                 part.variables[0],

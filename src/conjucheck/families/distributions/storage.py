@@ -1,5 +1,6 @@
 """Distributions as JSON. A file can only name one of SciPy's, and give it numbers."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,12 @@ from conjucheck.core.documents import Document
 from conjucheck.core.errors import InputError
 from conjucheck.families.distributions.posterior import DIRICHLET, NORMAL, STUDENT
 
+_normal = partial(stats.multivariate_normal, allow_singular=True)
+_student = partial(stats.multivariate_t, allow_singular=True)
 # Each class's stored name, what rebuilds it, and the attributes that are its parameters.
 _BY_ATTRIBUTES: list[tuple[type, str, Any, tuple[str, ...]]] = [
-    (NORMAL, "multivariate_normal", stats.multivariate_normal, ("mean", "cov")),
-    (STUDENT, "multivariate_t", stats.multivariate_t, ("loc", "shape", "df")),
+    (NORMAL, "multivariate_normal", _normal, ("mean", "cov")),
+    (STUDENT, "multivariate_t", _student, ("loc", "shape", "df")),
     (DIRICHLET, "dirichlet", stats.dirichlet, ("alpha",)),
     (Dirichlet, "Dirichlet", Dirichlet, ("alpha", "labels")),
     (Beta, "Beta", Beta, ("a", "b")),
