@@ -172,3 +172,7 @@ class Tilted(ScalePrior):
         """Return the log density of the coordinate, up to a constant."""
         log_jacobian = np.log(self.constrain(u) * self.stretch(u))
         return self._prior.log_density(u) + self._extra * log_jacobian
+
+
+# What Stan and PyMC's HalfFlat give a scale that has no prior.
+FLAT = Tilted(Reference(), 1)

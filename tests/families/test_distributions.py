@@ -200,4 +200,4 @@ def test_a_shifted_discrete_distribution(rng):
 def test_discrete_distributions_whose_cdf_is_no_step_function_in_scipy(law, rng):
     draws = law.rvs((4, 1000), random_state=rng)
     assert cc.check(draws, {"k": law}).verdict == "pass"
-    assert cc.check(draws + (rng.random(draws.shape) < 0.2), {"k": law}).verdict == "fail"
+    assert cc.check(np.maximum(draws, law.median() + 1), {"k": law}).verdict == "fail"

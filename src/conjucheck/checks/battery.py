@@ -6,10 +6,18 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import chdtri, gammaincinv, ndtr, ndtri, rel_entr
 
-from conjucheck.checks.budget import SHARES
+from conjucheck.checks.budget import SHARES, SPREAD_OF_ONE
 from conjucheck.checks.longrun import Averages, Function, Spectra
-from conjucheck.checks.mixing import Mixing, find_bottleneck, find_multiplicity
-from conjucheck.checks.pairs import most_related
+from conjucheck.checks.mixing import (
+    NO_ALLOWANCE,
+    Allowance,
+    Mixing,
+    find_bottleneck,
+    find_multiplicity,
+    is_stratified,
+    still_columns,
+)
+from conjucheck.checks.pairs import products_of, strongest_pairs
 from conjucheck.checks.wording import RADIUS
 from conjucheck.core.arrays import Floats, Series, blocks
 from conjucheck.core.posterior import Scores
@@ -28,6 +36,8 @@ _UNREMARKABLE = 2
 _SLOW_QUANTILE = 0.9
 # Single crossings are noisy, so a bottleneck sets the pace only if it is this much slower.
 _BOTTLENECK_MARGIN = 2
+# Of a variance. Only slow chains err by more, and theirs is no chi-squared.
+_SMALL_EXCESS = 0.12
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +89,12 @@ class Battery:
 
 
 def run_battery(
-    values: Floats, scores: Scores, labels: tuple[str, ...], ci_prob: float, inflation: float
+    values: Floats,
+    scores: Scores,
+    labels: tuple[str, ...],
+    ci_prob: float,
+    inflation: float,
+    allowance: Allowance = NO_ALLOWANCE,
 ) -> Battery:
     """Test that the scores are standard normal, and the joint ones independent."""
     count, multiplicity = len(labels), find_multiplicity(values, scores.marginal)
@@ -87,13 +102,16 @@ def run_battery(
     location, spread = (Spectra.of(every, f, multiplicity) for f in (None, _excess_square))
     # A slow motion may be plain in one quantity and lie hidden under fast noise in another.
     own_times = np.maximum(location.averages().time, spread.averages().time)
-    mixing = Mixing(max(1.0, float(np.quantile(own_times, _SLOW_QUANTILE))), multiplicity, None)
+    slowest = max(1.0, float(np.quantile(own_times, _SLOW_QUANTILE)))
+    if len(still_columns(scores.marginal)):  # every other variable may depend on where it stands
+        slowest = values.shape[1]
     narrow = find_bottleneck(every)
-    if narrow and narrow.time > _BOTTLENECK_MARGIN * mixing.slowest:
-        mixing = Mixing(narrow.time, multiplicity, narrow)
-    elif narrow and narrow.time > mixing.slowest / _BOTTLENECK_MARGIN > 1:
-        mixing = replace(mixing, bottleneck=narrow)
-    mixing = replace(mixing, inflation=inflation)
+    if narrow and narrow.time > _BOTTLENECK_MARGIN * slowest:
+        slowest = narrow.time
+    elif not (narrow and narrow.time > slowest / _BOTTLENECK_MARGIN > 1):
+        narrow = None
+    is_even = is_stratified(scores.marginal)
+    mixing = Mixing(slowest, multiplicity, narrow, inflation, allowance, is_even)
     shifts = mixing.estimate(location)
     # A shift must not be reported as a wrong spread, or two shifts as a dependence.
     centre = shifts.mean * (np.abs(shifts.mean) > _PLAIN_SHIFT * shifts.error(1))
@@ -108,15 +126,18 @@ def run_battery(
     excess, own, rest = mixing.estimate(spread), slice(count), slice(count, None)
     # With two categories, the second is 1 minus the first, so it is no further test.
     distinct = 1 if count == 2 and len(joint) == 1 and not scores.marginal_only else count
+    overall = mixing.averages(squares, lambda total: total / np.float32(dimension) - np.float32(1))
+    own_spread = _t_tests(Kind.SPREAD, labels, excess.part(own), 2, distinct)
+    overall_spread = _t_tests(Kind.OVERALL_SPREAD, ("all together",), overall, 2 / dimension)
+    if distinct == 1:
+        own_spread, overall_spread = (
+            replace(tests, p_values=tests.averages.p_value(tests.errors) / SPREAD_OF_ONE)
+            for tests in (own_spread, overall_spread)
+        )
     return Battery(
         location=_t_tests(Kind.LOCATION, labels, shifts.part(own), 1, distinct),
-        spread=_t_tests(Kind.SPREAD, labels, excess.part(own), 2, distinct),
-        overall_spread=_t_tests(
-            Kind.OVERALL_SPREAD,
-            ("all together",),
-            mixing.averages(squares, lambda total: total / np.float32(dimension) - np.float32(1)),
-            2 / dimension,
-        ),
+        spread=own_spread,
+        overall_spread=overall_spread,
         tails=tuple(
             _tail_tests(scores.marginal, labels, mass, upper, excess.part(own), mixing)
             for mass in ((1 - ci_prob) / 2, _FAR_TAIL)
@@ -147,11 +168,24 @@ def _t_tests(
     among: float | None = None,
     title: str = "",
 ) -> Tests:
-    errors = averages.mean / averages.error(exact_variance)
     if kind in (Kind.SPREAD, Kind.OVERALL_SPREAD, Kind.JOINT_SPREAD):
-        errors = _allow_for_unseen_stays(errors, averages)
+        errors = spread_errors(averages, exact_variance)
+    else:
+        errors = averages.mean / averages.error(exact_variance)
     p_values = averages.p_value(errors) * (among or len(names)) / SHARES[kind]
     return Tests(kind, names, averages, errors, p_values, exact_variance, title=title)
+
+
+def spread_errors(excess: Averages, exact_variance: float) -> Floats:
+    """Return the test statistics of mean squares less 1.
+
+    Wide draws must not excuse themselves by their own variance, and the cube root takes out the
+    skew of a chi-squared (Wilson and Hilferty, 1931). Both matter only for small errors.
+    """
+    ratio = np.clip(1 + excess.mean, 1 - _SMALL_EXCESS, 1 + _SMALL_EXCESS)
+    rescaled = replace(excess, variance=excess.variance / np.maximum(ratio, 1) ** 2)
+    errors = excess.mean / rescaled.error(exact_variance) / np.cbrt(ratio)
+    return _allow_for_unseen_stays(errors, excess)
 
 
 def _allow_for_unseen_stays(errors: Floats, averages: Averages) -> Floats:
@@ -286,9 +320,11 @@ def _chi_squared_scores(dof: int) -> tuple[Floats, Floats]:
 def _dependence_tests(centred: Series, scores: Scores, mixing: Mixing) -> list[Tests]:
     """Test the products of the most related pairs of joint scores."""
     runs = [run for run in scores.runs if run.stop - run.start > 1]
-    found = [most_related(centred[run], scores.joint_names[run]) for run in runs]
-    looked_at = sum(count for _, _, count in found)
-    return [
-        _t_tests(Kind.DEPENDENCE, pairs, mixing.averages(products), 1, looked_at)
-        for pairs, products, _ in found
-    ]
+    found = [strongest_pairs(centred[run]) for run in runs]
+    looked_at = sum(count for _, count in found)
+    tests = []
+    for run, (pairs, _) in zip(runs, found, strict=True):
+        names = tuple(pair.name(scores.joint_names[run]) for pair in pairs)
+        products = products_of(centred[run], pairs)
+        tests.append(_t_tests(Kind.DEPENDENCE, names, mixing.averages(products), 1, looked_at))
+    return tests

@@ -3,8 +3,8 @@
 from conjucheck.core.records import Kind
 
 # Set with benchmarks.verdict. The overall spread gets what it needs to catch an sd 5% off 95 times
-# in 100. The location gets what puts its threshold at 4 MCSE for four variables. A twentieth is
-# left unspent, because the p-values are approximate.
+# in 100. The location gets what puts its threshold at 4 MCSE for four variables. Few runs have the
+# last two checks, which leaves room for the p-values being approximate.
 SHARES = {
     Kind.OVERALL_SPREAD: 0.45,
     Kind.LOCATION: 0.25,
@@ -13,9 +13,25 @@ SHARES = {
     Kind.JOINT_SPREAD: 0.01,
     Kind.TAIL: 0.04,
     Kind.DEPENDENCE: 0.04,
+    Kind.COMBINATION: 0.01,
     Kind.UNVISITED_REGION: 0.025,
     Kind.SHAPE: 0.01,
     Kind.OUTLIER: 0.01,
     Kind.STRAY_CHAIN: 0.01,
     Kind.REPEATED_CHAIN: 0.005,
+    Kind.VALLEY: 0.01,
+    Kind.ROUNDED_DEPENDENCE: 0.03,
 }
+# A single parameter has no joint tests, and its own spread is the overall one, which gets all this.
+SPREAD_OF_ONE = sum(
+    SHARES[kind]
+    for kind in (
+        Kind.OVERALL_SPREAD,
+        Kind.SPREAD,
+        Kind.JOINT_LOCATION,
+        Kind.JOINT_SPREAD,
+        Kind.DEPENDENCE,
+        Kind.COMBINATION,
+        Kind.ROUNDED_DEPENDENCE,
+    )
+)

@@ -45,15 +45,15 @@ def likely_causes(values: Floats, problem: Problem, assessment: Assessment) -> t
     if judgement.verdict == Verdict.PASS or workings is None:
         return ()
     if judgement.verdict == Verdict.INCONCLUSIVE:
-        return tuple(problem.missed_regions(values))
+        return _missed_regions(values, problem)
     kinds = {finding.kind for finding in judgement.findings}
-    if kinds <= {Kind.WRONG_MODEL, Kind.WRONG_SUMMARY}:
+    if kinds <= {Kind.WRONG_MODEL, Kind.WRONG_SUMMARY} or Kind.STILL_VARIABLE in kinds:
         return ()
     if Kind.REPEATED_CHAIN in kinds:
         return (faults.REPEATED_CHAIN.cause("A chain repeats another"),)
     if found := _best_fitting(values, assessment, problem.faults(values)):
         return found
-    if Kind.WRONG_MODEL not in kinds and (found := tuple(problem.missed_regions(values))):
+    if Kind.WRONG_MODEL not in kinds and (found := _missed_regions(values, problem)):
         return found
     for cause, rest in _faulty_parts(values, workings):
         if _explains(assess(rest, problem.posterior, _FITS), assessment):
@@ -61,6 +61,17 @@ def likely_causes(values: Floats, problem: Problem, assessment: Assessment) -> t
     return _single_precision(values, problem) or _best_fitting(
         values, assessment, rescalings(problem.posterior, workings)
     )
+
+
+def _missed_regions(values: Floats, problem: Problem) -> tuple[Cause, ...]:
+    """Return the regions that were missed, if the draws are right everywhere else."""
+    causes = tuple(problem.missed_regions(values))
+    for cause in causes:
+        if isinstance(cause, faults.MissedRegion):
+            workings = assess(*cause.elsewhere(values)).workings
+            if workings is None or workings.p_value <= _FITS:
+                return ()
+    return tuple(Cause(each.name, each.text) for each in causes)
 
 
 def _explains(trial: Assessment, failed: Assessment) -> bool:

@@ -23,13 +23,20 @@ _SHADOW_CORRELATION = 0.95
 _FARTHEST_SCORE = 3
 
 
-def repeated_chains(values: Floats, scores: Scores, discrete: NDArray[np.bool_]) -> list[Ranked]:
-    """Find a chain that copies an earlier one, exactly at any lag or nearly in step."""
+def repeated_chains(
+    values: Floats, scores: Scores, discrete: NDArray[np.bool_], is_stratified: bool
+) -> list[Ranked]:
+    """Find a chain that copies an earlier one, exactly at any lag or nearly in step.
+
+    The blocks of a stratified sequence run in step because each fills the gaps of the last.
+    """
     if len(values) < 2 or values.shape[1] < 2:
         return []
     steps = np.where(discrete, np.inf, scores.rounding)
     pair = _copy(values) if _moves_are_fine(scores.marginal, steps) else None
-    found = (*pair, 0.0, 1.0) if pair else _shadow(scores.marginal)
+    found = (*pair, 0.0, 1.0) if pair else None
+    if not (found or is_stratified):
+        found = _shadow(scores.marginal)
     if not found:
         return []
     first, second, p_value, correlation = found

@@ -56,10 +56,15 @@ def worst_failure(tests: Tests, margins: Margins, false_alarm: float) -> list[Ra
     return [Ranked(float(divergences[index]), describe(tests, index, margins, failed=True))]
 
 
+def spread_divergence(excess: Floats | float) -> Floats:
+    """Return the divergence of a normal distribution whose variance is too large by this share."""
+    return (excess - np.log(np.maximum(1 + excess, 1e-12))) / 2
+
+
 def _divergences(tests: Tests) -> Floats:
     effect = tests.averages.mean
     if tests.kind in _SPREADS:
-        divergences = (effect - np.log(np.maximum(1 + effect, 1e-12))) / 2
+        divergences = spread_divergence(effect)
     elif tests.kind == Kind.TAIL:
         divergences = rel_entr(effect, tests.expected) + rel_entr(1 - effect, 1 - tests.expected)
     else:

@@ -28,8 +28,13 @@ class Gap:
         """The exact probability of the stretch."""
         return self.end - self.start
 
+    @property
+    def is_end(self) -> bool:
+        """Whether the stretch is a tail."""
+        return self.start == 0 or self.end == 1
+
     def __str__(self) -> str:
-        if self.start == 0 or self.end == 1:
+        if self.is_end:
             return (
                 f"the {'lowest' if self.start == 0 else 'highest'} {self.mass:.1%} of the posterior"
             )

@@ -8,9 +8,10 @@ from scipy.special import ndtri
 
 from conjucheck.checks.longrun import Averages
 from conjucheck.checks.mixing import Mixing
+from conjucheck.checks.quartiles import Quartiles, measure_quartiles
 from conjucheck.core.arrays import MAX_SCORE, Floats, Series
 from conjucheck.core.labels import Labels
-from conjucheck.core.posterior import Marginals, Scores
+from conjucheck.core.posterior import Marginals, Posterior, Scores
 from conjucheck.core.records import Bounds, ErrorEstimate, Unit
 
 # One minus the default false-alarm rate.
@@ -57,6 +58,8 @@ class Margins:
         The share of any error that the draws show.
     quartiles : float or None
         A bound that exists under any tails, where the others do not.
+    robust : Quartiles or None
+        The errors of the columns whose tails are too heavy for those of an sd.
     """
 
     labels: Labels
@@ -67,6 +70,7 @@ class Margins:
     hidden: Floats
     shown: float
     quartiles: float | None
+    robust: Quartiles | None
 
     @property
     def mean_error(self) -> Floats:
@@ -96,15 +100,15 @@ class Margins:
         """
         mean, sd = np.abs(self._table).max(axis=(1, 2)).tolist()
         return Bounds(
-            mean if self.location.raw.all() else None,
-            sd if self.squares.raw.all() else None,
+            mean if self.location.raw.all() and mean < np.inf else None,
+            sd if self.squares.raw.all() and sd < np.inf else None,
             CONFIDENCE,
             self.quartiles,
         )
 
     @cached_property
     def errors(self) -> tuple[ErrorEstimate, ...]:
-        """The estimated errors of each column's mean, and then of each one's sd."""
+        """The estimated errors of each column's mean, of each one's sd, and any `robust` ones."""
         kinds = ("mean", Unit.SD, self.location), ("sd", Unit.SD_FRACTION, self.squares)
         return tuple(
             ErrorEstimate(label, statistic, error, low, high, unit if raw else Unit.SCORE)
@@ -112,13 +116,14 @@ class Margins:
             for label, raw, (error, low, high) in zip(
                 self.labels, moment.raw, rows.T.tolist(), strict=True
             )
-        )
+        ) + (self.robust.errors(CONFIDENCE, self.shown) if self.robust else ())
 
     def beyond(self, tolerance: float) -> Floats:
         """Return, for each of the `errors`, the p-value of its being within the tolerance."""
         limit = tolerance + self.hidden
         variances = np.maximum(1 - limit, 0) ** 2, (1 + limit) ** 2
-        return np.append(self.location.outside(-limit, limit), self.squares.outside(*variances))
+        found = np.append(self.location.outside(-limit, limit), self.squares.outside(*variances))
+        return np.append(found, self.robust.beyond(tolerance)) if self.robust else found
 
 
 def standardise(values: Floats, exact: Marginals) -> Series:
@@ -139,10 +144,15 @@ def _has_sd(exact: Marginals) -> np.ndarray:
 
 
 def measure_margins(
-    values: Floats, exact: Marginals, labels: Labels, scores: Scores, mixing: Mixing, shown: float
+    values: Floats, posterior: Posterior, scores: Scores, mixing: Mixing, shown: float
 ) -> Margins:
     """Estimate the error of each column's mean and variance."""
-    has_sd, standard = _has_sd(exact), standardise(values, exact)
+    exact = posterior.marginals
+    standard = standardise(values, exact)
+    # A value that is nearly certain may be the only one drawn, and then shows no error of its own.
+    is_certain = np.ptp(standard, axis=(1, 2)) == 0
+    is_certain[is_certain] = np.ptp(scores.marginal[is_certain], axis=(1, 2)) > 0
+    has_sd = _has_sd(exact) & ~is_certain
     has_kurtosis = has_sd & np.isfinite(exact.excess_kurtosis)
     clipped = np.maximum(standard.max(axis=(1, 2)), -standard.min(axis=(1, 2))) >= MAX_SCORE
     own = standard.var(axis=(1, 2), dtype=float) if not has_kurtosis.all() else None
@@ -156,7 +166,7 @@ def measure_margins(
     figures = [location.mean, bessel * (squares.mean if own is None else own)]
     shift, variance = np.where(has_sd & ~clipped, figures, np.nan)
     return Margins(
-        labels,
+        posterior.labels,
         Moment(location, location.error(1), has_sd),
         Moment(squares, squares.error(square_variance), has_kurtosis),
         shift,
@@ -164,6 +174,7 @@ def measure_margins(
         hidden=scores.rounding / 2,
         shown=shown,
         quartiles=None if has_kurtosis.all() else min(1.0, _quartile_bound(scores, mixing) / shown),
+        robust=measure_quartiles(values, posterior, np.flatnonzero(~has_kurtosis), mixing),
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from conjucheck.checks.longrun import Averages, Function, Spectra
-from conjucheck.core.arrays import Floats, Series, blocks
+from conjucheck.core.arrays import Floats, Indices, Series, blocks
 
 # A level that the chains cross more often than this leaves enough crossings for the t tests.
 _FEW_CROSSINGS = 40
@@ -18,6 +18,35 @@ _EXPLORED = 0.7
 _FEWEST_TIES, _LEAST_MULTIPLICITY = 0.01, 1.25
 # Over a cell of at most this many normal scores, the exact density is as good as linear.
 _WIDEST_CELL = 0.06
+# Independent draws come this close to their distribution once in 170,000 runs.
+_TOO_EVEN, _SORTED_SERIES = 0.01, 8
+# The false-alarm rate for weights and particles is measured from this effective number upward.
+LEAST_ESS = 45
+# No allowance takes a run below this, so that gross errors still fail.
+_LEAST_ALLOWED_ESS = 10
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """How much less than it seems a run could be worth.
+
+    Attributes
+    ----------
+    doubt : str
+        Why, as it is told to a user whose draws fail only without the allowance.
+    inflation, least_time : float
+        A factor on every autocorrelation time, and a floor under it.
+    is_evident : bool
+        Whether the draws give a sign of it, and do not merely leave it possible.
+    """
+
+    doubt: str = ""
+    inflation: float = 1.0
+    least_time: float = 0.0
+    is_evident: bool = True
+
+
+NO_ALLOWANCE = Allowance(is_evident=False)
 
 
 @dataclass(frozen=True)
@@ -42,13 +71,20 @@ class Mixing:
     bottleneck : Bottleneck or None
         The narrowest one, unless the run is far slower in other ways.
     inflation : float
-        A factor on every variance, for an error that the draws cannot show.
+        A factor on every variance, for an error that the draws are known to have but cannot show.
+    allowance : Allowance
+        For an error that they may have.
+    is_stratified : bool
+        Whether the draws are far more even than random ones. Their spectra then say nothing of
+        their errors, which are at most those of independent draws.
     """
 
     slowest: float
     multiplicity: Floats | None
     bottleneck: Bottleneck | None
     inflation: float = 1.0
+    allowance: Allowance = NO_ALLOWANCE
+    is_stratified: bool = False
 
     def averages(self, series: Series, function: Function | None = None) -> Averages:
         """Estimate the average of a function of each series."""
@@ -57,8 +93,35 @@ class Mixing:
     def estimate(self, spectra: Spectra) -> Averages:
         """Estimate averages from spectra that are at hand."""
         averages = spectra.averages(self.slowest)
-        time = np.maximum(averages.time, (self.slowest - 1) / 2)
-        return replace(averages, time=self.inflation * time)
+        return replace(averages, time=self._widened(averages.time, averages.size))
+
+    def least_time(self, size: int) -> float:
+        """Return the autocorrelation time for a series of this size that shows none of its own."""
+        return float(self._widened(np.array(self.slowest), size))
+
+    def _widened(self, time: Floats, size: int) -> Floats:
+        time = self.inflation * np.maximum(time, max((self.slowest - 1) / 2, self.is_stratified))
+        allowed = np.maximum(time * self.allowance.inflation, self.allowance.least_time)
+        return np.maximum(time, np.minimum(allowed, size / _LEAST_ALLOWED_ESS))
+
+
+def is_stratified(scores: Series) -> bool:
+    """Tell whether some series is spread as evenly as only quasi-random draws are.
+
+    The statistic is that of Cramér and von Mises, on some of the order statistics.
+    """
+    size = scores[0].size
+    ranks = np.unique(np.linspace(0, size - 1, 200, dtype=int))
+    ordered = np.sort(scores[:_SORTED_SERIES].reshape(-1, size), axis=1)[:, ranks]
+    misses = ndtr(ordered.astype(float)) - (ranks + 0.5) / size
+    return size >= 200 and bool(size * np.mean(misses**2, axis=1).min() < _TOO_EVEN)
+
+
+def still_columns(scores: Series) -> Indices:
+    """Return the columns that move in no chain. A value that is nearly certain has noisy scores."""
+    suspects = np.flatnonzero(np.all(scores[:, :, 0] == scores[:, :, -1], axis=1))
+    still = np.all(scores[suspects] == scores[suspects, :, :1], axis=(1, 2))
+    return suspects[still & (scores.shape[2] > 1)]
 
 
 def find_multiplicity(values: Floats, scores: Series) -> Floats | None:

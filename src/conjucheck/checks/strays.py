@@ -8,7 +8,7 @@ from conjucheck.checks.findings import Ranked
 from conjucheck.checks.longrun import Spectra
 from conjucheck.checks.mixing import Mixing
 from conjucheck.checks.wording import ON_SCORES
-from conjucheck.core.arrays import MAX_SCORE, Series
+from conjucheck.core.arrays import MAX_SCORE, Indices, Series
 from conjucheck.core.posterior import Scores
 from conjucheck.core.records import Finding, Kind, Unit
 from conjucheck.core.vocabulary import spoken
@@ -20,6 +20,11 @@ _FAR, _WIDE = 4.5, 2
 _STRAY_SHIFT, _STRAY_MARGIN, _STRAY_DOF = 0.5, 8, 10
 
 
+def markov_ladder(size: int) -> Indices:
+    """Return the numbers of most improbable draws to which Markov's inequality is applied."""
+    return np.unique(np.rint(np.geomspace(1, size, size.bit_length() // 2 + 1)).astype(int))
+
+
 def outliers(scores: Scores, labels: tuple[str, ...]) -> list[Ranked]:
     """Find the quantity with the most improbable draws.
 
@@ -28,7 +33,7 @@ def outliers(scores: Scores, labels: tuple[str, ...]) -> list[Ranked]:
     """
     names = labels + scores.joint_names
     size = scores.marginal[0].size
-    counts = np.unique(np.rint(np.geomspace(1, size, size.bit_length() // 2 + 1)).astype(int))
+    counts = markov_ladder(size)
     factor = len(counts) * len(names) / SHARES[Kind.OUTLIER]
     worst: list[tuple[float, float, Ranked]] = []
     every = (*scores.marginal, *scores.joint)

@@ -8,9 +8,11 @@ from scipy.special import ndtri
 from conjucheck.checks.battery import Battery
 from conjucheck.checks.budget import SHARES
 from conjucheck.checks.gaps import Gap
+from conjucheck.checks.mixing import still_columns
 from conjucheck.checks.pairs import BLOCK
 from conjucheck.core.arrays import Floats
 from conjucheck.core.errors import listing
+from conjucheck.core.labels import Labels
 from conjucheck.core.posterior import Scores
 from conjucheck.core.records import Diagnostics, Kind
 from conjucheck.core.vocabulary import spoken
@@ -21,6 +23,13 @@ _COARSEST_RESOLUTION = 0.4
 _SIZEABLE_MASS = 0.03
 # 400 is the least ESS that Vehtari and others (2021) recommend.
 _MANY_DIVERGENCES, _LEAST_ESS_WITH_THEM = 0.01, 400
+_NO_CROSSINGS = (
+    "Longer chains may never cross either. Try tempering, as in the sampler smc, or larger steps."
+)
+_DIVERGENT_END = (
+    "Transitions diverged and a tail went unvisited, as at the neck of a funnel, so more draws are "
+    "unlikely to help. Reparameterise the model, or raise target_accept."
+)
 
 
 def doubts(
@@ -31,9 +40,11 @@ def doubts(
     diagnostics: Diagnostics | None,
     false_alarm: float,
 ) -> tuple[tuple[str, ...], int | None]:
-    """Return the reasons that forbid a pass, and the draws per chain to try."""
+    """Return the reasons that forbid a pass, and the draws per chain to try if more would help."""
     labels, steps, mixing = battery.location.names, scores.rounding, battery.mixing
-    if steps.max() > 1:
+    if stuck := standstill(values, scores, labels):
+        return stuck, None
+    if is_too_coarse(scores):
         return (
             f"{spoken(labels[steps.argmax()])} is rounded to steps of {steps.max():,.1f} exact sd, "
             "which hides its distribution. Save the draws as float64, or with more digits.",
@@ -46,7 +57,7 @@ def doubts(
     critical = np.median(np.maximum(location.critical(level), spread.critical(level)))
     # Aim at three times the least that passes: a short run overrates its own worth.
     growth = 3 * (errors.max() * -ndtri(level / 2) / _COARSEST_RESOLUTION) ** 2
-    reasons = [f"Chain {chain} never moves." for chain in still_chains(values)[:1]]
+    reasons, obstacle = [], ""
     if critical * errors.max() > _COARSEST_RESOLUTION:
         reasons.append(
             f"The effective sample size of {spoken(labels[errors.argmax()])} is too small: "
@@ -58,6 +69,7 @@ def doubts(
                 f"The chains seldom move from one part of the posterior of {name} to another: the "
                 f"number of crossings is {narrow.crossings}."
             )
+            obstacle = "" if narrow.crossings else _NO_CROSSINGS
         if mixing.multiplicity is not None and mixing.multiplicity.mean() > mixing.slowest / 2:
             reasons.append(
                 f"A typical value occurs {mixing.multiplicity.mean():,.0f} times, as after "
@@ -74,33 +86,76 @@ def doubts(
                 f"{share:.0%} of the transitions diverged, and the effective sample size is only "
                 f"{diagnostics.least_ess:,.0f}, so a region could have been missed."
             )
+    if (
+        reasons
+        and diagnostics
+        and diagnostics.divergences
+        and gap.is_end
+        and gap.mass > _SIZEABLE_MASS
+    ):
+        obstacle = _DIVERGENT_END
+    if obstacle:
+        return (*reasons, obstacle), None
     return tuple(reasons), round_up(draws * max(growth, 2)) if reasons else None
+
+
+def is_too_coarse(scores: Scores) -> bool:
+    """Tell whether rounding hides some column's distribution."""
+    return bool(scores.rounding.max() > 1)
+
+
+def standstill(values: Floats, scores: Scores, labels: Labels) -> tuple[str, ...]:
+    """Name a variable or a chain that never moves, if there is one, and say what would help."""
+    if is_too_coarse(scores):
+        return ()
+    if chains := still_chains(values, scores):
+        return (
+            f"Chain {chains[0]} never moves, so more draws would not help. Check that it starts "
+            "where the density is finite, and that its steps are small enough to be accepted.",
+        )
+    return tuple(
+        f"{spoken(labels[column])} never moves, so more draws would not help. Check that the "
+        "sampler updates it, and that its steps are small enough to be accepted."
+        for column in still_columns(scores.marginal)[:1]
+    )
 
 
 def not_judged(scores: Scores) -> tuple[str, ...]:
     """Say which dependence the checks did not look at."""
-    count, alone = len(scores.marginal), scores.marginal_only
+    blurred = {label for each in scores.coarse for label in each.labels}
+    count = len(scores.marginal)
+    alone = [label for label in scores.marginal_only if label not in blurred]
     found = []
     if count > 1 and len(alone) == count:
         found.append(
             "Dependence between the variables was not judged, only each one's marginal "
             "distribution."
         )
-    elif scores.groups:
+    elif scores.groups or len(scores.coarse) > 1:
         found.append(
             "Dependence was judged within each multivariate distribution, not between them."
         )
     if 0 < len(alone) < count:
         found.append(f"Dependence that involves {listing(alone, 4)} was not judged.")
-    if max(scores.groups or [len(scores.joint)]) > BLOCK:
-        found.append(f"Dependence between pairs was judged only within blocks of {BLOCK}.")
+    if scores.coarse:
+        found.append("The draws are coarsely rounded, which hides any finer dependence.")
+    sizes = [*(scores.groups or [len(scores.joint)]), *(len(each.seen) for each in scores.coarse)]
+    if max(sizes) > BLOCK:
+        found.append(f"Dependence between single pairs was judged only within blocks of {BLOCK}.")
     return tuple(found)
 
 
-def still_chains(values: Floats) -> list[int]:
-    """Return the chains that have several draws, all the same."""
+def still_chains(values: Floats, scores: Scores) -> list[int]:
+    """Return the chains whose several draws are all the same, and not nearly certain to be."""
+    if values.shape[1] < 2:
+        return []
     suspects = np.flatnonzero(np.all(values[:, 0] == values[:, -1], axis=1))
-    return [int(n) for n in suspects if values.shape[1] > 1 and np.all(values[n] == values[n, 0])]
+    return [
+        int(chain)
+        for chain in suspects
+        if np.all(values[chain] == values[chain, 0])
+        and len(still_columns(scores.marginal[:, [chain]]))
+    ]
 
 
 def round_up(number: float) -> int:

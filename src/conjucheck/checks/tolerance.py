@@ -16,8 +16,8 @@ _MOMENTS_ONLY = (
     "or its dependence on the others."
 )
 _ON_SCORES = (
-    "A parameter whose tails are too heavy to estimate its mean or sd was judged by the mean and "
-    "sd of its normal scores."
+    "A parameter whose tails are too heavy to estimate its mean or sd was judged by its median and "
+    "its interquartile range (IQR), and by the mean and sd of its normal scores."
 )
 # More draws than this many times the run's are no advice: the error is then at the tolerance.
 _MOST_GROWTH = 100
@@ -48,11 +48,12 @@ def against_tolerance(
         failed = (*proofs, *(each for each in findings if each.p_value <= false_alarm))
         return judgement(Verdict.FAIL, p_value, false_alarm, failed)
     loosest, more = max(errors, key=lambda each: each.bound), None
-    if not loosest.bound <= tolerance:
+    if not doubts and not loosest.bound <= tolerance:
+        size = f"is between {loosest.low:+.2g} and {loosest.high:+.2g}"
         doubts = [
-            *doubts,
-            f"The error of the {loosest.statistic} of {spoken(loosest.quantity)} is between "
-            f"{loosest.low:+.2g} and {loosest.high:+.2g}, so it may exceed the tolerance.",
+            f"The error of the {loosest.statistic} of {spoken(loosest.quantity)} "
+            f"{size if loosest.bound < np.inf else 'cannot be bounded'}, so it may exceed the "
+            "tolerance.",
         ]
         room = max(abs(tolerance - abs(loosest.error)), 1e-9)
         growth = 2 * ((loosest.high - loosest.low) / 2 / room) ** 2
@@ -62,9 +63,10 @@ def against_tolerance(
 
 
 def _finding(estimate: ErrorEstimate, p_value: float) -> Finding:
-    if estimate.statistic == "mean":
-        kind, text = Kind.LOCATION, describe_location(estimate.error, "the mean is")
+    subject = f"the {estimate.statistic} is"
+    if estimate.statistic in ("mean", "median"):
+        kind, text = Kind.LOCATION, describe_location(estimate.error, subject)
     else:
-        kind, text = Kind.SPREAD, describe_spread(1 + estimate.error, "the sd is")
+        kind, text = Kind.SPREAD, describe_spread(1 + estimate.error, subject)
     text = f"{spoken(estimate.quantity)}: {text}{ON_SCORES * (estimate.unit == Unit.SCORE)}"
     return Finding(kind, estimate.quantity, p_value, text, estimate.error, estimate.unit)

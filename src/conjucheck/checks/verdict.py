@@ -2,22 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
+from conjucheck.checks.allowance import allowance_for
 from conjucheck.checks.battery import Battery, run_battery
+from conjucheck.checks.coarse import against_rounded
+from conjucheck.checks.combinations import combinations
 from conjucheck.checks.copies import repeated_chains
-from conjucheck.checks.findings import describe, worst_failure, worst_first
+from conjucheck.checks.findings import Ranked, describe, worst_failure, worst_first
 from conjucheck.checks.gaps import Gap, find_gaps
 from conjucheck.checks.margins import Margins, measure_margins
+from conjucheck.checks.mixing import NO_ALLOWANCE, Allowance, still_columns
 from conjucheck.checks.strays import outliers, stray_chain
-from conjucheck.checks.sufficiency import doubts, not_judged, still_chains
+from conjucheck.checks.sufficiency import doubts, not_judged, standstill
 from conjucheck.checks.tolerance import against_tolerance
+from conjucheck.checks.valleys import valleys
 from conjucheck.core.arrays import Floats
 from conjucheck.core.draws import RELIABLE, Reliability
 from conjucheck.core.levels import CI_PROB, FALSE_ALARM
 from conjucheck.core.posterior import Posterior, Scores, discrete_columns, locate
-from conjucheck.core.records import Diagnostics, Finding, Judgement, Kind, Verdict
+from conjucheck.core.records import Diagnostics, Finding, Judgement, Kind, Unit, Verdict
+from conjucheck.core.vocabulary import spoken
 
 # Any further ones are side effects of these.
 _MOST_FINDINGS = 5
@@ -32,6 +39,8 @@ class Workings:
     margins: Margins
     gap: Gap
     """The least probable one."""
+    p_value: float
+    """Without any allowance for errors that the draws cannot show."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,54 +75,106 @@ def assess(
             Judgement(Verdict.FAIL, 0.0, false_alarm, (*known, *flaws), tolerance=tolerance)
         )
     scores = posterior.scores(values)
-    battery = run_battery(values, scores, labels, ci_prob, reliability.inflation)
-    margins = measure_margins(values, posterior.marginals, labels, scores, battery.mixing, shown)
-    rarest_gap, largest_gap = find_gaps(scores.marginal, battery)
-    workings = Workings(scores, battery, margins, rarest_gap)
-    ranked = [
-        *repeated_chains(values, scores, discrete_columns(posterior.variables)),
-        *stray_chain(scores.marginal, labels, battery.mixing),
-        *outliers(scores, labels),
-        rarest_gap.ranked(),
-    ]
-    p_value = min(
-        *(finding.p_value for finding in (*known, *(each.finding for each in ranked))),
-        *(float(tests.p_values.min()) for tests in battery.tests),
-    )
-    left_out = not_judged(scores)
+    look = partial(_look, values, posterior, scores, ci_prob, reliability.inflation)
+    first = look(NO_ALLOWANCE)
+    mixing = first.battery.mixing
+    allowance = allowance_for(values, scores, mixing, reliability)
+    evidence = look(allowance) if allowance.doubt and first.p_value < 1 else first
+    p_value = min([evidence.p_value, *(finding.p_value for finding in known)])
+    if allowance.is_evident:
+        mixing = replace(mixing, allowance=allowance)
+    margins = measure_margins(values, posterior, scores, mixing, shown)
+    judgement = partial(Judgement, not_judged=not_judged(scores), tolerance=tolerance)
+    largest: tuple[Finding, ...] = (_largest(first.battery, margins),)
+    workings = Workings(scores, first.battery, margins, first.rarest_gap, first.p_value)
     if reliability.doubts and not known:
-        largest = (_largest(battery, margins),)
-        judgement = Judgement(
+        unsure = judgement(
             Verdict.INCONCLUSIVE, 1.0, false_alarm, largest, None, reliability.doubts
         )
-        return Assessment(replace(judgement, not_judged=left_out, tolerance=tolerance), workings)
+        return Assessment(unsure, workings)
     if tolerance is not None:
-        copies = (each.finding for each in ranked if each.finding.kind == Kind.REPEATED_CHAIN)
+        copies = [each.finding for each in first.ranked if each.finding.kind == Kind.REPEATED_CHAIN]
         proofs = [each for each in (*known, *copies) if each.p_value <= false_alarm]
-        stuck = [f"Chain {chain} never moves." for chain in still_chains(values)[:1]]
-        judgement = against_tolerance(
+        stuck = standstill(values, scores, labels)
+        tolerant = against_tolerance(
             margins, tolerance, false_alarm, p_value, proofs, stuck, values.shape[1]
         )
-        return Assessment(judgement, workings)
+        return Assessment(tolerant, workings)
     if p_value <= false_alarm:
-        failed = [each for each in ranked if each.finding.p_value <= false_alarm]
-        failed += [f for tests in battery.tests for f in worst_failure(tests, margins, false_alarm)]
-        findings = (*known, *worst_first(failed)[:_MOST_FINDINGS])
-        judgement = Judgement(Verdict.FAIL, p_value, false_alarm, findings, not_judged=left_out)
-        return Assessment(judgement, workings)
+        findings = (*known, *_failures(evidence, scores, margins, false_alarm))
+        return Assessment(judgement(Verdict.FAIL, p_value, false_alarm, findings), workings)
     diagnostics = None if posterior.has_wall else diagnostics
-    reasons, draws_to_try = doubts(values, scores, battery, largest_gap, diagnostics, false_alarm)
-    judgement = Judgement(
-        Verdict.INCONCLUSIVE if reasons else Verdict.PASS,
-        p_value,
-        false_alarm,
-        (_largest(battery, margins),),
-        rules_out=None if reasons else margins.bounds,
-        doubts=reasons,
-        draws_to_try=draws_to_try,
-        not_judged=left_out,
+    reasons, to_try = doubts(
+        values, scores, first.battery, first.largest_gap, diagnostics, false_alarm
     )
-    return Assessment(judgement, workings)
+    if first.p_value <= false_alarm:
+        largest = tuple(_failures(first, scores, margins, false_alarm)[:1])
+        reasons = (f"The draws look wrong ({largest[0].text}). {allowance.doubt}", *reasons)
+        largest = (replace(largest[0], p_value=p_value),)
+    if reasons:
+        verdict, bounds = Verdict.INCONCLUSIVE, None
+    else:
+        verdict, bounds = Verdict.PASS, margins.bounds
+    return Assessment(
+        judgement(verdict, p_value, false_alarm, largest, bounds, reasons, to_try), workings
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Evidence:
+    """What all the checks found, under one view of what the run is worth."""
+
+    battery: Battery
+    ranked: list[Ranked]
+    rarest_gap: Gap
+    largest_gap: Gap
+
+    @cached_property
+    def p_value(self) -> float:
+        return min(
+            *(each.finding.p_value for each in self.ranked),
+            *(float(tests.p_values.min()) for tests in self.battery.tests),
+        )
+
+
+def _look(
+    values: Floats,
+    posterior: Posterior,
+    scores: Scores,
+    ci_prob: float,
+    inflation: float,
+    allowance: Allowance,
+) -> _Evidence:
+    labels, discrete = posterior.labels, discrete_columns(posterior.variables)
+    battery = run_battery(values, scores, labels, ci_prob, inflation, allowance)
+    mixing = battery.mixing
+    rarest_gap, largest_gap = find_gaps(scores.marginal, battery)
+    ranked = [
+        *repeated_chains(values, scores, discrete, mixing.is_stratified),
+        *stray_chain(scores.marginal, labels, mixing),
+        *outliers(scores, labels),
+        *valleys(values, posterior, scores, battery),
+        *combinations(scores, battery),
+        *(against_rounded(each, len(scores.coarse), mixing) for each in scores.coarse),
+        rarest_gap.ranked(),
+    ]
+    return _Evidence(battery, ranked, rarest_gap, largest_gap)
+
+
+def _failures(
+    evidence: _Evidence, scores: Scores, margins: Margins, false_alarm: float
+) -> list[Finding]:
+    """Return what failed, worst first. A variable that never moves distorts all the others."""
+    failed = [each for each in evidence.ranked if each.finding.p_value <= false_alarm]
+    for tests in evidence.battery.tests:
+        failed += worst_failure(tests, margins, false_alarm)
+    findings = worst_first(failed)
+    still = [margins.labels[column] for column in still_columns(scores.marginal)]
+    if not findings or not 0 < len(still) < len(margins.labels):
+        return findings[:_MOST_FINDINGS]
+    text = f"{spoken(still[0])}: it never moves"
+    lead = Finding(Kind.STILL_VARIABLE, still[0], evidence.p_value, text, -1.0, Unit.SD_FRACTION)
+    return [lead, *(each for each in findings if each.quantity in still)][:_MOST_FINDINGS]
 
 
 def _largest(battery: Battery, margins: Margins) -> Finding:

@@ -8,16 +8,19 @@ from dataclasses import replace
 
 import numpy as np
 
+from conjucheck.checks.mixing import LEAST_ESS
 from conjucheck.core.arrays import Floats, Indices
 from conjucheck.core.draws import Draws, Reliability
 from conjucheck.core.rounding import noise_for
 
-# The false-alarm rate is measured from this effective number upward.
-_LEAST_ESS = 45
 # Above this Pareto shape, averages have no usable error bars (Vehtari and others, 2024).
 _HEAVIEST_TAIL = 0.7
 # At ten times the lag, a random walk's squared change is 10-fold, and a steady sweep's 100-fold.
 _SWEEP = 30
+# Draws that change this much less in one step than in a hundredth of the run follow each other.
+_LINKED = 0.85
+# The correlation with their order that sorted draws have at least, in so many of their columns.
+_TREND, _COLUMNS = 0.3, 32
 
 
 def resampled(draws: Draws) -> Draws:
@@ -26,7 +29,8 @@ def resampled(draws: Draws) -> Draws:
     if logs is None or np.all(logs == logs.flat[0]):
         return draws
     weights, rng = np.exp(logs - logs.max()).ravel(), noise_for(logs)
-    ess, is_sorted = weights.sum() ** 2 / np.sum(weights**2), all(map(_is_sweep, logs))
+    ess = weights.sum() ** 2 / np.sum(weights**2)
+    is_sorted = all(map(_is_sorted, logs, draws.values))
     order = rng.permutation(logs.size) if is_sorted else np.arange(logs.size)
     chosen = order[_systematic(weights[order], rng.random())]
     values = draws.values.reshape(logs.size, -1)[chosen].reshape(draws.values.shape)
@@ -34,15 +38,16 @@ def resampled(draws: Draws) -> Draws:
         f"The draws were resampled by their weights, whose effective sample size is {ess:,.0f} of "
         f"{logs.size:,}."
     )
+    reliability = _reliability(weights, ess)
     if is_sorted:
         note += (
             " They came sorted, as from nested sampling, so the error bars allow for its volumes."
         )
+        # Nested sampling only estimates the volume of each shell. That error is shared by
+        # neighbouring draws, and adds the variance of the log volume: at most about the dimension.
+        reliability = reliability._replace(inflation=2.0 + draws.values.shape[2])
     equal = replace(draws, values=values, log_weights=None, bare=False, weighted=draws)
-    # Nested sampling only estimates the volume of each shell. That error is shared by neighbouring
-    # draws, and adds the posterior variance of the log volume: at most about the dimension.
-    inflation = 2.0 + draws.values.shape[2] if is_sorted else 1.0
-    return replace(equal, reliability=Reliability(_doubts(weights, ess), inflation)).noting(note)
+    return replace(equal, reliability=reliability).noting(note)
 
 
 def _systematic(weights: Floats, offset: float) -> Indices:
@@ -51,27 +56,54 @@ def _systematic(weights: Floats, offset: float) -> Indices:
     return np.minimum(totals.searchsorted(points, "right"), np.flatnonzero(weights)[-1])
 
 
-def _is_sweep(logs: Floats) -> bool:
-    """Tell whether the weights rise and fall just once, so that their order is no time order."""
-    lag, ranks = len(logs) // 100, np.unique(logs, return_inverse=True)[1].astype(float)
-    if not lag:
+def _is_sorted(logs: Floats, values: Floats) -> bool:
+    """Tell whether a chain's order is that of a sorting, and no order in time.
+
+    Its weights then sweep, but so do a chain's step sizes. Sorted draws also have a trend, and
+    nothing else links them to their neighbours.
+    """
+    lag = len(logs) // 100
+    if not lag or not _sweeps(_ranks(logs), lag):
         return False
-    near, far = (np.mean((ranks[step:] - ranks[:-step]) ** 2) for step in (lag, 10 * lag))
-    return bool(far > _SWEEP * near)
+    ranks = np.array([_ranks(column) for column in values.T[:_COLUMNS]])
+    if any(
+        _change(own, 1) < _LINKED * _change(own, lag) and not _sweeps(own, lag) for own in ranks
+    ):
+        return False
+    distance = np.abs(ranks - ranks.mean(axis=1, keepdims=True)).sum(axis=0)
+    with np.errstate(invalid="ignore"):
+        trends = np.corrcoef([np.arange(len(logs)), distance, *ranks])[0, 1:]
+    return bool(np.any(np.abs(trends) > _TREND))
 
 
-def _doubts(weights: Floats, ess: float) -> tuple[str, ...]:
-    if ess < _LEAST_ESS:
-        return (
+def _ranks(series: Floats) -> Floats:
+    return np.unique(series, return_inverse=True)[1].astype(float)
+
+
+def _change(series: Floats, lag: int) -> float:
+    return float(np.mean((series[lag:] - series[:-lag]) ** 2))
+
+
+def _sweeps(series: Floats, lag: int) -> bool:
+    return _change(series, 10 * lag) > _SWEEP * _change(series, lag)
+
+
+def _reliability(weights: Floats, ess: float) -> Reliability:
+    if ess < LEAST_ESS:
+        doubt = (
             f"The weights leave only {ess:,.0f} effective draws, which is too few to judge. Use "
-            "more draws, or a proposal that is closer to the posterior.",
+            "more draws, or a proposal that is closer to the posterior."
         )
-    if (shape := _pareto_shape(weights)) > _HEAVIEST_TAIL:
-        return (
+        return Reliability((doubt,))
+    shape = _pareto_shape(weights)
+    if shape > _HEAVIEST_TAIL:
+        doubt = (
             f"The weights have a heavy tail: their Pareto k is {shape:.2f}, and error bars need it "
-            f"to be below {_HEAVIEST_TAIL}. Use a proposal with heavier tails.",
+            f"to be below {_HEAVIEST_TAIL}. Use a proposal with heavier tails."
         )
-    return ()
+        return Reliability((doubt,))
+    heaviest = float(weights.max() / weights.mean()) if shape > 0 else 0.0
+    return Reliability(heaviest=heaviest, is_weighted=True)
 
 
 def _pareto_shape(weights: Floats) -> float:
@@ -80,7 +112,8 @@ def _pareto_shape(weights: Floats) -> float:
     count = int(min(len(weights) / 5, 3 * np.sqrt(len(weights))))
     largest = np.sort(weights)[-count - 1 :]
     # Weights that are nearly alike, or that take few values, have no tail to fit.
-    if largest[-1] < 2 * largest[0] or len(np.unique(largest)) < count / 2:
+    if largest[-1] < 1.2 * largest[0] or len(np.unique(largest)) < count / 2:
         return 0.0
     with np.errstate(all="ignore"):
-        return float(array_stats.psislw(-np.log(np.maximum(weights, 1e-300)))[1])
+        shape = float(array_stats.psislw(-np.log(np.maximum(weights, 1e-300)))[1])
+    return shape if largest[-1] >= 2 * largest[0] else min(shape, _HEAVIEST_TAIL)

@@ -19,10 +19,16 @@ from conjucheck.core.variables import Variable
 
 
 class Reliability(NamedTuple):
-    """Why no error bar can be trusted, if none can, and the factor that every variance lacks."""
+    """What weights do to the error bars.
+
+    `doubts` say why none can be trusted, and `inflation` is a factor that every variance lacks.
+    `heaviest` is the largest weight over the mean one, if the weights have a tail, and else 0.
+    """
 
     doubts: tuple[str, ...] = ()
     inflation: float = 1.0
+    heaviest: float = 0.0
+    is_weighted: bool = False
 
 
 RELIABLE = Reliability()

@@ -105,6 +105,17 @@ class Fault:
         return Cause(self.name, f"{evidence}: {self.question}")
 
 
+@dataclass(frozen=True)
+class MissedRegion(Cause):
+    """A part of the posterior that the draws never reach, offered only if they are right elsewhere.
+
+    `elsewhere` takes the (chain, draw, column) values, and returns draws and a posterior that agree
+    if nothing else is wrong.
+    """
+
+    elsewhere: Callable[[Floats], tuple[Floats, Posterior]]
+
+
 # Families say what these do to their posterior.
 PRIOR_IGNORED = Fault("prior-ignored", "was the prior left out?")
 DATA_IGNORED = Fault("data-ignored", "were the data left out?")

@@ -46,7 +46,9 @@ class Kind(_Name):
     WRONG_SUMMARY = "wrong summary"
     REPEATED_CHAIN = "repeated chain"
     STRAY_CHAIN = "stray chain"
+    STILL_VARIABLE = "still variable"
     OUTLIER = "outlier"
+    VALLEY = "valley"
     UNVISITED_REGION = "unvisited region"
     LOCATION = "location"
     SPREAD = "spread"
@@ -56,6 +58,8 @@ class Kind(_Name):
     TAIL = "tail"
     SHAPE = "shape"
     DEPENDENCE = "dependence"
+    ROUNDED_DEPENDENCE = "rounded dependence"
+    COMBINATION = "combination"
     DRIFT = "drift"
     POOLED_LOCATION = "pooled location"
     POOLED_SPREAD = "pooled spread"
@@ -74,6 +78,8 @@ class Unit(_Name):
     SD = "exact sd"
     SD_FRACTION = "fraction of the exact sd"
     SCORE = "normal score"
+    ROBUST_SD = "exact IQR / 1.349"
+    IQR_FRACTION = "fraction of the exact IQR"
     PROBABILITY = "probability"
     CORRELATION = "correlation"
     LOG_DENSITY = "log density"
@@ -134,12 +140,14 @@ class ErrorEstimate:
     Attributes
     ----------
     quantity : str
-    statistic : "mean" or "sd"
+    statistic : "mean", "sd", "median" or "IQR"
+        The median and the interquartile range are given where the tails are too heavy for an sd.
     error, low, high : float
         The estimate and the ends of its interval. Too low or too narrow is negative.
     unit : Unit
         Exact standard deviations for a mean, and a fraction of the exact one for an sd. Where the
-        tails are too heavy for either, the figures are those of the normal scores.
+        tails are too heavy for either, the figures are those of the normal scores. A median's
+        error is in the sds of a normal distribution with the exact interquartile range.
     """
 
     quantity: str

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from conjucheck.core.arrays import Floats
+from conjucheck.core.arrays import Floats, Series
 
 # Finer grids cannot be told from the float's own precision.
 _MOST_DIGITS, _MOST_DIGITS_IN_FLOAT32 = 12, 6
@@ -108,7 +108,7 @@ def _places(sizes: Floats, single: bool) -> int | None:
     return fewest
 
 
-def noise_for(values: Floats) -> np.random.Generator:
+def noise_for(values: Floats | Series) -> np.random.Generator:
     """Return a generator seeded by the values: the same draws always get the same verdict."""
     return np.random.default_rng([zlib.crc32(np.ascontiguousarray(values).data), values.size])
 

@@ -1,7 +1,8 @@
 """A posterior of several parameters that depend on each other, and the faults that it can show."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from conjucheck.core.variables import Variable, split
 from conjucheck.families.product import Product
 from conjucheck.families.univariate import Univariate
 
+FLAT_PRIOR = faults.Fault("flat-prior", "does the model leave that prior out, or make it uniform?")
 # A rounding step that moves a joint score this far adds 3e-4 to its variance.
 _COARSE = 0.06
 # So many draws, times the root of their number, cannot move any test by a standard error.
@@ -142,14 +144,28 @@ def implied(fault: faults.Fault, formula: str, build: Callable[[], Problem]) -> 
 
 
 def jacobian_faults(scale: str, tilted: Callable[[float], Posterior]) -> Iterator[faults.Fault]:
-    """Yield both faults, given the posterior with the Jacobian counted so many extra times."""
+    """Yield both faults, given the posterior with the Jacobian counted so many extra times.
+
+    Another prior can have the very same effect, so the question names that too.
+    """
     for fault, extra, how in (
         (faults.JACOBIAN_DROPPED, -1, "divided"),
         (faults.JACOBIAN_DOUBLED, 1, "multiplied"),
     ):
-        try:
-            posterior = tilted(extra)
-        except InputError:
-            posterior = None
         formula = f"the posterior {how} by the Jacobian of {scale}'s transform"
-        yield fault.implying(formula, posterior, _IMPROPER)
+        question = f"{fault.question[:-1]}, or does the prior of {scale} differ by that factor?"
+        posterior = _if_proper(partial(tilted, extra))
+        yield replace(fault, question=question).implying(formula, posterior, _IMPROPER)
+
+
+def flat_prior_fault(names: str, build: Callable[[], Posterior]) -> faults.Fault:
+    """Return the fault of leaving out the prior of these variables, given its posterior."""
+    formula = f"the posterior under a flat prior on {names}"
+    return FLAT_PRIOR.implying(formula, _if_proper(build), _IMPROPER)
+
+
+def _if_proper(build: Callable[[], Posterior]) -> Posterior | None:
+    try:
+        return build()
+    except InputError:
+        return None

@@ -11,18 +11,19 @@ from conjucheck.analytic._labelled import checked_labels, read_labelled
 from conjucheck.analytic.hierarchical import HierarchicalPosterior, prior_marginals
 from conjucheck.analytic.independent_priors import read_priors
 from conjucheck.analytic.joined import Joined
-from conjucheck.analytic.scale_priors import ScalePrior, Tilted
+from conjucheck.analytic.scale_priors import FLAT, ScalePrior, Tilted
 from conjucheck.core import faults
 from conjucheck.core.arrays import Floats, Points, library_of, points_of
 from conjucheck.core.documents import Document
 from conjucheck.core.errors import InputError
 from conjucheck.core.labels import numbered
 from conjucheck.core.limits import MAX_SAMPLED_CATEGORIES, MAX_SCALE
-from conjucheck.core.posterior import Marginals
+from conjucheck.core.posterior import Marginals, Posterior
 from conjucheck.core.problem import NamedProblem, Overview, Problem, StanModel, Theme
 from conjucheck.core.records import Cause
+from conjucheck.core.rounding import Rounding, noise_for
 from conjucheck.core.variables import Variable
-from conjucheck.families.dependent import Dependent, implied, jacobian_faults
+from conjucheck.families.dependent import Dependent, flat_prior_fault, implied, jacobian_faults
 from conjucheck.models import stan_programs
 from conjucheck.report.wording import counted
 
@@ -32,6 +33,8 @@ if TYPE_CHECKING:
 SD_AS_VARIANCE = faults.Fault("sd-as-variance", "was a standard error given as a variance?")
 # A well-mixed run leaves far less of tau's mass below its draws. Past a half, they are elsewhere.
 _LEAST_NECK, _MOST_NECK = 0.02, 0.5
+# Chains are turned back gradually, over a stretch with about this multiple of the missed mass.
+_BESIDE_NECK = 1.5
 
 
 class HierarchicalNormal(Problem):
@@ -198,6 +201,7 @@ class HierarchicalNormal(Problem):
         yield implied(faults.DATA_COUNTED_TWICE, "the posterior with every estimate twice", twice)
         roots = partial(self.changed, se=np.sqrt(self.se))
         yield implied(SD_AS_VARIANCE, "the posterior with the roots of the standard errors", roots)
+        yield flat_prior_fault("tau", lambda: self._posterior(self._under(FLAT)))
         yield from jacobian_faults(
             "tau", lambda extra: self._posterior(self._under(Tilted(self._priors.scale, extra)))
         )
@@ -211,12 +215,20 @@ class HierarchicalNormal(Problem):
             and _LEAST_NECK < (mass := tau.cdf(least).item()) < _MOST_NECK
         ):
             remedy = "Use" if self.centred else "If the model is centred, use"
-            yield Cause(
+            edge = tau.quantile(np.array([_BESIDE_NECK * mass + _LEAST_NECK])).item()
+            yield faults.MissedRegion(
                 "neck-missed",
                 f"The neck of the funnel was missed: no draw of tau is below {least.item():.3g}, "
                 f"where {mass:.1%} of the posterior lies. {remedy} the non-centred form, "
                 "theta = mu + tau * z with z ~ Normal(0, 1).",
+                partial(self._with_exact_neck, edge),
             )
+
+    def _with_exact_neck(self, edge: float, values: Floats) -> tuple[Floats, Posterior]:
+        """Give the values of tau below the edge their exact share, and exact draws."""
+        exact = self._joint.draw(values[..., 0].size, noise_for(values)).reshape(values.shape)
+        inside = np.minimum(values[..., 1:2], exact[..., 1:2]) < edge
+        return np.where(inside, Rounding.of(values).apply(exact), values), self.posterior
 
     def overview(self) -> Overview:
         """Name the data and the posterior."""

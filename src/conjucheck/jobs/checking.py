@@ -150,12 +150,15 @@ def judge(
     workings, worst, related = assessment.workings, assessment.judgement.findings[0], {}
     if workings and worst.kind == Kind.DEPENDENCE:
         related = pair_named(worst.quantity, workings.scores.joint, workings.scores.joint_names)
+    judgement, causes = assessment.judgement, likely_causes(values, problem, assessment)
+    if causes:  # they say what would help, and more draws would not
+        judgement = replace(judgement, draws_to_try=None)
     return Result(
-        judgement=assessment.judgement,
+        judgement=judgement,
         rows=tabulate(figures, values, posterior, workings, ci_prob),
         errors=workings.margins.errors if workings else (),
         diagnostics=diagnostics,
-        causes=likely_causes(values, problem, assessment),
+        causes=causes,
         ci_prob=ci_prob,
         notes=draws.notes,
         sampled=draws,

@@ -134,7 +134,13 @@ def _bound_entries(bounds: Bounds, scope: str) -> Iterator[tuple[str, str]]:
         )
     if bounds.sd is None:
         what = "means or sds" if bounds.mean is None else "sds"
-        yield "No bound", f"The tails are too heavy for draws to bound the error of the {what}."
+        yield (
+            "No bound",
+            (
+                f"Draws cannot bound the error of the {what}, because some parameter has heavy "
+                "tails or is nearly certain."
+            ),
+        )
 
 
 def worst_blocks(result: CheckOutcome, most: int) -> list[tuple[Row, ...]]:

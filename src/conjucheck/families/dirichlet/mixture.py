@@ -199,14 +199,18 @@ class DirichletMixture(Problem):
         parts = self._joint.log_parts(points / points.sum(axis=1, keepdims=True))
         found = np.exp(parts - log_sum_exp(parts)[:, None]).mean(axis=0)
         weights = self.posterior_weights
-        for index in np.flatnonzero((weights > _LEAST_MODE) & (found < _FOUND * weights)):
+        missed = (weights > _LEAST_MODE) & (found < _FOUND * weights)
+        rest = np.where(missed, -np.inf, self._joint.log_weights)
+        visited = _Shares(self.labels, MixtureOfDirichlets(self._joint.components, rest))
+        for index in np.flatnonzero(missed):
             mean = self._joint.components[index].mean
             at = int(np.abs(mean - points.mean(axis=0)).argmax())
-            yield Cause(
+            yield faults.MissedRegion(
                 "mode-missed",
                 f"The chains missed a mode that holds {weights[index]:.1%} of the posterior, near "
                 f"{self.posterior.labels[at]} = {mean[at]:.2g}. R-hat cannot see a mode that no "
                 "chain visits. Try tempering, as in the sampler smc.",
+                lambda values: (values, visited),
             )
 
     def facts(self) -> Mapping[str, np.ndarray]:

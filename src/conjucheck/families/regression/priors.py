@@ -1,7 +1,7 @@
 """The three kinds of prior. Each makes its posterior, draws from itself, and says what it is."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -16,7 +16,7 @@ from conjucheck.analytic.regression import (
     Reduced,
     RegressionPosterior,
 )
-from conjucheck.analytic.scale_priors import PowerOfGamma, Reference, ScalePrior, Tilted
+from conjucheck.analytic.scale_priors import FLAT, PowerOfGamma, Reference, ScalePrior, Tilted
 from conjucheck.core.arrays import Floats
 from conjucheck.core.errors import InputError, UnsupportedError, listing
 from conjucheck.core.labels import Labels
@@ -55,6 +55,9 @@ class NormalInverseGamma:
     scale: float
 
 
+type Update = Callable[[Reduced], RegressionPosterior]
+
+
 class RegressionPrior(Protocol):
     """What a regression needs of its prior."""
 
@@ -68,6 +71,9 @@ class RegressionPrior(Protocol):
 
     def draw(self, rng: np.random.Generator) -> Floats:
         """Return one draw of the coefficients and sigma."""
+
+    def flattened(self) -> dict[str, Update]:
+        """Return what makes the posterior if some priors are flat, by the names of those."""
 
 
 def read_prior(given: Any, labels: Labels) -> RegressionPrior:
@@ -101,7 +107,7 @@ class _Reference:
 
     def update(self, data: Reduced, jacobians: float = 0) -> tuple[RegressionPosterior, float]:
         count, triangle = len(self._labels), data.triangle
-        if data.rows <= count:
+        if data.rows <= count + max(jacobians, 0):
             raise InputError(
                 f"The posterior is improper: the reference prior needs more rows than predictors, "
                 f"and there are {data.rows:,} and {count:,}. Use fewer predictors, {_PROPER}"
@@ -128,11 +134,15 @@ class _Reference:
             "regression a proper prior."
         )
 
+    def flattened(self) -> dict[str, Update]:
+        return {"beta and sigma": lambda data: self.update(data, 1)[0]}
+
 
 class _Conjugate:
     kind = "conjugate"
 
     def __init__(self, given: NormalInverseGamma, labels: Labels) -> None:
+        self._labels = labels
         self._mean = _data.for_each(given.mean, labels, "prior mean", "coefficient")
         self._covariance = _data.positive_definite(given.covariance, labels, "prior covariance")
         self._shape = _data.number(given.shape, "The prior's shape", MIN_PRIOR, 1e8)
@@ -156,12 +166,15 @@ class _Conjugate:
         spread = self._factor @ rng.standard_normal(len(self._mean))
         return np.append(self._mean + sigma * spread, sigma)
 
+    def flattened(self) -> dict[str, Update]:
+        return _Reference(self._labels).flattened()
+
 
 class _Independent:
     kind = "independent"
 
     def __init__(self, given: Mapping[str, object], labels: Labels) -> None:
-        self._priors = read_priors(given, "beta", "sigma", labels)
+        self._labels, self._priors = labels, read_priors(given, "beta", "sigma", labels)
 
     def stored(self) -> Any:
         return self._priors.stored("beta", "sigma")
@@ -174,3 +187,8 @@ class _Independent:
     def draw(self, rng: np.random.Generator) -> Floats:
         mean, sd, sigma = self._priors
         return np.append(rng.normal(mean, sd), sigma.constrain(sigma.draw(rng)))
+
+    def flattened(self) -> dict[str, Update]:
+        mean, sd, _ = self._priors
+        only_sigma = {"sigma": lambda data: IndependentRegression(data, mean, sd, FLAT)}
+        return only_sigma | _Reference(self._labels).flattened()

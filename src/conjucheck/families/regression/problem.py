@@ -1,7 +1,7 @@
 """Normal linear regression."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Self
 
@@ -17,7 +17,7 @@ from conjucheck.core.limits import MAX_PREDICTORS
 from conjucheck.core.posterior import Marginals
 from conjucheck.core.problem import Overview, Problem, StanModel
 from conjucheck.core.variables import Variable
-from conjucheck.families.dependent import Dependent, implied, jacobian_faults
+from conjucheck.families.dependent import Dependent, flat_prior_fault, implied, jacobian_faults
 from conjucheck.families.regression.priors import read_prior
 from conjucheck.models import stan_programs
 from conjucheck.report.wording import counted
@@ -176,9 +176,14 @@ class LinearRegression(Problem):
             yield implied(faults.PRIOR_IGNORED, "the posterior under the reference prior", flat)
         twice = partial(self._changed, X=np.tile(self.X, (2, 1)), y=np.tile(self.y, 2))
         yield implied(faults.DATA_COUNTED_TWICE, "the posterior with every row twice", twice)
+        for names, update in self._prior.flattened().items():
+            yield flat_prior_fault(names, partial(self._updated_by, update))
         yield from jacobian_faults(
             "sigma", lambda extra: self._posterior(self._prior.update(self._reduced, extra)[0])
         )
+
+    def _updated_by(self, update: Callable[[Reduced], RegressionPosterior]) -> Dependent:
+        return self._posterior(update(self._reduced))
 
     def overview(self) -> Overview:
         """Name the data and the posterior."""

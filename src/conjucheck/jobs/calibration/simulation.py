@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from conjucheck.checks.orientation import oriented
 from conjucheck.checks.pooling import Contribution, contribution_of
-from conjucheck.checks.sufficiency import still_chains
+from conjucheck.checks.sufficiency import is_too_coarse, still_chains
 from conjucheck.checks.verdict import assess
 from conjucheck.checks.weights import resampled
 from conjucheck.core.arrays import Floats
@@ -73,8 +73,7 @@ def simulate_and_fit(
         unit, location = pull / (np.linalg.norm(pull) or 1), workings.battery.location.averages
         along = unit @ location.mean, unit**2 @ location.error(0) ** 2
         effects.tested[Kind.JOINT_LOCATION, "toward the prior"] = along
-    too_coarse = bool(judgement.doubts) and judgement.draws_to_try is None
-    informative = not (too_coarse or still_chains(values))
+    informative = not (is_too_coarse(workings.scores) or still_chains(values, workings.scores))
     ranks = _ranks(truth, values, rng)
     return Fit(judgement, run.versions, values.shape[:2], effects, ranks, informative)
 

@@ -1,0 +1,205 @@
+"""Signs that draws were made in a way whose whole error they cannot show.
+
+Particles share ancestors, rounding hides which are copies, and a proposal may never have reached
+its largest weights. A fail must hold under the worst that such a sign leaves possible.
+"""
+
+import numpy as np
+from scipy.fft import irfft, next_fast_len, rfft
+from scipy.special import chdtr, chdtrc, ndtr, ndtri, stdtrit
+
+from conjucheck.checks.mixing import LEAST_ESS, NO_ALLOWANCE, Allowance, Mixing
+from conjucheck.core.arrays import Floats, Series
+from conjucheck.core.draws import Reliability
+from conjucheck.core.posterior import Scores
+
+# Each sign is sought in so many columns, which keeps its cost small.
+_COLUMNS = 8
+# Moved particles have at least this factor on their variance, times this power of their clumping.
+# Both were set on tempered samplers in 1 to 10 dimensions, with 1 to 10 moves at each stage.
+_KINSHIP, _CLUMPING_POWER = 3.0, 3
+_WAVES, _CLUMPED_SCORES = 48, 32
+# Particles that were resampled at random look as independent as this.
+_SHUFFLED_TIME = 1.5
+# A value with fewer draws says little of its cell, and fewer cells say little of their roughness.
+_LEAST_COUNT, _FEWEST_CELLS = 5, 7
+# Where copies cannot be counted, a draw is taken to have at most so many.
+_MOST_COPIES = 100
+# The level to which a main test works, and that at which roughness is beyond doubt.
+_LEVEL = 3e-4
+# In standard errors, for the largest of all lags' correlations.
+_CLEAR_ECHO = 7
+
+
+def allowance_for(
+    values: Floats, scores: Scores, mixing: Mixing, reliability: Reliability
+) -> Allowance:
+    """Return the widest of the allowances that the run calls for."""
+    found = [
+        _for_weights(reliability),
+        _for_particles(values, scores, mixing),
+        _for_ties(values, scores, mixing, reliability.is_weighted),
+        _for_mirrors(scores, mixing),
+    ]
+    signs = [each for each in found if each.doubt]
+    if not signs:
+        return NO_ALLOWANCE
+    widest = max(signs, key=lambda each: max(each.inflation * mixing.slowest, each.least_time))
+    return Allowance(
+        widest.doubt,
+        max(each.inflation for each in signs),
+        max(each.least_time for each in signs),
+        any(each.is_evident for each in signs),
+    )
+
+
+def _for_weights(reliability: Reliability) -> Allowance:
+    """Take what was never drawn to weigh at least as much as the heaviest draw."""
+    if not reliability.heaviest:
+        return NO_ALLOWANCE
+    return Allowance(
+        "But the weights have a tail, so a large one that was never drawn could explain it. Use "
+        "a proposal with heavier tails.",
+        least_time=reliability.heaviest,
+    )
+
+
+def _for_particles(values: Floats, scores: Scores, mixing: Mixing) -> Allowance:
+    """Allow for shared ancestors and, among many copies, for the volumes of nested sampling."""
+    if mixing.multiplicity is None and not _has_distant_copies(values, scores):
+        return NO_ALLOWANCE
+    series = scores.joint if len(scores.joint) else scores.marginal
+    inflation = _KINSHIP
+    if len(scores.joint):
+        inflation *= max(_clumping(series) / mixing.slowest, 1) ** _CLUMPING_POWER
+    if mixing.multiplicity is not None:
+        inflation = max(inflation, 1 + len(series))
+    return Allowance(
+        "But draws recur out of sequence, as resampled particles do, and particles share more of "
+        "their error than their copies show. More particles would settle it.",
+        inflation=inflation,
+    )
+
+
+def _has_distant_copies(values: Floats, scores: Scores) -> bool:
+    """Tell whether more whole draws recur out of sequence than rounding explains."""
+    finest = np.argsort(scores.rounding)[:_COLUMNS]
+    mixers = np.random.default_rng(0).random(len(finest))
+    keys = sum(values[:, :, at] * mixer for at, mixer in zip(finest, mixers, strict=True))
+    # Chains may start at one point, so their first draws are left out.
+    chains, draws = np.nonzero(np.diff(keys))
+    keys = np.asarray(keys)[chains, draws + 1]
+    if np.diff(np.sort(keys)).all():
+        return False
+    order = keys.argsort()
+    ties = np.flatnonzero(np.diff(keys[order]) == 0)
+    # Tied draws' scores are spread over their cell, whose size gives the chance of a tie.
+    first, second = (
+        ndtr(scores.marginal[finest[:, None], chains[at], draws[at] + 1].astype(float))
+        for at in (order[ties], order[ties + 1])
+    )
+    sides = np.sort(3 * np.abs(first - second).mean(axis=1))
+    # One of several columns may follow from the others, as the last share does.
+    by_chance = len(keys) ** 2 * sides[: max(len(sides) - 1, 1)].prod()
+    return len(ties) > 5 * by_chance + 5 * np.sqrt(by_chance)
+
+
+def _clumping(scores: Series) -> float:
+    """Return the variance of averages of short waves, over that for independent draws.
+
+    Close kin share the phase of such a wave, even where they have moved apart.
+    """
+    some = scores[:_CLUMPED_SCORES].reshape(min(len(scores), _CLUMPED_SCORES), -1)
+    some = some - some.mean(axis=1, keepdims=True)
+    some /= np.maximum(some.std(axis=1, keepdims=True), 1e-6)
+    frequencies = np.linspace(2, 3, _WAVES)
+    lines = np.random.default_rng(0).standard_normal((_WAVES, len(some)))
+    lines *= (frequencies / np.linalg.norm(lines, axis=1))[:, None]
+    misses = []
+    for line, frequency in zip(lines.astype(np.float32), frequencies, strict=True):
+        phases = line @ some
+        cosine = np.cos(phases).mean() - np.exp(-(frequency**2) / 2)
+        misses.append(cosine**2 + np.sin(phases).mean() ** 2)
+    return float(some.shape[1] * np.mean(misses))
+
+
+def _for_ties(values: Floats, scores: Scores, mixing: Mixing, is_weighted: bool) -> Allowance:
+    """Count copies by how rough the histogram is, where every value is tied with many others."""
+    chains, draws, _ = values.shape
+    is_chain = mixing.slowest > _SHUFFLED_TIME and mixing.multiplicity is None
+    if is_chain and not is_weighted:
+        return NO_ALLOWANCE
+    misfits, dofs = [], []
+    for column in np.argsort(scores.rounding)[:_COLUMNS]:
+        own = values[:, :, column].ravel()
+        if len(np.unique(own)) > own.size / (_LEAST_COUNT - 1):
+            return NO_ALLOWANCE
+        misfit, dof = _roughness(own, scores.marginal[column].ravel())
+        misfits.append(misfit)
+        dofs.append(dof)
+    doubt = (
+        "But every value is tied with many others, so they could be resampled particles whose "
+        "copies cannot be told from ties. If they are not, more draws would give a fail."
+    )
+    most = min(chains * draws / LEAST_ESS, _MOST_COPIES)
+    if not any(dofs):
+        # Separate chains would show their copies by disagreeing.
+        return Allowance(doubt, least_time=most, is_evident=False) if chains == 1 else NO_ALLOWANCE
+    copies = sum(misfits) / sum(dofs)
+    # Columns repeat each other, and cells differ in their copies.
+    dof = sum(dofs) / np.sqrt(np.count_nonzero(dofs)) / 1.5
+    at_most = copies * (stdtrit(dof, _LEVEL / 2) / ndtri(_LEVEL / 2)) ** 2
+    is_evident = chdtrc(dof, copies * dof / mixing.slowest) < _LEVEL
+    return Allowance(doubt, least_time=min(float(at_most), most), is_evident=bool(is_evident))
+
+
+def _roughness(values: Floats, scores: Series) -> tuple[float, int]:
+    """Return the chi-squared of the values' counts about a smooth error, and its freedom.
+
+    A wrong centre or spread is such an error, and so is not taken for copies.
+    """
+    order = values.argsort()
+    starts = np.flatnonzero(np.diff(values[order], prepend=-np.inf))
+    counts = np.diff(starts, append=len(order))
+    levels = ndtr(scores[order].astype(float))
+    low, high = np.minimum.reduceat(levels, starts), np.maximum.reduceat(levels, starts)
+    usable = (counts >= _LEAST_COUNT) & (high > low)
+    if usable.sum() < _FEWEST_CELLS:
+        return 0.0, 0
+    counts, low, high = counts[usable], low[usable], high[usable]
+    masses = (high - low) * (counts + 1) / (counts - 1)
+    logs, places = np.log(counts / masses), ndtri(np.clip((low + high) / 2, 1e-300, 1 - 1e-16))
+    smooth = np.polynomial.Polynomial.fit(places, logs, 2, w=np.sqrt(counts))(places)
+    return float(counts @ (logs - smooth) ** 2), len(counts) - 3
+
+
+def _for_mirrors(scores: Scores, mixing: Mixing) -> Allowance:
+    """Allow for antithetic pairs that stand apart, which halve what the draws say of a spread."""
+    some = scores.marginal[:_COLUMNS].reshape(min(len(scores.marginal), _COLUMNS), -1)
+    if not (_is_balanced(some) or _has_echo(some, mixing.slowest)):
+        return NO_ALLOWANCE
+    return Allowance(
+        "But some draws mirror others, as antithetic draws do. More draws would settle it.",
+        inflation=2,
+    )
+
+
+def _is_balanced(scores: Series) -> bool:
+    """Tell whether odd functions of the scores average far nearer to 0 than chance allows."""
+    means = [np.sin(frequency * scores).mean(axis=1) for frequency in (1, 3, 5)]
+    statistic = 2 * scores.shape[1] * np.square(means).sum()
+    return bool(chdtr(len(means) * max(len(scores) - 1, 1), statistic) < _LEVEL)
+
+
+def _has_echo(scores: Series, slowest: float) -> bool:
+    """Tell whether the draws' distance from the centre repeats itself at some long lag."""
+    distance = np.minimum(np.abs(scores), 3).sum(axis=0)
+    distance -= distance.mean()
+    size, nearest = len(distance), int(20 * slowest)
+    if nearest >= size:
+        return False
+    length = next_fast_len(2 * size, real=True)
+    covariances = irfft(np.abs(rfft(distance, length)) ** 2, length)[:size]
+    return bool(
+        covariances[nearest:].max() > _CLEAR_ECHO * covariances[0] * np.sqrt(slowest / size)
+    )
