@@ -31,6 +31,19 @@ class Verdict(StrEnum):
     INCONCLUSIVE = "inconclusive"
 
 
+class Judged:
+    """Is true only for a pass, so that ``assert result`` can fail."""
+
+    if TYPE_CHECKING:
+
+        @property
+        def verdict(self) -> str:
+            """The subclass's own field or property."""
+
+    def __bool__(self) -> bool:
+        return self.verdict == Verdict.PASS
+
+
 class _Name(StrEnum):
     """A fixed name that shows as the plain text that it is."""
 
@@ -156,8 +169,8 @@ class ErrorEstimate:
 
 
 @dataclass(frozen=True)
-class Judgement:
-    """The verdict and its grounds.
+class Judgement(Judged):
+    """The verdict and its grounds. It is true only for a pass.
 
     Attributes
     ----------
@@ -257,11 +270,15 @@ class ModelCheck:
 
     `matches` is None where that cannot be judged. `discrepancy` is the range of their
     difference over points drawn from the posterior. `reason` says what prevents a judgement.
+    The check itself is true only where `matches` is True.
     """
 
     matches: bool | None
     discrepancy: float
     reason: str = ""
+
+    def __bool__(self) -> bool:
+        return self.matches is True
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from math import inf
 from typing import Any
 
+from conjucheck.core.records import Judged
+
 ERROR, SKIPPED = "error", "skipped"
 # From the least alarming to the most.
 VERDICTS = (SKIPPED, "pass", "inconclusive", "fail", ERROR)
@@ -14,8 +16,8 @@ type Key = tuple[str, str]
 
 
 @dataclass(frozen=True)
-class SuiteRun:
-    """One problem by one sampler. A figure that the run did not give is None.
+class SuiteRun(Judged):
+    """One problem by one sampler, true only for a pass. A figure that the run did not give is None.
 
     Attributes
     ----------

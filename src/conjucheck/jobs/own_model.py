@@ -48,8 +48,9 @@ def check_model(
     Returns
     -------
     ModelCheck
-        Its `matches` is None where that cannot be judged, and its `reason` then says why: the
-        model has other free variables, its density is random, or its precision is too low.
+        It is true only where the densities match. Its `matches` is None where that cannot be
+        judged, and its `reason` then says why: the model has other free variables, its density is
+        random, or its precision is too low.
 
     Examples
     --------

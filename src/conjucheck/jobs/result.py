@@ -9,7 +9,7 @@ from conjucheck.core.arrays import Floats, Series
 from conjucheck.core.documents import Document, document
 from conjucheck.core.errors import InputError
 from conjucheck.core.outcomes import CheckOutcome
-from conjucheck.core.records import Verdict
+from conjucheck.core.records import Judged, Verdict
 from conjucheck.core.variables import split
 from conjucheck.report import plots
 from conjucheck.report.check import check_report, worst_labels
@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result(CheckOutcome, Reportable):
-    """A verdict with its evidence. Printing it gives the report.
+class Result(CheckOutcome, Reportable, Judged):
+    """A verdict with its evidence. It prints as the report, and is true only for a pass.
 
     Attributes
     ----------

@@ -158,14 +158,16 @@ def _worst_error(rows: tuple[Row, ...]) -> float:
 def _blame(result: CheckOutcome) -> Iterator[tuple[str, str]]:
     for index, cause in enumerate(result.causes):
         yield "Or" if index else "Likely cause", cause.text
-    if result.model_check and result.model_check.matches:
+    if result.model_check is None:
+        return
+    if result.model_check.matches:
         rest = ", so the sampler or its transform is wrong" * (
             result.judgement.verdict == Verdict.FAIL
         )
         yield "Model", f"Its log density is the exact one{rest}."
-    elif result.model_check and result.model_check.matches is None:
+    elif result.model_check.matches is None:
         yield "Model", f"It was judged by its draws alone. {result.model_check.reason}"
-    elif result.model_check and result.judgement.tolerance is not None:
+    elif result.judgement.tolerance is not None:
         yield "Model", "Its log density is not the exact one."
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from conjucheck.core.documents import Document, document
 from conjucheck.core.outcomes import CalibrationOutcome
-from conjucheck.core.records import Verdict
+from conjucheck.core.records import Judged, Verdict
 from conjucheck.core.variables import split
 from conjucheck.report import plots
 from conjucheck.report.calibration import calibration_report
@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Calibration(CalibrationOutcome, Reportable):
-    """One verdict over many simulated data sets. Printing it gives the report.
+class Calibration(CalibrationOutcome, Reportable, Judged):
+    """One verdict over many simulated data sets. It prints as a report, and only a pass is true.
 
     Attributes
     ----------

@@ -54,7 +54,7 @@ def counterparts(baseline: SuiteRecord, problems: Mapping[str, Any]) -> dict[Key
 def seeds_to_settle(old: Runs, new: SuiteRun) -> list[int]:
     """Return the seeds for repeating a worse run: one of the baseline's, then any fresh ones."""
     better = _better(_judged(old), new)
-    if not better or new.verdict == SKIPPED:
+    if better is None or new.verdict == SKIPPED:
         return []
     fresh = max(len(old), _FEWEST_FRESH_SEEDS) if new.verdict == "fail" else 0
     return [better.seed, *(derive_seed(new.seed, "fresh", n) for n in range(fresh))]
@@ -86,7 +86,7 @@ def _change(old: Runs, new: SuiteRun, again: Runs, level: float) -> tuple[str, s
     """Return the kind and the description of what happened to one problem and sampler."""
     judged, gravest = _judged(old), worst([new, *again])
     better = _better(judged, new)
-    if better and (proof := _proof(judged, better, new, again, level)):
+    if better is not None and (proof := _proof(judged, better, new, again, level)):
         fell = new.verdict in ("fail", ERROR) or _has_slowed(better, new)
         return "regression" if fell else "unsettled", f"{_describe(better, new)} {proof}"
     if gravest.verdict == ERROR:
@@ -97,12 +97,13 @@ def _change(old: Runs, new: SuiteRun, again: Runs, level: float) -> tuple[str, s
             return "unsettled", f"The verdict is {new.verdict}, and the baseline has none."
     elif new.verdict == SKIPPED:
         return "unsettled", f"{worst(judged).verdict} became skipped. {new.reason}"
-    elif gravest.verdict == "fail" and (better or not _like(gravest, judged)):
+    elif gravest.verdict == "fail" and (better is not None or not _like(gravest, judged)):
         frequency = _frequency(gravest, judged, [new, *again])
         if _like(gravest, judged) and any(run.verdict != "fail" for run in again):
             return "unsteady", f"It fails on some seeds. {frequency}"
-        return "unsettled", f"{_describe(better or worst(judged), gravest)} {frequency} {_REMEDY}"
-    elif better:
+        before = worst(judged) if better is None else better
+        return "unsettled", f"{_describe(before, gravest)} {frequency} {_REMEDY}"
+    elif better is not None:
         return "unsteady", f"{_describe(better, new)} With the baseline's seed, it is as it was."
     if old and new.verdict == "pass" and all(run.verdict != "pass" for run in old):
         return "improved", f"{worst(old).verdict} became pass."

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
 from conjucheck.core.documents import Document, document, plain
+from conjucheck.core.records import Judged
 from conjucheck.core.suite_records import ERROR, SKIPPED, BaselineComparison, SuiteRecord, SuiteRun
 from conjucheck.report import plots
 from conjucheck.report.layout import Report
@@ -18,8 +19,10 @@ _VERDICT_OF_CHANGE = {"regression": "fail", "unsettled": "inconclusive"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SuiteResult(Reportable):
+class SuiteResult(Reportable, Judged):
     """Verdicts for problems by samplers. Printing it gives the matrix and each run's figures.
+
+    It is true only if its verdict is a pass.
 
     Attributes
     ----------
