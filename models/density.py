@@ -11,6 +11,7 @@ from pytensor.tensor.random.type import RandomType
 from conjucheck.core.arrays import Floats
 from conjucheck.core.draws import Axis
 from conjucheck.core.errors import listing
+from conjucheck.models.starts import without_initvals
 
 
 def obstacle(model: pm.Model, names: Sequence[str]) -> str:
@@ -24,12 +25,7 @@ def obstacle(model: pm.Model, names: Sequence[str]) -> str:
 
 def log_density(model: pm.Model, points: Mapping[str, Floats]) -> tuple[Floats, np.dtype]:
     """Return the log density at each (point, *shape) value, and the precision that it has."""
-    starts = model.rvs_to_initial_values
-    try:  # PyMC cannot copy a model that has initial values
-        model.rvs_to_initial_values = dict.fromkeys(starts)
-        bare = remove_value_transforms(model)
-    finally:
-        model.rvs_to_initial_values = starts
+    bare = remove_value_transforms(without_initvals(model))
     # A few hundred evaluations are over before a compiler has started.
     function = bare.compile_fn(bare.logp(), inputs=bare.value_vars, mode="FAST_COMPILE")
     held = {value.name: points[value.name].astype(value.dtype) for value in bare.value_vars}

@@ -10,8 +10,9 @@ import numpy as np
 import pymc as pm
 import pytensor
 
-from conjucheck.core.errors import UnsupportedError
+from conjucheck.core.errors import UnsupportedError, listing
 from conjucheck.core.settings import Fit, RunSettings
+from conjucheck.models.starts import with_initvals, without_initvals
 from conjucheck.models.timing import watching
 
 _SAMPLE_OPTIONS = {*inspect.signature(pm.sample).parameters}
@@ -96,7 +97,7 @@ def _smc(model: pm.Model, run: RunSettings) -> Fit:
             timed_kernel,
             chains=run.chains,
             random_seed=run.seed,
-            model=model,
+            model=without_initvals(model),  # or every particle would start at one point
             **options,
         )
     seconds = compiling.left_out_of(float(data.sample_stats.attrs["_t_sampling"]))
@@ -104,7 +105,10 @@ def _smc(model: pm.Model, run: RunSettings) -> Fit:
     finals = [np.hstack(np.atleast_1d(chain))[-1] for chain in stages.reshape(run.chains, -1)]
     # Each chain estimates the evidence without bias, but not its logarithm.
     evidence = np.logaddexp.reduce(np.array(finals, dtype=float)) - np.log(run.chains)
-    return Fit(data, seconds, log_evidence=float(evidence))
+    notes = []
+    if unused := with_initvals(model):
+        notes.append(f"SMC starts from many points, so it used no initval of {listing(unused)}.")
+    return Fit(data, seconds, log_evidence=float(evidence), notes=tuple(notes))
 
 
 def _advi(model: pm.Model, run: RunSettings) -> Fit:

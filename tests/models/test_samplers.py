@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pymc as pm
 import pytest
 
 import conjucheck as cc
@@ -71,6 +72,18 @@ def test_a_refit_starts_from_its_own_data():
     near, far = (cc.ParetoUniform([top, 0.1], shape=3, scale=0.1) for top in (1, 1e6))
     for problem in near, far:
         assert cc.compare(problem, "nutpie", draws=3000, seed=1, progress=False).verdict == "pass"
+
+
+@pytest.mark.parametrize("initval", [3, "support_point"])
+def test_smc_starts_from_the_prior_whatever_the_initval(initval):
+    with pm.Model() as model:
+        upper = pm.Pareto("upper", 3, 1.9, initval=initval)
+        pm.Uniform("y", 0, upper, observed=[1.1, 0.4, 2.0])
+    wall = cc.ParetoUniform([1.1, 0.4, 2.0], shape=3, scale=1.9)
+    result = cc.compare(wall, "smc", model=model, chains=2, seed=1, progress=False)
+    assert result.verdict == "pass"
+    assert "no initval of 'upper'" in result.notes[0]
+    assert model.rvs_to_initial_values[upper] == initval
 
 
 def test_blackjax_runs_in_double_precision_after_jax_has_started():

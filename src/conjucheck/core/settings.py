@@ -36,3 +36,4 @@ class Fit:
     sampling_seconds: float
     tune: int | None = None
     log_evidence: float | None = None
+    notes: tuple[str, ...] = ()

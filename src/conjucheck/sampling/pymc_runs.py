@@ -1,8 +1,6 @@
 """Run one of PyMC's samplers on a problem's model, on the user's own, or on a wrong one."""
 
 from dataclasses import replace
-from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,9 +15,6 @@ from conjucheck.core.sources import draws_in
 from conjucheck.core.variables import join, split
 from conjucheck.sampling.option_table import WITHOUT_WARM_UP
 from conjucheck.sampling.registry import EXTRA_SAMPLERS
-
-if TYPE_CHECKING:
-    from pymc import Model
 
 
 def faults_to_run(problem: Problem) -> dict[str, Fault]:
@@ -53,7 +48,7 @@ def fit(problem: Problem, sampler: str, settings: RunSettings) -> Fit:
         return SAMPLERS[sampler](settings.model, settings)
     if not settings.fault:
         family = type(problem), as_json(plain(problem.constants()))
-        return refit(family, partial(_model, problem, sampler), problem.data(), sampler, settings)
+        return refit(family, problem.model, problem.data(), sampler, settings)
     fitter, build = (
         _Fitter(problem, sampler, settings),
         faults_to_run(problem)[settings.fault].build,
@@ -64,14 +59,6 @@ def fit(problem: Problem, sampler: str, settings: RunSettings) -> Fit:
     whole = draws_in(fitter.fits[0].data, problem.posterior.variables)
     draws = replace(whole, values=values) if whole.values.shape == values.shape else Draws(values)
     return Fit(draws, sum(each.sampling_seconds for each in fitter.fits), fitter.fits[0].tune)
-
-
-def _model(problem: Problem, sampler: str) -> "Model":
-    model = problem.model()
-    if sampler == "smc":  # PyMC would start every particle at an initval, and not from the prior
-        for variable in model.free_RVs:
-            model.set_initval(variable, None)
-    return model
 
 
 class _Fitter:
@@ -98,11 +85,7 @@ class _Fitter:
         from conjucheck.models.faults import distorted
 
         own = self._problem if problem is None else require_problem(problem)
-        model = (
-            None
-            if jacobian == power == 1
-            else distorted(_model(own, self._sampler), jacobian, power)
-        )
+        model = None if jacobian == power == 1 else distorted(own.model(), jacobian, power)
         options = {
             **self._settings.options,
             **({"discard_tuned_samples": False} if warm_up else {}),

@@ -32,6 +32,7 @@ def sample(problem: Problem, sampler: Sampler, settings: RunSettings) -> tuple[D
     if callable(runner) and settings.tune is not None:
         used["tune"] = settings.tune
     started, seconds, log_evidence = time.perf_counter(), None, None
+    notes: tuple[str, ...] = ()
     with (
         crash_as_error(name, seed),
         sampler_console(settings.progress) as bars,
@@ -49,6 +50,7 @@ def sample(problem: Problem, sampler: Sampler, settings: RunSettings) -> tuple[D
                 else pymc_runs.fit(problem, runner, own)
             )
             data, seconds, log_evidence = fit.data, fit.sampling_seconds, fit.log_evidence
+            notes = fit.notes
             used |= {"tune": fit.tune} | ({"fault": settings.fault} if settings.fault else {})
             if (step := settings.options.get("step")) is not None:
                 name = f"pymc:{type(step).__name__}"
@@ -58,7 +60,8 @@ def sample(problem: Problem, sampler: Sampler, settings: RunSettings) -> tuple[D
     run = Run(name, seed, plain(used), versions, max(total - seconds, 0), seconds, log_evidence)
     variables = renamed(problem.posterior.variables, settings.var_name)
     shape = variables[0].shape if len(variables) == 1 else ()
-    return draws_in(data, variables).as_requested(settings.chains, settings.draws, shape), run
+    found = draws_in(data, variables).noting(*notes)
+    return found.as_requested(settings.chains, settings.draws, shape), run
 
 
 @contextmanager
