@@ -9,7 +9,7 @@ def pareto_uniform(observations: np.ndarray, shape: float, scale: float) -> pm.M
     """Return the model. It samples the log of ``upper``, so the data put a wall in its way."""
     with pm.Model() as model:
         y = pm.Data("y", observations)
-        start = 3 * pm.math.maximum(y.max(), scale)  # clear of the wall, even after jitter
+        start = 3 * observations.max(initial=scale)  # clear of the wall, even after jitter
         prior = np.array(shape), np.array(scale)
         upper = pm.Pareto("upper", *prior, default_transform=log, initval=start)
         pm.Uniform("observations", 0, upper, observed=y)

@@ -1,10 +1,12 @@
 """Normal linear regression."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pymc as pm
+from pytensor.graph import clone_replace
 
 from conjucheck.models.priors import variable
 
@@ -17,7 +19,8 @@ def linear_regression(
         if kind == "independent":
             beta, sigma = variable("beta", prior, dims="predictor"), variable("sigma", prior)
         elif kind == "conjugate":
-            sigma = _root_of_inverse_gamma("sigma", prior["shape"], prior["scale"])
+            root = clone_replace(_root_of_inverse_gamma(prior["shape"], prior["scale"]))
+            sigma = model.register_rv(root, "sigma", transform=pm.distributions.transforms.log)
             factor = np.linalg.cholesky(prior["covariance"])
             beta = pm.MvNormal("beta", prior["mean"], chol=sigma * factor, dims="predictor")
         else:
@@ -28,9 +31,9 @@ def linear_regression(
     return model
 
 
-def _root_of_inverse_gamma(name: str, shape: float, scale: float) -> Any:
+@cache  # PyMC keeps a class for each CustomDist for good, and every fit builds a model
+def _root_of_inverse_gamma(shape: float, scale: float) -> Any:
     def dist(shape: Any, scale: Any, size: Any) -> Any:
         return pm.math.sqrt(pm.InverseGamma.dist(shape, scale, size=size))
 
-    parameters = np.array(shape), np.array(scale)
-    return pm.CustomDist(name, *parameters, dist=dist, transform=pm.distributions.transforms.log)
+    return pm.CustomDist.dist(np.array(shape), np.array(scale), dist=dist)

@@ -1,14 +1,22 @@
 """Where a model's chains and particles start."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Hashable, Sequence
+from typing import Any
 
 import numpy as np
 import pymc as pm
-from pymc.initial_point import make_initial_point_fn
+from pymc.initial_point import make_initial_point_expression
 from pymc.model.fgraph import clone_model
+from pymc.pytensorf import find_rng_nodes, replace_rng_nodes, reseed_rngs
+from pytensor.graph import Variable, clone_replace
 
 from conjucheck.core.arrays import Floats
+from conjucheck.models.fingerprint import data_of, fingerprint, remembered
+
+_FUNCTIONS: dict[Hashable, Any] = {}
+# The chains' threads share a function's random state.
+_LOCK = threading.Lock()
 
 
 def with_initvals(model: pm.Model) -> list[str]:
@@ -28,13 +36,36 @@ def without_initvals(model: pm.Model) -> pm.Model:
         model.rvs_to_initial_values = starts
 
 
-def jittered_starts(model: pm.Model) -> Callable[[int | None], Floats]:
-    """Return the function from a seed to an unconstrained point, as nutpie would make it."""
-    point = make_initial_point_fn(model=model, jitter_rvs=set(model.free_RVs))
-    lock = threading.Lock()  # the chains' threads share its random state
+class JitteredStarts:
+    """The function from a seed to an unconstrained point, as nutpie would make it."""
 
-    def start(seed: int | None) -> Floats:
-        with lock:
-            return np.concatenate([np.ravel(each) for each in point(seed).values()], dtype=float)
+    def __init__(self, model: pm.Model) -> None:
+        points = make_initial_point_expression(
+            free_rvs=model.free_RVs,
+            rvs_to_transforms=model.rvs_to_transforms,
+            initval_strategies=model.rvs_to_initial_values,
+            jitter_rvs=set(model.free_RVs),
+            return_transformed=True,
+        )
+        data = data_of(model)
+        key = fingerprint(points, model), tuple((each.name, each.type) for each in data)
+        self._function = remembered(_FUNCTIONS, key, lambda: _function_of(data, points))
+        self._data = [each.get_value() for each in data]
+        self.shapes = tuple(each.shape for each in self._points(0))
 
-    return start
+    def __call__(self, seed: int | None) -> Floats:
+        """Return the values of all free variables, side by side."""
+        return np.concatenate(self._points(seed), axis=None, dtype=float)
+
+    def _points(self, seed: int | None) -> list[Floats]:
+        with _LOCK:
+            reseed_rngs(find_rng_nodes(self._function.maker.fgraph.outputs), seed)
+            return self._function(*self._data)
+
+
+def _function_of(data: Sequence[Variable], points: Sequence[Variable]) -> Any:
+    """Compile with the data as arguments, so that the function serves other models too."""
+    arguments = {each: each.type() for each in data}
+    outputs = replace_rng_nodes(clone_replace(points, arguments))
+    inputs = list(arguments.values())
+    return pm.compile(inputs, outputs, mode="FAST_COMPILE", on_unused_input="ignore")

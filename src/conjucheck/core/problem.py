@@ -160,7 +160,10 @@ class Problem(ABC):
         return as_json(document(**stored)) + "\n"
 
     def model(self) -> "Model":
-        """Return the problem as a new ``pm.Model``."""
+        """Return the problem as a new ``pm.Model``.
+
+        Models that differ only in the values of their ``pm.Data`` are compiled once for nutpie.
+        """
         self._lacks("PyMC model", "Give your own with model=, or a sampler function")
 
     def stan_model(self) -> StanModel:
@@ -168,15 +171,7 @@ class Problem(ABC):
         self._lacks("Stan program")
 
     def data(self) -> Mapping[str, np.ndarray]:
-        """Return the values of the model's ``pm.Data``, the observations first.
-
-        Problems whose data have the same shapes, and whose `constants` are equal, then share one
-        compiled model.
-        """
-        return {}
-
-    def constants(self) -> Mapping[str, object]:
-        """Return all that the model depends on besides its `data`, such as the kind of prior."""
+        """Return the model's data as a saved run stores them, the observations first."""
         return {}
 
     @property

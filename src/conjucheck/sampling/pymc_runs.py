@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from conjucheck.core.arrays import Floats
-from conjucheck.core.documents import as_json, plain
 from conjucheck.core.draws import Draws
 from conjucheck.core.errors import InputError, listing
 from conjucheck.core.faults import FOR_ANY_FAMILY, WARM_UP_LEFT_IN, Fault
@@ -47,8 +46,7 @@ def fit(problem: Problem, sampler: str, settings: RunSettings) -> Fit:
     if settings.model is not None:
         return SAMPLERS[sampler](settings.model, settings)
     if not settings.fault:
-        family = type(problem), as_json(plain(problem.constants()))
-        return refit(family, problem.model, problem.data(), sampler, settings)
+        return refit(problem.model(), problem.posterior.variables, sampler, settings)
     fitter, build = (
         _Fitter(problem, sampler, settings),
         faults_to_run(problem)[settings.fault].build,
