@@ -27,6 +27,7 @@ def test_each_sampler_passes_the_phone_survey(name, phones):
     uses_gradients = name in ("pymc", "nutpie", "hmc", "numpyro", "blackjax")
     assert (result.diagnostics.divergences is not None) == uses_gradients
     assert (result.diagnostics.gradients is not None) == uses_gradients
+    assert not result.notes  # such as one on statistics that are longer than the draws
     if name == "smc":
         assert result.run.log_evidence == pytest.approx(-17.379389814705, abs=0.3)
 

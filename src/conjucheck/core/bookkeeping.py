@@ -1,9 +1,7 @@
 """The columns that say something about a draw, and are no variable of the model."""
 
 import re
-from collections.abc import Iterable, Sequence
-
-from conjucheck.core.errors import InputError, listing
+from collections.abc import Sequence
 
 # The headings of the chain, the draw, divergences and gradients, each in order of preference:
 # R's .draw runs on across the chains, and .iteration does not.
@@ -15,8 +13,12 @@ COUNTERS = (
 )
 LOG_WEIGHT_NAMES = ("logweight", "logweights", "logwt", "logw", "logimportanceweight")
 WEIGHT_NAMES = (*LOG_WEIGHT_NAMES, "weight", "weights", "importanceweight", "importanceweights")
+LOG_LIKELIHOOD_NAMES = ("logl", "loglike", "loglik", "loglikelihood", "lnl", "lnlike")
+WARM_UP_NAMES = ("inwarmup", "iswarmup", "warmup", "tuning", "tune", "isadapt")
 
-PER_DRAW_NAMES = sum(COUNTERS, WEIGHT_NAMES)
+# All of those but the numbers of the chain and the draw.
+STATISTICS = sum(COUNTERS[2:], WEIGHT_NAMES + LOG_LIKELIHOOD_NAMES + WARM_UP_NAMES)
+PER_DRAW_NAMES = sum(COUNTERS[:2], STATISTICS)
 
 
 def bare(name: str) -> str:
@@ -29,6 +31,11 @@ def is_bookkeeping(name: str) -> bool:
     return bare(name) in ("", "index", "unnamed0", *PER_DRAW_NAMES) or name.endswith("__")
 
 
+def is_statistic(name: object) -> bool:
+    """Tell a weight, a flag or a count of the sampler's by its heading."""
+    return isinstance(name, str) and bare(name) in STATISTICS
+
+
 def find_column(names: dict[int, str], known: Sequence[str]) -> int | None:
     """Return the position of the best of the `known` headings. R's .chain goes before chain."""
     found = [at for at, name in names.items() if bare(name) in known]
@@ -37,15 +44,3 @@ def find_column(names: dict[int, str], known: Sequence[str]) -> int | None:
         key=lambda at: (known.index(bare(names[at])), names[at] == names[at].strip("._")),
         default=None,
     )
-
-
-def weight_columns(
-    names: Iterable[str], known: Sequence[str] = WEIGHT_NAMES
-) -> list[tuple[str, bool]]:
-    """Return the heading of the weights, if there is one, and whether they are logarithms."""
-    found = [(name, bare(name) in LOG_WEIGHT_NAMES) for name in names if bare(name) in known]
-    if len(found) > 1:
-        raise InputError(
-            f"{listing(name for name, _ in found)} all look like weights. Keep only one."
-        )
-    return found

@@ -15,6 +15,7 @@ from conjucheck.core.arrays import Floats
 from conjucheck.core.draws import Axis, Draws, aligned, refuse_oversize, side_by_side
 from conjucheck.core.errors import InputError, listing
 from conjucheck.core.limits import MAX_VALUES
+from conjucheck.core.statistics import counted, weighted
 from conjucheck.core.variables import Variable
 
 
@@ -25,10 +26,11 @@ def draws_in(source: Any, variables: Sequence[Variable]) -> Draws:
     if hasattr(source, "columns") and (len(variables) > 1 or not variables[0].shape):
         source = {name: source[name].to_numpy() for name in source.columns}
     elif hasattr(source, "columns") and len(source.columns) > variables[0].size:
-        spare = set(map(str, source.columns)).difference(*variables[0].coords.values())
-        for name, are_logs in bookkeeping.weight_columns(spare):
-            rest = draws_in(source.drop(columns=name), variables)
-            return rest.with_weights(source[name], name, are_logs)
+        spare = set(source.columns).difference(*variables[0].coords.values())
+        own = {name: source[name] for name in sorted(filter(bookkeeping.is_statistic, spare))}
+        if own:
+            rest = draws_in(source.drop(columns=list(own)), variables)
+            return counted(weighted(rest, own), own)
     if not (isinstance(source, Mapping) or hasattr(source, "posterior")):
         if len(variables) == 1:
             return _one_variable(source, variables[0])
@@ -46,21 +48,37 @@ def draws_in(source: Any, variables: Sequence[Variable]) -> Draws:
             f"The draws have no variable {name!r}. Name one of those they have: {found}."
         )
     draws = side_by_side([_one_variable(group[each.name], each) for each in variables])
-    statistics, ours = getattr(source, "sample_stats", group), {each.name for each in variables}
-    # Among the variables, a plain 'weight' is one of the model's.
-    holders = [(statistics, bookkeeping.WEIGHT_NAMES), (group, bookkeeping.LOG_WEIGHT_NAMES)]
-    if statistics is group:
-        holders = [holders[not isinstance(group, dict)]]
-    for holder, known in holders:
-        others = [name for name in holder if isinstance(name, str) and name not in ours]
-        for name, are_logs in bookkeeping.weight_columns(others, known):
-            draws = draws.with_weights(by_chain_and_draw(holder[name]), name, are_logs)
-    names = dict(enumerate(name for name in statistics if isinstance(name, str)))
-    divergences, gradients = (
-        None if at is None else int(np.sum(np.asarray(statistics[names[at]])))
-        for at in (bookkeeping.find_column(names, known) for known in bookkeeping.COUNTERS[2:])
-    )
-    return replace(draws, divergences=divergences, gradients=gradients)
+    like = by_chain_and_draw(group[variables[0].name])
+    own = _statistics_in(group, variables, like)
+    # Among ArviZ's variables, a plain 'weight' is one of the model's.
+    known = bookkeeping.WEIGHT_NAMES if isinstance(group, dict) else bookkeeping.LOG_WEIGHT_NAMES
+    draws = weighted(draws, own, known)
+    if not hasattr(source, "sample_stats"):
+        return counted(draws, own)
+    reported = _statistics_in(source.sample_stats, variables, like)
+    return counted(weighted(draws, reported), reported)
+
+
+def _statistics_in(holder: Any, variables: Sequence[Variable], like: Any) -> dict[str, Any]:
+    """Return what the holder says of each draw, for the chains and draws that `like` has."""
+    ours = {each.name for each in variables}
+    return {
+        name: _cut_like(by_chain_and_draw(holder[name]), like)
+        for name in holder
+        if bookkeeping.is_statistic(name) and name not in ours
+    }
+
+
+def _cut_like(array: Any, like: Any) -> Any:
+    """Select the chains and draws of a posterior that was sliced without its statistics."""
+    for dim in ("chain", "draw"):
+        have, wanted = (getattr(each, "indexes", {}).get(dim) for each in (array, like))
+        if have is None or wanted is None or not (have.is_unique and wanted.isin(have).all()):
+            continue
+        # Draws that were cut and then numbered afresh would get the labels of the warm-up.
+        if dim == "chain" or not wanted.equals(have[: len(wanted)]):
+            array = array.sel({dim: wanted})
+    return array
 
 
 def _one_variable(array: Any, variable: Variable) -> Draws:

@@ -121,7 +121,7 @@ def _read_file(
         with blaming(index):
             spans = coda.read_index(Text(index, encoding))
         return DrawTable(coda.chain_source(text, spans), wanted).draws()
-    return DrawTable(csv_source(text), wanted, may_be_weighted=True).draws()
+    return DrawTable(csv_source(text), wanted, is_plain=True).draws()
 
 
 def _read_npy(path: Path, wanted: Selection) -> Draws:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from conjucheck.core import bookkeeping
 from conjucheck.core.arrays import Floats
 from conjucheck.core.draws import Draws
 from conjucheck.core.errors import InputError, listing
+from conjucheck.core.statistics import counted, weighted
 from conjucheck.files.selection import Selection
 from conjucheck.files.text import Text
 
@@ -60,19 +60,21 @@ def numbers(cells: "Series", name: str, decimal: str = ".", *, is_chain: bool = 
 class DrawTable:
     """The wanted columns of a source, beside its chain and draw numbers and sampler statistics."""
 
-    def __init__(self, source: Source, wanted: Selection, *, may_be_weighted: bool = False) -> None:
+    def __init__(self, source: Source, wanted: Selection, *, is_plain: bool = False) -> None:
         self._wanted, self._choices = wanted, wanted.find(source.names)
         positions = [at for choice in self._choices for at in choice.positions.ravel().tolist()]
         # A category may itself be called Draw or Chain.
         taken = set(positions)
         others = {at: name for at, name in enumerate(source.names) if at not in taken}
-        counters = [bookkeeping.find_column(others, known) for known in bookkeeping.COUNTERS]
-        known = bookkeeping.WEIGHT_NAMES if may_be_weighted else ()
-        self._weighting = bookkeeping.weight_columns(others.values(), known)
-        weights = [at for at, name in others.items() if name in dict(self._weighting)]
+        counters = [bookkeeping.find_column(others, known) for known in bookkeeping.COUNTERS[:2]]
+        # In Stan's files and in CODA, a weight or a flag is a variable of the model.
+        known = bookkeeping.STATISTICS if is_plain else sum(bookkeeping.COUNTERS[2:], ())
+        statistics = {at: name for at, name in others.items() if bookkeeping.bare(name) in known}
+        if len(set(statistics.values())) < len(statistics):
+            raise InputError(f"One of {listing(statistics.values())} is repeated. Keep only one.")
         present = [at for at in counters if at is not None]
-        columns = source.load([*positions, *present, *weights], counters[0])
-        self._weights = [columns[at] for at in weights]
+        columns = source.load([*positions, *present, *statistics], counters[0])
+        self._statistics = {name: columns[at] for at, name in statistics.items()}
         self._counters = [None if at is None else columns[at] for at in counters]
         self._values = np.stack([columns[at] for at in positions], axis=1)
         self.rows = len(self._values)
@@ -86,20 +88,17 @@ class DrawTable:
     def draws(self, skipped: int = 0, notes: tuple[str, ...] = ()) -> Draws:
         """Arrange the rows after the first `skipped` by chain and draw."""
         # R's posterior writes NA throughout where it has no chains or iterations to tell.
-        chain, draw, *statistics = (
+        chain, draw = (
             None if column is None or np.isnan(column).all() else column[skipped:]
             for column in self._counters
         )
-        divergences, gradients = (
-            int(column.sum()) if column is not None and np.isfinite(column).all() else None
-            for column in statistics
-        )
         values = _by_chain(self._values[skipped:], chain, draw)
         draws = self._wanted.arrange(values, self._choices).noting(*notes, *self._notes)
-        for column, weighting in zip(self._weights, self._weighting, strict=True):
-            weights = _by_chain(column[skipped:, None], chain, draw)[..., 0]
-            draws = draws.with_weights(weights, *weighting)
-        return replace(draws, divergences=divergences, gradients=gradients)
+        statistics = {
+            name: _by_chain(column[skipped:, None], chain, draw)[..., 0]
+            for name, column in self._statistics.items()
+        }
+        return counted(weighted(draws, statistics), statistics)
 
 
 def _gaps(rows: Floats) -> Floats:

@@ -38,6 +38,7 @@ class _StoredRun:
     gradients: int | None
     notes: tuple[str, ...]
     problem: Document | None = None
+    size: tuple[int, int] | None = None
 
 
 def read_netcdf(path: Path, wanted: Selection) -> Draws:
@@ -50,8 +51,12 @@ def read_netcdf(path: Path, wanted: Selection) -> Draws:
         if _RUN_ATTRIBUTE not in tree.attrs:
             return found
         run = msgspec.json.decode(tree.attrs[_RUN_ATTRIBUTE], type=_StoredRun)
-        return replace(found, divergences=run.divergences, gradients=run.gradients).noting(
-            *run.notes
+        found = found.noting(*run.notes)
+        if run.size in (None, found.values.shape[:2]):
+            return replace(found, divergences=run.divergences, gradients=run.gradients)
+        return found.noting(
+            "The run was cut after it was saved, so its totals of divergences and gradients were "
+            "not used."
         )
 
 
@@ -65,7 +70,8 @@ def save_run(path: PathLike, draws: Draws, problem: Problem) -> None:
         dim: np.array(own, dtype=str) for each in variables for dim, own in each.coords.items()
     }
     arrays = split(draws.values, variables)
-    run = _StoredRun(SCHEMA, draws.divergences, draws.gradients, draws.notes, problem.to_dict())
+    totals = draws.divergences, draws.gradients
+    run = _StoredRun(SCHEMA, *totals, draws.notes, problem.to_dict(), (chains, length))
     groups = {
         "/": xr.Dataset(attrs={_RUN_ATTRIBUTE: json.dumps(plain(run))}),
         "posterior": xr.Dataset(
