@@ -1,5 +1,7 @@
 """BlackJAX's NUTS, MALA and unadjusted MCLMC."""
 
+import inspect
+
 import blackjax
 import jax
 import jax.numpy as jnp
@@ -57,22 +59,31 @@ def mala(problem, *, draws, chains, seed, tune=2000):
     return _run(chain, problem, chains, seed)
 
 
+def _tune_mclmc(log_density, draws, state, key):
+    tune = blackjax.mclmc_find_L_and_step_size
+    build = blackjax.mcmc.mclmc.build_kernel
+    integrator = blackjax.mcmc.integrators.isokinetic_mclachlan
+    # In BlackJAX 1.7 the tuner takes the density. In 1.5 each kernel is built with it.
+    if "logdensity_fn" in inspect.signature(tune).parameters:
+        return tune(build(integrator=integrator), draws, state, key, logdensity_fn=log_density)
+
+    def kernel(inverse_mass_matrix):
+        return build(log_density, inverse_mass_matrix, integrator)
+
+    return tune(kernel, draws, state, key)
+
+
 def mclmc(problem, *, draws, chains, seed):
     """It has no Metropolis step, so it is biased on purpose: judge it with a tolerance."""
     if problem.dim < 2:
         raise cc.UnsupportedError("MCLMC needs two or more dimensions.")
 
-    def kernel(inverse_mass_matrix):
-        integrator = blackjax.mcmc.integrators.isokinetic_mclachlan
-        return blackjax.mcmc.mclmc.build_kernel(
-            problem.log_density, inverse_mass_matrix, integrator
-        )
-
     def chain(key, start):
         first, second, third = jax.random.split(key, 3)
         state = blackjax.mcmc.mclmc.init(start, problem.log_density, first)
-        state, tuned, _ = blackjax.mclmc_find_L_and_step_size(kernel, draws, state, second)
+        state, tuned, _ = _tune_mclmc(problem.log_density, draws, state, second)
         algorithm = blackjax.mclmc(problem.log_density, **tuned._asdict())
+        # McLachlan's integrator takes two gradients a step.
         return _scan(algorithm, third, state, draws)[0], {"n_steps": 2 * draws}
 
     return _run(chain, problem, chains, seed)

@@ -1,5 +1,7 @@
 """NumPyro's NUTS, BarkerMH, and its two ensemble samplers."""
 
+from functools import partial
+
 import jax
 from numpyro.infer import AIES, ESS, MCMC, NUTS, BarkerMH
 
@@ -16,7 +18,9 @@ def _run(kernel, problem, points, draws, seed, tune, fields=(), method="vectoriz
             chain_method=method,
             progress_bar=False,
         )
-        mcmc.run(jax.random.key(seed), init_params=jax.numpy.asarray(points), extra_fields=fields)
+        # For a single chain, NumPyro takes a start without the axis of chains.
+        start = jax.numpy.asarray(points if len(points) > 1 else points[0])
+        mcmc.run(jax.random.key(seed), init_params=start, extra_fields=fields)
         found = jax.device_get(mcmc.get_samples(group_by_chain=True))
         return problem.constrain(found) | jax.device_get(mcmc.get_extra_fields())
 
@@ -33,8 +37,13 @@ def barker(problem, *, draws, chains, seed, tune=2000):
 
 def affine_invariant(problem, *, draws, chains, seed, tune=1000):
     points = walkers(problem, chains, seed)
-    return _run(AIES, problem, points, draws, seed, tune) | {"n_steps": len(points) * draws}
+    found = _run(AIES, problem, points, draws, seed, tune)
+    # Each step evaluates the density at the proposal, and again where the walker stands.
+    return found | {"n_steps": 2 * len(points) * draws}
 
 
 def ensemble_slice(problem, *, draws, chains, seed, tune=500):
-    return _run(ESS, problem, walkers(problem, chains, seed), draws, seed, tune)
+    # The default, True, returns the walkers in a new order at every step. A chain is then no
+    # walker's path, and its autocorrelation is hidden.
+    kernel = partial(ESS, randomize_split=False)
+    return _run(kernel, problem, walkers(problem, chains, seed), draws, seed, tune)
