@@ -1,7 +1,8 @@
 """The verdict of every named sampler on the whole catalogue."""
 
 import conjucheck as cc
-from benchmarks.common import main, publish, table
+from benchmarks import rows
+from benchmarks.common import publish, table
 from benchmarks.runs import draws_of, versions_of
 from conjucheck.core.problem import Theme
 from conjucheck.core.seeds import derive_seed
@@ -11,6 +12,7 @@ from conjucheck.sampling.stan_runs import cmdstan_version
 
 SAMPLERS = tuple(name for name in SAMPLER_NAMES if name != "exact")
 LEVEL = 0.001 / len(ALL_PROBLEMS) / len(SAMPLERS)
+NAMES = sorted(ALL_PROBLEMS, key=lambda name: list(Theme).index(PROBLEMS[name].theme))
 _SHORT = {"inconclusive": "?", "fail": "**fail**", "skipped": ""}
 
 
@@ -27,17 +29,21 @@ def cell(problem, sampler, _):
     return _SHORT.get(result.verdict, "pass") + "†" * (failed and result.diagnostics.look_fine)
 
 
-def measure(repeat, quick):
-    problems = sorted(ALL_PROBLEMS, key=lambda name: list(Theme).index(PROBLEMS[name].theme))
-    problems = problems[: 1 if quick else None]
+def measure(problems, repeat, quick):
+    found = versions_of("pymc", "nutpie", "numpyro", "blackjax") | {"CmdStan": cmdstan_version()}
+    versions = rows.versions_line(found)
+    if quick:
+        problems = problems[:1]
+    elif problems != NAMES:
+        rows.require_versions(rows.published("matrix"), versions)
     cases = [(problem, sampler) for sampler in SAMPLERS for problem in problems]
     marks = dict(zip(cases, repeat.each(cell, cases), strict=True))
-    rows = [[PROBLEMS[name].theme, name, *(marks[name, s] for s in SAMPLERS)] for name in problems]
-    found = versions_of("pymc", "nutpie", "numpyro", "blackjax") | {"CmdStan": cmdstan_version()}
-    versions = ", ".join(f"{name} {number}" for name, number in found.items())
-    publish("matrix", f"{table(['', '', *SAMPLERS], rows)}\n\nVersions: {versions}.", quick)
+    measured = {name: {sampler: marks[name, sampler] for sampler in SAMPLERS} for name in problems}
+    texts = rows.merged(rows.published("matrix"), measured, problems if quick else NAMES, key=1)
+    lines = [[PROBLEMS[name].theme, name, *(texts[name][s] for s in SAMPLERS)] for name in texts]
+    publish("matrix", f"{table(['', '', *SAMPLERS], lines)}\n\n{versions}", quick)
     return []
 
 
 if __name__ == "__main__":
-    main(__doc__, measure)
+    rows.main(__doc__, measure, NAMES)

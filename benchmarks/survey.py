@@ -9,11 +9,12 @@ from collections import Counter
 import numpy as np
 
 import conjucheck as cc
-from benchmarks.common import CACHE, DOCS, main, publish, table
+from benchmarks import rows
+from benchmarks.common import CACHE, DOCS, publish, table
 from benchmarks.runs import draws_of, versions_of
 from benchmarks.survey_notes import EXPLAINED
 from conjucheck.core.seeds import derive_seed
-from conjucheck.core.suite_records import SuiteRun, worst
+from conjucheck.core.suite_records import SuiteRun
 from conjucheck.report.plots import plot_matrix
 
 SEEDS = 3
@@ -40,9 +41,11 @@ SAMPLERS = {
     "Mici HMC": ("mici", "sample", 1000, 500, {}),
 }
 # Raise a number when you change that adapter.
-_REVISIONS = {"zeus-mcmc": 1}
+_REVISIONS = {"zeus-mcmc": 1, "numpyro": 1}
 TOLERANCES = {"BlackJAX MCLMC": 0.1}
 LEVEL = 0.001 / len(PROBLEMS) / SEEDS
+# From the least alarming to the most.
+_SIGNS = {"pass": "✓", "inconclusive": "?", "fail": "✗", "error": "!"}
 
 
 def judged(title, problem, number, longer=1):
@@ -96,24 +99,50 @@ def _text(runs, why):
     counts = Counter(run.verdict for run in runs)
     if "skipped" in counts or why == "time-out":
         return why
-    signs = "".join({"pass": "✓", "inconclusive": "?"}.get(run.verdict, "✗") for run in runs)
+    signs = "".join(sign * counts[verdict] for verdict, sign in _SIGNS.items())
     rates = [run.ess_per_gradient for run in runs if run.verdict == "pass" and run.ess_per_gradient]
     efficiency = f"{float(f'{1000 * np.median(rates):.2g}'):g}" if rates else ""
-    return f"{''.join(sorted(signs, key='✓?✗'.index))} {why or efficiency}".strip()
+    return f"{signs} {why or efficiency}".strip()
 
 
-def measure(repeat, quick):
+def worst_in(text):
+    """Return the most alarming verdict in a cell of the table."""
+    if text == "time-out":
+        return "error"
+    verdicts = [verdict for verdict, sign in _SIGNS.items() if sign in text]
+    return verdicts[-1] if verdicts else "skipped"
+
+
+def _draw(texts):
+    """Draw the picture from the table, so that it also shows the rows that were kept."""
+    runs = [
+        SuiteRun(problem, title, 0, worst_in(texts[title][problem]))
+        for problem in PROBLEMS
+        for title in texts
+    ]
+    figure = plot_matrix(runs, across=9)
+    figure.savefig(DOCS / "survey.png", dpi=100, metadata={"Software": None})
+
+
+def measure(titles, repeat, quick):
     """Publish the table and its picture, and return the fails that nobody has looked into."""
-    titles, problems = (["dynesty", "zeus"], ["tiny"]) if quick else (SAMPLERS, PROBLEMS)
+    is_whole = len(titles) == len(SAMPLERS)
+    if quick and is_whole:
+        titles = ["dynesty", "zeus"]
+    problems = ["tiny"] if quick else PROBLEMS
+    shown = titles if quick else SAMPLERS
+    packages = dict.fromkeys(SAMPLERS[title][0] for title in shown)
+    versions = rows.versions_line(versions_of(*packages, "jax"))
+    if not (quick or is_whole):
+        rows.require_versions(rows.published("survey"), versions)
     cases = [(title, problem) for problem in problems for title in titles]
     cells = dict(zip(cases, repeat.each(cell, cases), strict=True))
-    rows = [[title, *(_text(*cells[title, problem]) for problem in problems)] for title in titles]
-    packages = versions_of(*dict.fromkeys(SAMPLERS[title][0] for title in titles), "jax")
-    versions = ", ".join(f"{name} {number}" for name, number in packages.items())
-    publish("survey", f"{table(['', *problems], rows)}\n\nVersions: {versions}.", quick)
+    measured = {title: {name: _text(*cells[title, name]) for name in problems} for title in titles}
+    texts = rows.merged(rows.published("survey"), measured, shown)
+    lines = [[title, *(texts[title][name] for name in problems)] for title in texts]
+    publish("survey", f"{table(['', *problems], lines)}\n\n{versions}", quick)
     if not quick:
-        figure = plot_matrix([worst(runs) for runs, _ in cells.values()], across=9)
-        figure.savefig(DOCS / "survey.png", dpi=100, metadata={"Software": None})
+        _draw(texts)
     return [f"an explanation of {case}" for case, (_, why) in cells.items() if why == "unexplained"]
 
 
@@ -121,4 +150,4 @@ if __name__ == "__main__":
     # The seeds of a cell share their compiled code.
     os.environ["JAX_COMPILATION_CACHE_DIR"] = str(CACHE / "jax")
     os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
-    main(__doc__, measure)
+    rows.main(__doc__, measure, SAMPLERS)
