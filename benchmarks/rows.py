@@ -49,5 +49,5 @@ def versions_line(versions):
 
 def require_versions(text, line):
     """Exit unless the rows that are kept were measured with the libraries that are here now."""
-    if line not in text:
+    if line not in text.splitlines():
         sys.exit(f"The table has other versions than these, so measure all its rows. {line}")
