@@ -1,7 +1,7 @@
 """Multivariate normal observations whose mean and precision matrix are unknown."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Self
 
@@ -29,6 +29,12 @@ if TYPE_CHECKING:
 
 SCALE_INVERTED = faults.Fault(
     "scale-inverted", "was the Wishart's scale confused with its inverse?"
+)
+SCALE_ADDED = faults.Fault(
+    "scale-added", "was the data's scatter added to the Wishart's scale, in place of its inverse?"
+)
+SCATTER_AS_SCALE = faults.Fault(
+    "scatter-as-scale", "was the posterior's scatter given to the Wishart without being inverted?"
 )
 
 
@@ -185,6 +191,12 @@ class NormalWishart(Problem):
         """Yield the faults that leave the posterior a normal-Wishart."""
         inverted = partial(self.changed, scatter=np.linalg.inv(self.scatter))
         yield implied(SCALE_INVERTED, "the posterior under the inverse of the scatter", inverted)
+        for fault, prior, formula in (
+            (SCALE_ADDED, inverted, "the prior's scale plus the data's scatter"),
+            (SCATTER_AS_SCALE, self.changed, "the posterior's scatter"),
+        ):
+            wrong = partial(_with_scatter_as_scale, prior)
+            yield implied(fault, f"a normal-Wishart whose scale is {formula}", wrong)
         twice = partial(self.changed, x=np.tile(self.x, (2, 1)))
         yield implied(faults.DATA_COUNTED_TWICE, "the posterior with every row twice", twice)
         yield from (faults.JACOBIAN_DROPPED, faults.JACOBIAN_DOUBLED)
@@ -195,6 +207,21 @@ class NormalWishart(Problem):
             f"{counted(len(self.x), 'row')} of {counted(len(self.labels), 'feature')}",
             f"Normal-Wishart(size {self._joint.size:g}, dof {self._joint.dof:g})",
         )
+
+
+def _with_scatter_as_scale(build: Callable[[], NormalWishart]) -> NormalWishart:
+    """Return a problem whose posterior has for its scale the posterior scatter of another."""
+    problem = build()
+    joint = problem._joint
+    inverse_root = np.linalg.inv(joint.root)
+    # One row at the mean adds 1 to the size and the dof, and nothing to the scatter.
+    return problem.changed(
+        x=joint.mean[None],
+        mean=joint.mean,
+        size=joint.size - 1,
+        dof=joint.dof - 1,
+        scatter=inverse_root.T @ inverse_root,
+    )
 
 
 class _Posterior(Dependent):
