@@ -31,6 +31,34 @@ def test_the_fixture_runs_over_the_named_problems(run):
     run(source, "--conjucheck-problem=tinny").stdout.fnmatch_lines(["*no problem 'tinny'*"])
 
 
+def test_core_skips_its_discrete_problem_only_for_a_test_that_cannot_run_it(run):
+    source = """
+        import pytest
+
+        pytestmark = pytest.mark.conjucheck_problems("core")
+
+        @pytest.fixture
+        def dim(conjucheck_problem):
+            return conjucheck_problem.dim
+
+        def test_needs_a_view(conjucheck_problem):
+            assert conjucheck_problem.dim >= 1
+
+        def test_needs_it_in_a_fixture(dim):
+            pass
+
+        def test_crashes(conjucheck_problem):
+            1 / (conjucheck_problem.family != "PoissonChangePoint")
+
+        def test_is_wrong(conjucheck_problem):
+            assert conjucheck_problem.family != "PoissonChangePoint"
+    """
+    result = run(source, "-rs")
+    result.assert_outcomes(passed=16, skipped=3, failed=1)
+    result.stdout.fnmatch_lines(["SKIPPED*does not require*ZeroDivisionError*"])
+    run(source, "--conjucheck-problem=no-change").assert_outcomes(failed=3, errors=1)
+
+
 def test_every_failure_shows_the_seed(run):
     source = """
         import conjucheck as cc

@@ -7,9 +7,11 @@ import numpy as np
 from scipy import stats
 
 import conjucheck as cc
+from benchmarks.bugs import gibbs
 from benchmarks.bugs import gradient_kernels as by_gradient
 from benchmarks.bugs import plain_kernels as plain
 from benchmarks.bugs.target import target_of
+from conjucheck.families.registry import as_problem
 
 PROBLEMS = ("phones", "tiny", "cement", "eight-schools", "two-modes", "wall", "covariance")
 _WARM_UP = 30
@@ -25,8 +27,12 @@ class TwoBits(cc.Problem):
         return {}
 
 
+# For bugs in a model or an update that no named problem has.
+OWN_PROBLEMS = {"two bits": TwoBits(), "regions": gibbs.REGIONS, "plane": gibbs.PLANE}
+
+
 def problem_of(name):
-    return TwoBits() if name == "two bits" else cc.named_problem(name)
+    return as_problem(OWN_PROBLEMS[name]) if name in OWN_PROBLEMS else cc.named_problem(name)
 
 
 @dataclass(frozen=True)
@@ -62,7 +68,11 @@ class Chain:
 
 @dataclass(frozen=True)
 class Wishart:
-    """Direct draws of the conjugate posterior. The bug takes the prior's scale for its inverse."""
+    """Direct draws of the conjugate posterior.
+
+    Both bugs start from the prior's scale where its inverse belongs. "inverted" then inverts the
+    sum, as is right for an inverse, and "added" takes the sum for the new scale.
+    """
 
     bug: object = None
     unconstrained = False
@@ -74,7 +84,8 @@ class Wishart:
         scatter = (
             scatter + (count - 1) * np.cov(x.T) + problem.size * count / total * np.outer(gap, gap)
         )
-        precision = stats.wishart(problem.dof + count, np.linalg.inv(scatter)).rvs(size, rng)
+        scale = scatter if self.bug == "added" else np.linalg.inv(scatter)
+        precision = stats.wishart(problem.dof + count, scale).rvs(size, rng)
         noise = rng.standard_normal((*precision.shape[:-1], 1))
         spread = np.linalg.solve(np.linalg.cholesky(total * precision).mT, noise)[..., 0]
         return {"mu": problem.mean + count / total * gap + spread, "precision": precision}
@@ -105,6 +116,10 @@ def _pair(step, bug=True, twin=None, problems=PROBLEMS):
     return Chain(step, bug), Chain(step, twin), problems
 
 
+def _sweeps(sweep, *problems):
+    return gibbs.Sweeps(sweep, True), gibbs.Sweeps(sweep), problems
+
+
 # The bug, its twin, and the problems on which both can run.
 BUGS = {
     "NUTS: no U-turn check within a subtree": _pair(by_gradient.nuts, "u-turn"),
@@ -124,6 +139,11 @@ BUGS = {
     "Slice: a lopsided first bracket": _pair(plain.stepping_slice),
     "Slice: doubling without the acceptance test": _pair(plain.doubling_slice),
     "Cholesky factor: a wrong Jacobian": _pair(by_gradient.hmc, "jacobian", None, ("covariance",)),
-    "Wishart: the scale taken for its inverse": (Wishart(True), Wishart(), ("covariance",)),
+    "Wishart: the scale taken for its inverse": (Wishart("inverted"), Wishart(), ("covariance",)),
+    "Wishart: the scatter added to the scale": (Wishart("added"), Wishart(), ("covariance",)),
     "Binary Metropolis keeps the parity": (Flips(True), Flips(), ("two bits",)),
+    "Discrete Gibbs: an index taken for a value": _sweeps(gibbs.change_point, "coal", "no-change"),
+    "Regression: the prior on a centred intercept": _sweeps(gibbs.regression, "cement"),
+    "ICAR: no normalising constant": _sweeps(gibbs.spatial, "regions"),
+    "Zero-sum normal: the density tempered": _sweeps(gibbs.zero_sum, "plane"),
 }

@@ -8,6 +8,10 @@ import pytest
 from conjucheck.core.seeds import SEED_VARIABLE, seed_for_test
 
 
+class _Optional(str):
+    """The name of a problem that a test need not be able to run."""
+
+
 def pytest_addoption(parser: pytest.Parser) -> None:
     """Add the options."""
     group = parser.getgroup("conjucheck")
@@ -35,7 +39,12 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     """Run a test that asks for `conjucheck_problem` once for each named problem."""
     if "conjucheck_problem" not in metafunc.fixturenames:
         return
-    from conjucheck.families.registry import DEFAULT_PROBLEMS, expanded, named_problem
+    from conjucheck.families.registry import (
+        DEFAULT_PROBLEMS,
+        expanded,
+        named_problem,
+        optional_among,
+    )
 
     marker = metafunc.definition.get_closest_marker("conjucheck_problems")
     option = metafunc.config.getoption("--conjucheck-problem") or ()
@@ -46,6 +55,8 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     names = (
         [n for n in marked if not chosen or n in chosen] if marked else chosen or DEFAULT_PROBLEMS
     )
+    optional = optional_among(names)
+    names = [_Optional(name) if name in optional else name for name in names]
     metafunc.parametrize("conjucheck_problem", names, indirect=True)
 
 
@@ -54,7 +65,7 @@ def conjucheck_problem(request: pytest.FixtureRequest) -> Any:
     """Return each named problem in turn; the ``conjucheck_problems`` marker chooses some."""
     from conjucheck.families.registry import named_problem
 
-    return named_problem(request.param)
+    return named_problem(str(request.param))
 
 
 @pytest.fixture
@@ -64,9 +75,27 @@ def conjucheck_seed() -> int:
 
 
 @pytest.hookimpl(hookwrapper=True)  # the newer wrapper=True breaks every run with pluggy 1.0
-def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any]:
-    """Show the fixture's seed under any failure of a test that used it."""
+def pytest_runtest_makereport(
+    item: pytest.Item, call: "pytest.CallInfo[None]"
+) -> Generator[None, Any]:
+    """Skip a test that cannot run an optional problem, and show the seed under any failure."""
     report = (yield).get_result()
+    if report.failed and (reason := _excuse(item, call)):
+        report.outcome = "skipped"
+        report.longrepr = str(item.path), (item.location[1] or 0) + 1, f"Skipped: {reason}"
     seed = (getattr(item, "funcargs", None) or {}).get("conjucheck_seed")
     if report.failed and seed is not None:
         report.sections.append(("conjucheck", f"Repeat this with --conjucheck-seed={seed}"))
+
+
+def _excuse(item: pytest.Item, call: "pytest.CallInfo[None]") -> str | None:
+    """Say why a failure shows only that the test was not written for its problem, if it does."""
+    parameters = item.callspec.params if hasattr(item, "callspec") else {}
+    name = parameters.get("conjucheck_problem")
+    if not isinstance(name, _Optional) or call.when == "teardown" or call.excinfo is None:
+        return None
+    error = call.excinfo.value
+    # A failed assertion is a verdict, and so is pytest.fail, which raises no Exception.
+    if isinstance(error, AssertionError) or not isinstance(error, Exception):
+        return None
+    return f"core does not require the discrete problem {name}. {type(error).__name__}: {error}"

@@ -53,7 +53,8 @@ def each(problems):
 def test_every_named_problem_conforms_in_every_part(name):
     parts = ("draws", "model", "log_density", "gradient", "simulate", "JSON")
     # A non-centred model has other free variables, and test_hard_families.py compares it.
-    lacking = {"eight-schools": {"model"}, "coal": {"log_density", "gradient"}}.get(name, set())
+    view = {"log_density", "gradient"}
+    lacking = {"eight-schools": {"model"}, "coal": view, "no-change": view}.get(name, set())
     assert set(assert_problem(cc.named_problem(name))) == set(parts) - lacking
 
 
@@ -65,7 +66,7 @@ def test_mappings_conform():
 
 def test_the_default_problems_stay_single_dirichlets():
     assert all(isinstance(cc.named_problem(n).posterior, cc.Dirichlet) for n in DEFAULT_PROBLEMS)
-    assert (len(DEFAULT_PROBLEMS), len(ALL_PROBLEMS)) == (13, 24)
+    assert (len(DEFAULT_PROBLEMS), len(ALL_PROBLEMS)) == (13, 25)
 
 
 @each(WITH_MODELS | HARD)

@@ -195,9 +195,9 @@ def test_a_suite_skips_what_a_sampler_cannot_run_and_groups_by_theme():
     names = ["core", "coal", "phones", "births", "far-modes"]
     result = cc.suite({"own": on_the_view}, names, draws=200, seed=1, jobs=1, progress=False)
     skipped = [run for run in result.runs if run.verdict != "pass"]
-    assert [(run.problem, "no unconstrained view" in run.reason) for run in skipped] == [
-        ("coal", True)
-    ]
+    assert [run.problem for run in skipped] == ["no-change", "coal"]
+    assert all("no unconstrained view" in run.reason for run in skipped)
+    assert result.verdict == "inconclusive"
     assert "\nmodes\n  two-modes" in str(result)
     with pytest.raises(cc.UnsupportedError, match="needs gradients"):
         cc.compare(cc.named_problem("coal"), "nutpie")

@@ -29,6 +29,9 @@ class SuiteRun:
         The largest error of any variable's mean or sd, in exact sd.
     chains, draws : int or None
         The size that the sampler returned.
+    excused : bool
+        It was skipped, and that does not keep the suite from passing: the problem is the discrete
+        one of "core", which the sampler cannot run.
     """
 
     problem: str
@@ -52,6 +55,7 @@ class SuiteRun:
     chains: int | None = None
     draws: int | None = None
     not_judged: tuple[str, ...] = ()
+    excused: bool = False
 
     def __post_init__(self) -> None:
         sizes = self.ess, self.ess_per_gradient

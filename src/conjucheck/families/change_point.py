@@ -155,5 +155,11 @@ NAMED = {
         partial(PoissonChangePoint, dict(enumerate(map(int, _DISASTERS), start=1851))),
         Theme.DISCRETE,
         "a discrete change point between two rates",
-    )
+    ),
+    # The coal data leave no mass at either end of the change's support, which hides mistakes there.
+    "no-change": NamedProblem(
+        partial(PoissonChangePoint, [2, 3, 1, 2, 2, 1, 2]),
+        Theme.DISCRETE,
+        "a change point with mass at both ends of its range",
+    ),
 }

@@ -29,8 +29,10 @@ PROBLEMS = {
 # Users' samplers rely on the default set being single Dirichlets.
 DEFAULT_PROBLEMS = tuple(name for name, entry in PROBLEMS.items() if entry.by_default)
 ALL_PROBLEMS = tuple(name for name, entry in PROBLEMS.items() if not entry.on_request)
-# Between them, these catch every bug in benchmarks.bugs that any named problem catches.
-CORE_PROBLEMS = ("tiny", "two-modes", "wall", "covariance")
+# Between them, these catch every sampler's bug in benchmarks.bugs that a named problem catches.
+CORE_PROBLEMS = ("tiny", "two-modes", "wall", "covariance", "no-change")
+# Most samplers take no discrete parameter, and `core` must still be able to pass for them.
+_OPTIONAL_IN_CORE = ("no-change",)
 _SETS = {"all": ALL_PROBLEMS, "core": CORE_PROBLEMS}
 # It needs scipy.stats, which takes a second to import.
 _DISTRIBUTIONS = "conjucheck.families.distributions.problem"
@@ -65,6 +67,11 @@ def expanded(names: object) -> list[str]:
     listed = names if isinstance(names, Iterable) and not isinstance(names, str) else [names]
     groups = (_SETS.get(str(name).lower(), [name]) for name in listed)
     return list(dict.fromkeys(str(name) for group in groups for name in group))
+
+
+def optional_among(names: Iterable[str]) -> tuple[str, ...]:
+    """Return those of these problems that a sampler need not be able to run."""
+    return _OPTIONAL_IN_CORE if set(CORE_PROBLEMS) <= set(names) else ()
 
 
 def as_problem(given: object) -> Problem:

@@ -84,6 +84,8 @@ def _changes(
 
 def _change(old: Runs, new: SuiteRun, again: Runs, level: float) -> tuple[str, str] | None:
     """Return the kind and the description of what happened to one problem and sampler."""
+    if new.excused:
+        return None
     judged, gravest = _judged(old), worst([new, *again])
     better = _better(judged, new)
     if better and (proof := _proof(judged, better, new, again, level)):

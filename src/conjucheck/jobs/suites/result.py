@@ -25,7 +25,7 @@ class SuiteResult(Reportable):
     ----------
     verdict : str
         "fail" if any run failed, else "error" if any crashed, else "inconclusive" unless all
-        passed. Against a baseline, only crashes and what changed count.
+        passed or were excused. Against a baseline, only crashes and what changed count.
     runs : tuple of SuiteRun
     baseline : BaselineComparison or None
     """
@@ -41,7 +41,7 @@ class SuiteResult(Reportable):
     @property
     def verdict(self) -> str:
         """The overall status."""
-        found = {run.verdict for run in (*self.runs, *self.record.repeats)}
+        found = {run.verdict for run in (*self.runs, *self.record.repeats) if not run.excused}
         if self.baseline and found != {SKIPPED}:
             changed = {_VERDICT_OF_CHANGE.get(each.kind, "pass") for each in self.baseline.changes}
             found = changed | (found & {ERROR})

@@ -22,10 +22,12 @@ from conjucheck.families.registry import (
     as_problem,
     expanded,
     named_problem,
+    optional_among,
 )
 from conjucheck.jobs.comparing import compare
 from conjucheck.jobs.suites import baseline as stored
 from conjucheck.jobs.suites.cell import Cell
+from conjucheck.jobs.suites.excuses import excusing
 from conjucheck.jobs.suites.regression import compare_with, counterparts, seeds_to_settle
 from conjucheck.jobs.suites.result import SuiteResult
 from conjucheck.sampling import registry
@@ -154,6 +156,8 @@ def suite(
             validate = partial(_validate, planned[0].problem, sampler, size, options)
             vet(sampler, validate, workers)  # a crash comes again, and is recorded, in each run
         first.run(workers, "Runs")
+        optional = optional_among(named_problems)
+        first.runs = excusing(first.runs, optional, named_samplers, before)
         settling = _Batch(
             [
                 replace(cells[key], seed=again)
