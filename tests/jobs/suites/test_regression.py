@@ -141,9 +141,8 @@ def test_changed_versions_are_named(suite):
 
 def test_a_schema_1_file_opens_with_all_its_values():
     stored, opened = json.loads(STORED.read_text()), SuiteResult(read_baseline(STORED))
-    stored["runs"] = [
-        run | {"chains": None, "draws": None, "not_judged": []} for run in stored["runs"]
-    ]
+    gained = {"chains": None, "draws": None, "not_judged": [], "excused": False}
+    stored["runs"] = [run | gained for run in stored["runs"]]
     assert opened.to_dict() == stored | {"repeats": [], "themes": {}}
     last = opened.runs[3]
     assert (last.problem, last.sampler, last.verdict) == ("mixed-scales", "nutpie", "fail")
