@@ -31,6 +31,9 @@ class SuiteRun(Judged):
         The largest error of any variable's mean or sd, in exact sd.
     chains, draws : int or None
         The size that the sampler returned.
+    excused : bool
+        It was skipped, and that does not keep the suite from passing: the problem is the discrete
+        one of "core", which the sampler cannot run.
     """
 
     problem: str
@@ -54,6 +57,7 @@ class SuiteRun(Judged):
     chains: int | None = None
     draws: int | None = None
     not_judged: tuple[str, ...] = ()
+    excused: bool = False
 
     def __post_init__(self) -> None:
         sizes = self.ess, self.ess_per_gradient
