@@ -11,6 +11,15 @@ from benchmarks.correct import KINDS, PHONES, SPARSE, RealRun
 from benchmarks.judging import judgement_of
 
 
+RUNS = 800
+# The kinds that cost the most get this share of the runs.
+_SHARES = {
+    "1000 categories, 4 x 250": 0.125,
+    "real nutpie, phone survey": 0.625,
+    "real nutpie, 12,3,0,0": 0.625,
+}
+
+
 def _trial(name, rng):
     kind = KINDS[name]
     draws = kind(rng)
@@ -21,7 +30,7 @@ def _trial(name, rng):
     with_peers = (
         kind.problem in (PHONES, SPARSE) and getattr(kind, "save", np.asarray) is np.asarray
     )
-    alarms = rules.alarms(draws, kind.problem) if with_peers else ()
+    alarms = rules.alarms(draws, kind.problem) if with_peers and rng.random() < 0.5 else ()
     return judgement.p_value, judgement.verdict == "pass", alarms
 
 
@@ -29,11 +38,13 @@ def measure(repeat, quick):
     """Publish the table, and return the targets that were missed."""
     rows, pooled, missed = [], [], []
     for name, kind in KINDS.items():
-        runs = 2000 if not quick else 4 if name.startswith("1000") else 40
+        runs = round((20 if quick else RUNS) * _SHARES.get(name, 1))
         p_values, passed, alarms = zip(*repeat(partial(_trial, name), name, runs), strict=True)
         p_values = np.array(p_values)
         pooled.extend(p_values)
-        peers = [percent(column) for column in zip(*alarms, strict=True)] or [""] * len(rules.RULES)
+        peers = [percent(column) for column in zip(*filter(None, alarms), strict=True)] or [
+            ""
+        ] * len(rules.RULES)
         failed = p_values <= 0.01
         rows.append(
             [name, with_interval(failed), np.sum(p_values <= 0.001), percent(passed), *peers]

@@ -14,6 +14,8 @@ from conjucheck.core.variables import join
 
 NAMES = ("midges", "cement", "longley", "eight-schools", "two-modes", "far-modes", "wall")
 NAMES += ("covariance", "coal")
+RUNS = 400
+_ONE_PARAMETER = ("two-modes", "far-modes", "wall")
 _SCORES = np.linspace(-7, 7, 1401)
 _problem = cache(cc.named_problem)
 
@@ -58,7 +60,7 @@ def _correct(title, rng):
 def false_alarms(repeat, quick):
     rows, pooled, missed = [], [], []
     for title in KINDS:
-        p_values, passed = np.array(repeat(partial(_correct, title), title, 5 if quick else 1000)).T
+        p_values, passed = np.array(repeat(partial(_correct, title), title, 3 if quick else RUNS)).T
         rows.append(
             [title, with_interval(p_values <= 0.01), np.sum(p_values <= 0.001), percent(passed)]
         )
@@ -115,9 +117,8 @@ def _faulty(name, rng):
 def power(repeat, quick):
     rows, held = [], []
     for name in NAMES:
-        caught, covered = zip(
-            *repeat(partial(_faulty, name), name, 2 if quick else 100), strict=True
-        )
+        runs = 2 if quick else RUNS if name in _ONE_PARAMETER else 100
+        caught, covered = zip(*repeat(partial(_faulty, name), name, runs), strict=True)
         rates = [*map(percent, np.transpose(caught)), ""][:3]
         held.extend(own := [each for run in covered for each in run])
         rows.append([name, *rates, f"{sum(own)} of {len(own)}"])

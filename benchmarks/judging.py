@@ -5,15 +5,23 @@ from functools import cache
 from conjucheck.checks.causes import likely_causes
 from conjucheck.checks.orientation import oriented
 from conjucheck.checks.verdict import assess
+from conjucheck.checks.weights import resampled
 from conjucheck.core.levels import FALSE_ALARM
 from conjucheck.core.sources import draws_in
 from conjucheck.families.registry import as_problem
 
 
-def judgement_of(draws, problem):
+def assessment_of(draws, problem, log_weights=None, tolerance=None):
     posterior = (_problem(*problem.items()) if isinstance(problem, dict) else problem).posterior
-    values = oriented(draws_in(draws, posterior.variables), posterior, FALSE_ALARM).values
-    return assess(values, posterior).judgement
+    found = draws_in(draws, posterior.variables)
+    if log_weights is not None:
+        found = found.with_weights(log_weights, "log_weights")
+    found = resampled(oriented(found, posterior, FALSE_ALARM))
+    return assess(found.values, posterior, tolerance=tolerance, reliability=found.reliability)
+
+
+def judgement_of(draws, problem, log_weights=None, tolerance=None):
+    return assessment_of(draws, problem, log_weights, tolerance).judgement
 
 
 def explained(draws, problem):

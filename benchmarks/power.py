@@ -88,7 +88,7 @@ def _moments(shapes):
 
 def measure(repeat, quick):
     """Publish the table and the plot, and return the targets that were missed."""
-    caught, swept, claims, lost = zip(*repeat(_trial, "power", 10 if quick else 400), strict=True)
+    caught, swept, claims, lost = zip(*repeat(_trial, "power", 6 if quick else 400), strict=True)
     rows, missed = [], []
     for name, (_, cause) in faults.FAULTS.items():
         failed, right, false, *peers = np.array([run[name] for run in caught]).T

@@ -1,7 +1,14 @@
 """False alarms and power, beside the usual rules on the same draws. Exits 1 on a missed target."""
 
-from benchmarks import false_alarms, families, power, weights
+from benchmarks import false_alarms, families, power, weights, wrong
 from benchmarks.common import main
 
 if __name__ == "__main__":
-    main(__doc__, power.measure, false_alarms.measure, *families.MEASURES, *weights.MEASURES)
+    main(
+        __doc__,
+        wrong.measure,
+        power.measure,
+        false_alarms.measure,
+        *families.MEASURES,
+        *weights.MEASURES,
+    )

@@ -7,7 +7,7 @@ import xarray as xr
 from scipy import stats
 
 import conjucheck as cc
-from benchmarks import faults, weights
+from benchmarks import chains, faults, particles
 from conjucheck import cli
 from conjucheck.files import save_run
 
@@ -43,15 +43,15 @@ def test_poor_weights_are_inconclusive_even_if_the_draws_are_wrong(sd, words, rn
 
 
 def test_nested_sampling_in_its_own_order(phones, rng):
-    scores, logs = weights.nested(rng, 500)
+    scores, logs = particles.nested(rng, 3, 500)
     result = cc.check(faults.assemble(scores), phones, log_weights=logs)
     assert (result.verdict, "nested sampling" in result.notes[-1]) == ("pass", True)
     assert cc.check(faults.assemble(0.8 * scores), phones, log_weights=logs).verdict == "fail"
 
 
 def test_a_slow_weighted_chain_keeps_its_order(phones, rng):
-    slow = lambda rng, shape: weights.chains.autoregressive(rng, shape, 500)  # noqa: E731
-    scores, logs = weights.importance(rng, sd=1.3, process=slow)
+    slow = lambda rng, shape: chains.autoregressive(rng, shape, 500)  # noqa: E731
+    scores, logs = particles.importance(rng, 3, sd=1.3, process=slow)
     result = cc.check(faults.assemble(scores), phones, log_weights=logs)
     assert (result.verdict, "nested" in str(result.notes)) == ("inconclusive", False)
 
@@ -85,7 +85,7 @@ def test_a_sampler_may_return_any_number_of_weighted_draws():
 
 
 def test_questions_use_the_weights(phones, rng):
-    scores, logs = weights.importance(rng, sd=2)
+    scores, logs = particles.importance(rng, 3, sd=2)
     draws = {"theta": faults.assemble(scores), "log_weights": logs}
     answer = cc.ask(phones, draws, difference=("Android", "iPhone"))["Android - iPhone: sd"]
     assert answer.sampled == pytest.approx(answer.exact, rel=0.1)

@@ -9,7 +9,7 @@ from scipy.fft import irfft, next_fast_len, rfft
 from scipy.special import chdtr, chdtrc, ndtr, ndtri, stdtrit
 
 from conjucheck.checks.mixing import LEAST_ESS, NO_ALLOWANCE, Allowance, Mixing
-from conjucheck.core.arrays import Floats, Series
+from conjucheck.core.arrays import Floats, Indices, Series
 from conjucheck.core.draws import Reliability
 from conjucheck.core.posterior import Scores
 
@@ -19,16 +19,14 @@ _COLUMNS = 8
 # Both were set on tempered samplers in 1 to 10 dimensions, with 1 to 10 moves at each stage.
 _KINSHIP, _CLUMPING_POWER = 3.0, 3
 _WAVES, _CLUMPED_SCORES = 48, 32
-# Particles that were resampled at random look as independent as this.
-_SHUFFLED_TIME = 1.5
 # A value with fewer draws says little of its cell, and fewer cells say little of their roughness.
 _LEAST_COUNT, _FEWEST_CELLS = 5, 7
 # Where copies cannot be counted, a draw is taken to have at most so many.
 _MOST_COPIES = 100
 # The level to which a main test works, and that at which roughness is beyond doubt.
 _LEVEL = 3e-4
-# In standard errors, for the largest of all lags' correlations.
-_CLEAR_ECHO = 7
+# In standard errors: a correlation at lag 1, and the largest of those at all lags.
+_CLEAR_LINK, _CLEAR_ECHO = 4.5, 7
 
 
 def allowance_for(
@@ -126,13 +124,13 @@ def _clumping(scores: Series) -> float:
 def _for_ties(values: Floats, scores: Scores, mixing: Mixing, is_weighted: bool) -> Allowance:
     """Count copies by how rough the histogram is, where every value is tied with many others."""
     chains, draws, _ = values.shape
-    is_chain = mixing.slowest > _SHUFFLED_TIME and mixing.multiplicity is None
-    if is_chain and not is_weighted:
-        return NO_ALLOWANCE
     misfits, dofs = [], []
     for column in np.argsort(scores.rounding)[:_COLUMNS]:
         own = values[:, :, column].ravel()
-        if len(np.unique(own)) > own.size / (_LEAST_COUNT - 1):
+        distinct, ranks = np.unique(own, return_inverse=True)
+        if len(distinct) > own.size / (_LEAST_COUNT - 1):
+            return NO_ALLOWANCE
+        if not is_weighted and _is_chain(ranks):
             return NO_ALLOWANCE
         misfit, dof = _roughness(own, scores.marginal[column].ravel())
         misfits.append(misfit)
@@ -151,6 +149,14 @@ def _for_ties(values: Floats, scores: Scores, mixing: Mixing, is_weighted: bool)
     at_most = copies * (stdtrit(dof, _LEVEL / 2) / ndtri(_LEVEL / 2)) ** 2
     is_evident = chdtrc(dof, copies * dof / mixing.slowest) < _LEVEL
     return Allowance(doubt, least_time=min(float(at_most), most), is_evident=bool(is_evident))
+
+
+def _is_chain(ranks: Indices) -> bool:
+    """Tell whether neighbours are related, as they are not among shuffled particles."""
+    centred = ranks - ranks.mean()
+    sizes = np.abs(centred) - np.abs(centred).mean()
+    limit = _CLEAR_LINK / np.sqrt(len(ranks))
+    return any(abs(own[1:] @ own[:-1]) > limit * (own @ own) for own in (centred, sizes))
 
 
 def _roughness(values: Floats, scores: Series) -> tuple[float, int]:

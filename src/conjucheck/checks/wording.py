@@ -17,6 +17,8 @@ def describe_radius(shift: float) -> str:
 
 def describe_spread(ratio: float, subject: str = "the spread is") -> str:
     """Describe the ratio of a standard deviation to the exact one."""
+    if ratio > 1000:  # scores are cut off, so the figure would be too low
+        return f"{subject} more than 1,000 times too wide"
     if ratio > 2:
         return f"{subject} {ratio:,.1f} times too wide"
     return f"{subject} {abs(ratio - 1):.1%} too {'wide' if ratio > 1 else 'narrow'}"
