@@ -47,10 +47,12 @@ class Joined:
     def take(self, columns: Indices, /) -> Marginals:
         """Return the distributions of some of the columns."""
         owners = np.searchsorted([place.stop for place in self._columns], columns, "right")
-        dists = [
-            self._dists[owner].take(np.array([column - self._columns[owner].start]))
-            for owner, column in zip(owners, columns, strict=True)
-        ]
+        # Each run of columns from one part is taken at once, or it would be evaluated for each.
+        runs = np.split(np.arange(len(owners)), np.flatnonzero(np.diff(owners)) + 1)
+        dists = []
+        for run in runs:
+            owner = owners[run[0]]
+            dists.append(self._dists[owner].take(columns[run] - self._columns[owner].start))
         return Joined(dists)
 
     def _apply(self, method: str, x: Floats) -> Floats:

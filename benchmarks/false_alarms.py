@@ -10,7 +10,6 @@ from benchmarks.common import is_credibly_above, percent, publish, table, with_i
 from benchmarks.correct import KINDS, PHONES, SPARSE, RealRun
 from benchmarks.judging import judgement_of
 
-
 RUNS = 800
 # The kinds that cost the most get this share of the runs.
 _SHARES = {

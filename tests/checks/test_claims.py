@@ -8,6 +8,7 @@ from scipy import stats
 
 import conjucheck as cc
 from benchmarks import chains
+from conjucheck.core.variables import join
 
 
 def test_moments_that_draws_cannot_bound_get_no_bound(rng):
@@ -110,3 +111,76 @@ def test_float32_is_blamed_only_where_it_can_explain_a_fail(phones, rng):
 
     assert causes(cc.named_problem("huge"), np.float32) == ["float32"]
     assert causes(cc.named_problem("huge"), np.float64) == causes(phones, np.float32) == []
+
+
+@pytest.mark.parametrize("tau", [stats.gamma(6), stats.invgamma(2, scale=5), stats.uniform(1, 10)])
+def test_another_prior_is_not_blamed_on_the_neck(tau, rng):
+    schools = cc.named_problem("eight-schools")
+    other = cc.HierarchicalNormal(schools.y, schools.se, {"mu": stats.norm(0, 5), "tau": tau})
+    result = cc.check(other.posterior.draw((4, 1000), rng), schools)
+    assert (result.verdict, result.causes) == ("fail", ())
+
+
+@pytest.mark.parametrize(
+    ("shapes", "causes"), [([50, 52], ["mode-missed"]), ([55, 52], []), ([40, 42], [])]
+)
+def test_a_mode_is_blamed_only_if_the_other_is_right(shapes, causes, rng):
+    result = cc.check(rng.dirichlet(shapes, (4, 1000)), cc.named_problem("far-modes"))
+    assert (result.verdict, [each.name for each in result.causes]) == ("fail", causes)
+
+
+def test_a_flat_prior_on_sigma_is_named_first(rng):
+    y = rng.normal(size=12)
+    # Under a flat prior, sigma's chi-squared has one degree of freedom fewer.
+    sigma = np.sqrt(12 * y.var() / rng.chisquare(10, (4, 1000)))
+    draws = {"beta": rng.normal(y.mean(), sigma / np.sqrt(12)), "sigma": sigma}
+    first, second = cc.check(draws, cc.LinearRegression(np.ones(12), y)).causes
+    assert first.name == "flat-prior"
+    assert "or does the prior of sigma differ" in second.text
+
+
+@pytest.mark.parametrize("name", ["cement", "eight-schools", "coal", "births"])
+@pytest.mark.parametrize("column", [0, -1])
+def test_a_constant_variable_is_the_one_named(name, column, rng):
+    problem = cc.named_problem(name)
+    draws = join(problem.posterior.draw((4, 1000), rng), problem.posterior.variables)
+    draws[..., column] = draws[0, 0, column]
+    judgement, label = cc.check(draws, problem).judgement, problem.posterior.labels[column]
+    said = judgement.doubts[0] if judgement.doubts else judgement.findings[0].text
+    assert said.startswith((f"{label} never moves", f"{label}: it never moves"))
+    assert judgement.draws_to_try is None
+
+
+def test_more_draws_are_not_advised_where_they_cannot_help(nuts_draws, phones, rng):
+    nuts_draws[3] = nuts_draws[3, 0]
+    for tolerance in (None, 0.1):
+        stuck = cc.check(nuts_draws, phones, tolerance=tolerance).judgement
+        assert (stuck.draws_to_try, "small enough to be accepted" in stuck.doubts[0]) == (
+            None,
+            True,
+        )
+    modes = stats.Mixture([stats.Normal(mu=-9), stats.Normal(mu=9)])
+    apart = cc.check(rng.normal([[-9], [9], [9], [-9]], 1, (4, 1000)), {"x": modes}).judgement
+    assert (apart.draws_to_try, "tempering" in apart.doubts[-1]) == (None, True)
+    cut = {"x": chains.reflected(rng, (4, 1000, 1), time=100, lost=0.1)[..., 0]}
+    assert cc.check(cut, {"x": stats.norm()}).judgement.draws_to_try > 1000
+    neck = cc.check(cut | {"diverging": rng.random((4, 1000)) < 0.005}, {"x": stats.norm()})
+    assert (neck.judgement.draws_to_try, "Reparameterise" in str(neck)) == (None, True)
+
+
+@pytest.mark.parametrize("law", [stats.bernoulli(1e-6), stats.poisson([1e-6, 3])])
+def test_a_nearly_certain_value_passes_without_an_infinite_bound(law, rng):
+    result = cc.check(law.rvs((4, 1000, *np.shape(law.mean())), rng), {"k": law})
+    assert (result.verdict, result.judgement.rules_out.mean) == ("pass", None)
+    assert not re.search(r"\binf\b|unbounded", str(result))
+
+
+def test_one_parameter_has_the_share_of_the_joint_tests(rng):
+    draws = rng.normal(size=(4, 1000))
+    draws = 1.043 * (draws - draws.mean()) / draws.std()
+    overall = cc.check(draws, {"x": stats.norm()}).battery.overall_spread
+    # With independent draws, 4000 times the variance is chi-squared.
+    exact = 2 * stats.chi2.sf(4000 * 1.043**2, 4000)
+    expected = -stats.norm.ppf(exact / 2) / np.sqrt(overall.averages.time[0])
+    assert overall.errors[0] == pytest.approx(expected, rel=0.03)
+    assert overall.p_values[0] == pytest.approx(overall.averages.p_value(overall.errors)[0] / 0.64)

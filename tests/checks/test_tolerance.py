@@ -41,11 +41,21 @@ def test_what_no_tolerance_excuses(rng):
     assert cc.check(draws, NORMAL, tolerance=0.5).verdict == "fail"
 
 
-def test_a_parameter_without_moments_is_judged_by_its_scores(rng):
+def test_a_parameter_without_moments_is_judged_by_its_quartiles_and_scores(rng):
     cauchy, draws = {"x": stats.cauchy()}, rng.standard_cauchy((4, 5000))
     result = cc.check(draws, cauchy, tolerance=0.1)
-    assert (result.verdict, {each.unit for each in result.errors}) == ("pass", {"normal score"})
+    assert result.verdict == "pass"
+    assert [each.unit for each in result.errors[:2]] == ["normal score"] * 2
+    assert [each.statistic for each in result.errors] == ["mean", "sd", "median", "IQR"]
     assert cc.check(draws + 1, cauchy, tolerance=0.1).verdict == "fail"
+
+
+@pytest.mark.parametrize("law", [stats.cauchy(), stats.t(2), stats.t(3), stats.levy()])
+@pytest.mark.parametrize(("ratio", "verdict"), [(1.25, "fail"), (0.85, "fail"), (1.04, "pass")])
+def test_a_tolerance_means_the_same_under_heavy_tails(law, ratio, verdict, rng):
+    result = cc.check(ratio * law.rvs((4, 50_000), random_state=rng), {"x": law}, tolerance=0.1)
+    assert result.verdict == verdict
+    assert result.errors[3].low < ratio - 1 < result.errors[3].high
 
 
 def test_a_baseline_records_its_tolerance(tmp_path, monkeypatch, capsys):

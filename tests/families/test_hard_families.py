@@ -126,8 +126,11 @@ def test_each_fault_is_named_in_its_own_draws(name, rng):
     assert len(faults) >= 2
     for fault in faults:
         result = cc.check(fault.posterior.draw((4, 1000), rng), problem)
-        # In two-modes, the data hardly change the weights.
-        hidden = (name, fault.name, result.verdict) == ("two-modes", "weights-not-updated", "pass")
+        # The data hardly change the weights of two-modes, and cement's prior of sigma is near flat.
+        hidden = result.verdict == "pass" and (name, fault.formula) in {
+            ("two-modes", "the posterior's components with the prior's weights"),
+            ("cement", "the posterior under a flat prior on sigma"),
+        }
         assert hidden or fault.name in [cause.name for cause in result.causes], result
 
 

@@ -96,10 +96,19 @@ def _has_distant_copies(values: Floats, scores: Scores) -> bool:
         ndtr(scores.marginal[finest[:, None], chains[at], draws[at] + 1].astype(float))
         for at in (order[ties], order[ties + 1])
     )
-    sides = np.sort(3 * np.abs(first - second).mean(axis=1))
-    # One of several columns may follow from the others, as the last share does.
-    by_chance = len(keys) ** 2 * sides[: max(len(sides) - 1, 1)].prod()
+    sides = np.maximum(3 * np.abs(first - second).mean(axis=1), scores.rounding[finest] / 3)
+    by_chance = len(keys) ** 2 * _chance_of_a_tie(np.minimum(sides, 1), scores.marginal[finest])
     return len(ties) > 5 * by_chance + 5 * np.sqrt(by_chance)
+
+
+def _chance_of_a_tie(sides: Floats, scores: Series) -> float:
+    """Return the mass of a cell of the finest column, and of the one that says most beside it."""
+    first = sides.argmin()
+    with np.errstate(all="ignore"):
+        correlations = np.atleast_2d(np.corrcoef(scores.reshape(len(scores), -1)))[first]
+        # One column may follow from another, as the second of two shares does.
+        given = np.where(np.abs(correlations) < 0.9, sides / np.sqrt(1 - correlations**2), 1)
+    return float(sides[first] * min(given.min(), 1))
 
 
 def _clumping(scores: Series) -> float:

@@ -103,7 +103,9 @@ def run_battery(
     # A slow motion may be plain in one quantity and lie hidden under fast noise in another.
     own_times = np.maximum(location.averages().time, spread.averages().time)
     slowest = max(1.0, float(np.quantile(own_times, _SLOW_QUANTILE)))
-    if len(still_columns(scores.marginal)):  # every other variable may depend on where it stands
+    if len(
+        still_columns(values, scores.marginal)
+    ):  # every other variable may depend on where it stands
         slowest = values.shape[1]
     narrow = find_bottleneck(every)
     if narrow and narrow.time > _BOTTLENECK_MARGIN * slowest:

@@ -18,6 +18,8 @@ _EXPLORED = 0.7
 _FEWEST_TIES, _LEAST_MULTIPLICITY = 0.01, 1.25
 # Over a cell of at most this many normal scores, the exact density is as good as linear.
 _WIDEST_CELL = 0.06
+# So many scores, or so many neighbouring cells, give a cell's width well enough.
+_NEARBY_CELLS = 15
 # Independent draws come this close to their distribution once in 170,000 runs.
 _TOO_EVEN, _SORTED_SERIES = 0.01, 8
 # The false-alarm rate for weights and particles is measured from this effective number upward.
@@ -117,11 +119,13 @@ def is_stratified(scores: Series) -> bool:
     return size >= 200 and bool(size * np.mean(misses**2, axis=1).min() < _TOO_EVEN)
 
 
-def still_columns(scores: Series) -> Indices:
+def still_columns(values: Floats, scores: Series) -> Indices:
     """Return the columns that move in no chain. A value that is nearly certain has noisy scores."""
-    suspects = np.flatnonzero(np.all(scores[:, :, 0] == scores[:, :, -1], axis=1))
-    still = np.all(scores[suspects] == scores[suspects, :, :1], axis=(1, 2))
-    return suspects[still & (scores.shape[2] > 1)]
+    if values.shape[1] < 2:
+        return np.empty(0, dtype=np.intp)
+    suspects = np.flatnonzero(np.all(values[:, 0] == values[:, -1], axis=0))
+    still = np.all(values[:, :, suspects] == values[:, :1, suspects], axis=(0, 1))
+    return suspects[still & np.all(scores[suspects] == scores[suspects, :, :1], axis=(1, 2))]
 
 
 def find_multiplicity(values: Floats, scores: Series) -> Floats | None:
@@ -153,17 +157,30 @@ def _copies(values: Floats, scores: Series) -> Floats:
     counts = np.diff(starts, append=len(order))
     # The scores of a rounded value are spread over its cell, which shows the cell's width.
     low, high = np.minimum.reduceat(ordered, starts), np.maximum.reduceat(ordered, starts)
-    margin = (high - low) / np.maximum(counts - 1, 1)
-    width = high - low + 2 * margin
+    width = _cell_widths(high - low, counts)
     ordered.sort()
-    near = ordered.searchsorted(high + width, "right") - ordered.searchsorted(low - width)
-    own = np.where(width > _WIDEST_CELL, 1, counts - (near - counts) / 2)
+    middle = (low + high) / 2
+    near = ordered.searchsorted(middle + 1.5 * width, "right")
+    near -= ordered.searchsorted(middle - 1.5 * width)
+    own = np.where(width > _WIDEST_CELL, 1, counts - np.maximum(near - counts, 0) / 2)
     # A single count is noisy and can be below 1, so the floor of 1 may only apply after averaging.
     kept = np.maximum(own, 1)
     excess = max(own @ counts - len(order), 0) / max((kept - 1) @ counts, 1)
     found = np.empty(len(order))
     found[order] = np.repeat(1 + (kept - 1) * excess, counts)
     return found
+
+
+def _cell_widths(ranges: Floats, counts: Indices) -> Floats:
+    """Estimate each cell's width from the range of its scores or, if it has few, from others'."""
+    from scipy.ndimage import uniform_filter1d
+
+    own = ranges * (counts + 1) / np.maximum(counts - 1, 1)
+    known = np.flatnonzero((counts > 1) & (own < 2 * _WIDEST_CELL))
+    if not len(known):
+        return own
+    nearby = np.interp(np.arange(len(own)), known, uniform_filter1d(own[known], _NEARBY_CELLS))
+    return np.where((counts < _NEARBY_CELLS) & (own < 2 * _WIDEST_CELL), nearby, own)
 
 
 def find_bottleneck(scores: Series) -> Bottleneck | None:

@@ -116,7 +116,7 @@ def standstill(values: Floats, scores: Scores, labels: Labels) -> tuple[str, ...
     return tuple(
         f"{spoken(labels[column])} never moves, so more draws would not help. Check that the "
         "sampler updates it, and that its steps are small enough to be accepted."
-        for column in still_columns(scores.marginal)[:1]
+        for column in still_columns(values, scores.marginal)[:1]
     )
 
 
@@ -147,14 +147,12 @@ def not_judged(scores: Scores) -> tuple[str, ...]:
 
 def still_chains(values: Floats, scores: Scores) -> list[int]:
     """Return the chains whose several draws are all the same, and not nearly certain to be."""
-    if values.shape[1] < 2:
-        return []
     suspects = np.flatnonzero(np.all(values[:, 0] == values[:, -1], axis=1))
     return [
         int(chain)
         for chain in suspects
         if np.all(values[chain] == values[chain, 0])
-        and len(still_columns(scores.marginal[:, [chain]]))
+        and len(still_columns(values[[chain]], scores.marginal[:, [chain]]))
     ]
 
 

@@ -101,14 +101,14 @@ def assess(
         )
         return Assessment(tolerant, workings)
     if p_value <= false_alarm:
-        findings = (*known, *_failures(evidence, scores, margins, false_alarm))
+        findings = (*known, *_failures(evidence, values, scores, margins, false_alarm))
         return Assessment(judgement(Verdict.FAIL, p_value, false_alarm, findings), workings)
     diagnostics = None if posterior.has_wall else diagnostics
     reasons, to_try = doubts(
         values, scores, first.battery, first.largest_gap, diagnostics, false_alarm
     )
     if first.p_value <= false_alarm:
-        largest = tuple(_failures(first, scores, margins, false_alarm)[:1])
+        largest = tuple(_failures(first, values, scores, margins, false_alarm)[:1])
         reasons = (f"The draws look wrong ({largest[0].text}). {allowance.doubt}", *reasons)
         largest = (replace(largest[0], p_value=p_value),)
     if reasons:
@@ -162,14 +162,14 @@ def _look(
 
 
 def _failures(
-    evidence: _Evidence, scores: Scores, margins: Margins, false_alarm: float
+    evidence: _Evidence, values: Floats, scores: Scores, margins: Margins, false_alarm: float
 ) -> list[Finding]:
     """Return what failed, worst first. A variable that never moves distorts all the others."""
     failed = [each for each in evidence.ranked if each.finding.p_value <= false_alarm]
     for tests in evidence.battery.tests:
         failed += worst_failure(tests, margins, false_alarm)
     findings = worst_first(failed)
-    still = [margins.labels[column] for column in still_columns(scores.marginal)]
+    still = [margins.labels[column] for column in still_columns(values, scores.marginal)]
     if not findings or not 0 < len(still) < len(margins.labels):
         return findings[:_MOST_FINDINGS]
     text = f"{spoken(still[0])}: it never moves"
