@@ -13,10 +13,10 @@ from conjucheck.checks.mixing import (
     Allowance,
     Mixing,
     find_bottleneck,
-    find_multiplicity,
     is_stratified,
     still_columns,
 )
+from conjucheck.checks.multiplicity import find_multiplicity
 from conjucheck.checks.pairs import products_of, strongest_pairs
 from conjucheck.checks.wording import RADIUS
 from conjucheck.core.arrays import Floats, Series, blocks
@@ -182,7 +182,7 @@ def spread_errors(excess: Averages, exact_variance: float) -> Floats:
     """Return the test statistics of mean squares less 1.
 
     Wide draws must not excuse themselves by their own variance, and the cube root takes out the
-    skew of a chi-squared (Wilson and Hilferty, 1931). Both matter only for small errors.
+    skew of a chi-squared. Both matter only for small errors.
     """
     ratio = np.clip(1 + excess.mean, 1 - _SMALL_EXCESS, 1 + _SMALL_EXCESS)
     rescaled = replace(excess, variance=excess.variance / np.maximum(ratio, 1) ** 2)

@@ -14,12 +14,6 @@ _FEW_CROSSINGS = 40
 _SMALLEST_SIDE, _SHORTEST_STAY = 0.02, 3
 # A side counts as explored once its draws span this much of its exact mass.
 _EXPLORED = 0.7
-# Ties matter once they are this common, and once they inflate a variance by this factor.
-_FEWEST_TIES, _LEAST_MULTIPLICITY = 0.01, 1.25
-# Over a cell of at most this many normal scores, the exact density is as good as linear.
-_WIDEST_CELL = 0.06
-# So many scores, or so many neighbouring cells, give a cell's width well enough.
-_NEARBY_CELLS = 15
 # Independent draws come this close to their distribution once in 170,000 runs.
 _TOO_EVEN, _SORTED_SERIES = 0.01, 8
 # The false-alarm rate for weights and particles is measured from this effective number upward.
@@ -126,61 +120,6 @@ def still_columns(values: Floats, scores: Series) -> Indices:
     suspects = np.flatnonzero(np.all(values[:, 0] == values[:, -1], axis=0))
     still = np.all(values[:, :, suspects] == values[:, :1, suspects], axis=(0, 1))
     return suspects[still & np.all(scores[suspects] == scores[suspects, :, :1], axis=(1, 2))]
-
-
-def find_multiplicity(values: Floats, scores: Series) -> Floats | None:
-    """Count each draw's copies, if any stand apart from each other.
-
-    Resampling repeats draws anywhere in a run, where autocorrelation cannot see them. So does
-    rounding to a grid that was not recognised. The variable with the most copies speaks for all.
-    """
-    most, size = None, values[:, :, 0].size
-    for part in blocks(len(scores), size):
-        columns = np.array(values[:, :, part].reshape(size, -1).T, order="C")
-        stays = 1 + np.count_nonzero(columns[:, 1:] != columns[:, :-1], axis=1)
-        columns.sort(axis=1)
-        distinct = 1 + np.count_nonzero(columns[:, 1:] != columns[:, :-1], axis=1)
-        for index in part.start + np.flatnonzero(stays - distinct > _FEWEST_TIES * stays):
-            found = _copies(values[:, :, index].ravel(), scores[index].ravel())
-            # Chance ties leave noise in the count, as in a chi-squared over the distinct values.
-            noise = 8 / np.sqrt(distinct[index - part.start])
-            if found.mean() > (_LEAST_MULTIPLICITY + noise if most is None else most.mean()):
-                most = found
-    return most
-
-
-def _copies(values: Floats, scores: Series) -> Floats:
-    """Return each value's count, less what rounding puts in the cells beside it by chance."""
-    order = values.argsort()
-    ordered = scores[order].astype(float)
-    starts = np.flatnonzero(np.diff(values[order], prepend=-np.inf))
-    counts = np.diff(starts, append=len(order))
-    # The scores of a rounded value are spread over its cell, which shows the cell's width.
-    low, high = np.minimum.reduceat(ordered, starts), np.maximum.reduceat(ordered, starts)
-    width = _cell_widths(high - low, counts)
-    ordered.sort()
-    middle = (low + high) / 2
-    near = ordered.searchsorted(middle + 1.5 * width, "right")
-    near -= ordered.searchsorted(middle - 1.5 * width)
-    own = np.where(width > _WIDEST_CELL, 1, counts - np.maximum(near - counts, 0) / 2)
-    # A single count is noisy and can be below 1, so the floor of 1 may only apply after averaging.
-    kept = np.maximum(own, 1)
-    excess = max(own @ counts - len(order), 0) / max((kept - 1) @ counts, 1)
-    found = np.empty(len(order))
-    found[order] = np.repeat(1 + (kept - 1) * excess, counts)
-    return found
-
-
-def _cell_widths(ranges: Floats, counts: Indices) -> Floats:
-    """Estimate each cell's width from the range of its scores or, if it has few, from others'."""
-    from scipy.ndimage import uniform_filter1d
-
-    own = ranges * (counts + 1) / np.maximum(counts - 1, 1)
-    known = np.flatnonzero((counts > 1) & (own < 2 * _WIDEST_CELL))
-    if not len(known):
-        return own
-    nearby = np.interp(np.arange(len(own)), known, uniform_filter1d(own[known], _NEARBY_CELLS))
-    return np.where((counts < _NEARBY_CELLS) & (own < 2 * _WIDEST_CELL), nearby, own)
 
 
 def find_bottleneck(scores: Series) -> Bottleneck | None:

@@ -2,32 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
 from conjucheck.checks.allowance import allowance_for
-from conjucheck.checks.battery import Battery, run_battery
-from conjucheck.checks.coarse import against_rounded
-from conjucheck.checks.combinations import combinations
-from conjucheck.checks.copies import repeated_chains
-from conjucheck.checks.findings import Ranked, describe, worst_failure, worst_first
-from conjucheck.checks.gaps import Gap, find_gaps
+from conjucheck.checks.battery import Battery
+from conjucheck.checks.evidence import gather
+from conjucheck.checks.findings import describe
+from conjucheck.checks.gaps import Gap
 from conjucheck.checks.margins import Margins, measure_margins
-from conjucheck.checks.mixing import NO_ALLOWANCE, Allowance, still_columns
-from conjucheck.checks.strays import outliers, stray_chain
+from conjucheck.checks.mixing import NO_ALLOWANCE
 from conjucheck.checks.sufficiency import doubts, not_judged, standstill
 from conjucheck.checks.tolerance import against_tolerance
-from conjucheck.checks.valleys import valleys
 from conjucheck.core.arrays import Floats
 from conjucheck.core.draws import RELIABLE, Reliability
 from conjucheck.core.levels import CI_PROB, FALSE_ALARM
-from conjucheck.core.posterior import Posterior, Scores, discrete_columns, locate
-from conjucheck.core.records import Diagnostics, Finding, Judgement, Kind, Unit, Verdict
-from conjucheck.core.vocabulary import spoken
-
-# Any further ones are side effects of these.
-_MOST_FINDINGS = 5
+from conjucheck.core.posterior import Posterior, Scores, locate
+from conjucheck.core.records import Diagnostics, Finding, Judgement, Kind, Verdict
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,106 +67,48 @@ def assess(
             Judgement(Verdict.FAIL, 0.0, false_alarm, (*known, *flaws), tolerance=tolerance)
         )
     scores = posterior.scores(values)
-    look = partial(_look, values, posterior, scores, ci_prob, reliability.inflation)
-    first = look(NO_ALLOWANCE)
-    mixing = first.battery.mixing
+    look = partial(gather, values, posterior, scores, ci_prob, reliability.inflation)
+    # The draws pass only as they seem to be, and fail only with every allowance.
+    plain = look(NO_ALLOWANCE)
+    mixing = plain.battery.mixing
     allowance = allowance_for(values, scores, mixing, reliability)
-    evidence = look(allowance) if allowance.doubt and first.p_value < 1 else first
-    p_value = min([evidence.p_value, *(finding.p_value for finding in known)])
+    wary = look(allowance) if allowance.doubt and plain.p_value < 1 else plain
+    p_value = min([wary.p_value, *(finding.p_value for finding in known)])
     if allowance.is_evident:
         mixing = replace(mixing, allowance=allowance)
     margins = measure_margins(values, posterior, scores, mixing, shown)
-    judgement = partial(Judgement, not_judged=not_judged(scores), tolerance=tolerance)
-    largest: tuple[Finding, ...] = (_largest(first.battery, margins),)
-    workings = Workings(scores, first.battery, margins, first.rarest_gap, first.p_value)
+    workings = Workings(scores, plain.battery, margins, plain.rarest_gap, plain.p_value)
+    unsure = Judgement(
+        Verdict.INCONCLUSIVE,
+        p_value,
+        false_alarm,
+        (_largest(plain.battery, margins),),
+        not_judged=not_judged(scores),
+        tolerance=tolerance,
+    )
     if reliability.doubts and not known:
-        unsure = judgement(
-            Verdict.INCONCLUSIVE, 1.0, false_alarm, largest, None, reliability.doubts
-        )
-        return Assessment(unsure, workings)
-    if tolerance is not None:
-        copies = [each.finding for each in first.ranked if each.finding.kind == Kind.REPEATED_CHAIN]
+        judgement = replace(unsure, p_value=1.0, doubts=reliability.doubts)
+    elif tolerance is not None:
+        copies = [each.finding for each in plain.ranked if each.finding.kind == Kind.REPEATED_CHAIN]
         proofs = [each for each in (*known, *copies) if each.p_value <= false_alarm]
         stuck = standstill(values, scores, labels)
-        tolerant = against_tolerance(
+        judgement = against_tolerance(
             margins, tolerance, false_alarm, p_value, proofs, stuck, values.shape[1]
         )
-        return Assessment(tolerant, workings)
-    if p_value <= false_alarm:
-        findings = (*known, *_failures(evidence, values, scores, margins, false_alarm))
-        return Assessment(judgement(Verdict.FAIL, p_value, false_alarm, findings), workings)
-    diagnostics = None if posterior.has_wall else diagnostics
-    reasons, to_try = doubts(
-        values, scores, first.battery, first.largest_gap, diagnostics, false_alarm
-    )
-    if first.p_value <= false_alarm:
-        largest = tuple(_failures(first, values, scores, margins, false_alarm)[:1])
-        reasons = (f"The draws look wrong ({largest[0].text}). {allowance.doubt}", *reasons)
-        largest = (replace(largest[0], p_value=p_value),)
-    if reasons:
-        verdict, bounds = Verdict.INCONCLUSIVE, None
+    elif p_value <= false_alarm:
+        findings = (*known, *wary.failures(margins, false_alarm))
+        judgement = replace(unsure, verdict=Verdict.FAIL, findings=findings)
     else:
-        verdict, bounds = Verdict.PASS, margins.bounds
-    return Assessment(
-        judgement(verdict, p_value, false_alarm, largest, bounds, reasons, to_try), workings
-    )
-
-
-@dataclass(frozen=True, eq=False)
-class _Evidence:
-    """What all the checks found, under one view of what the run is worth."""
-
-    battery: Battery
-    ranked: list[Ranked]
-    rarest_gap: Gap
-    largest_gap: Gap
-
-    @cached_property
-    def p_value(self) -> float:
-        return min(
-            *(each.finding.p_value for each in self.ranked),
-            *(float(tests.p_values.min()) for tests in self.battery.tests),
+        diagnostics = None if posterior.has_wall else diagnostics
+        reasons, draws_to_try = doubts(
+            values, scores, plain.battery, plain.largest_gap, diagnostics, false_alarm
         )
-
-
-def _look(
-    values: Floats,
-    posterior: Posterior,
-    scores: Scores,
-    ci_prob: float,
-    inflation: float,
-    allowance: Allowance,
-) -> _Evidence:
-    labels, discrete = posterior.labels, discrete_columns(posterior.variables)
-    battery = run_battery(values, scores, labels, ci_prob, inflation, allowance)
-    mixing = battery.mixing
-    rarest_gap, largest_gap = find_gaps(scores.marginal, battery)
-    ranked = [
-        *repeated_chains(values, scores, discrete, mixing.is_stratified),
-        *stray_chain(scores.marginal, labels, mixing),
-        *outliers(scores, labels),
-        *valleys(values, posterior, scores, battery),
-        *combinations(scores, battery),
-        *(against_rounded(each, len(scores.coarse), mixing) for each in scores.coarse),
-        rarest_gap.ranked(),
-    ]
-    return _Evidence(battery, ranked, rarest_gap, largest_gap)
-
-
-def _failures(
-    evidence: _Evidence, values: Floats, scores: Scores, margins: Margins, false_alarm: float
-) -> list[Finding]:
-    """Return what failed, worst first. A variable that never moves distorts all the others."""
-    failed = [each for each in evidence.ranked if each.finding.p_value <= false_alarm]
-    for tests in evidence.battery.tests:
-        failed += worst_failure(tests, margins, false_alarm)
-    findings = worst_first(failed)
-    still = [margins.labels[column] for column in still_columns(values, scores.marginal)]
-    if not findings or not 0 < len(still) < len(margins.labels):
-        return findings[:_MOST_FINDINGS]
-    text = f"{spoken(still[0])}: it never moves"
-    lead = Finding(Kind.STILL_VARIABLE, still[0], evidence.p_value, text, -1.0, Unit.SD_FRACTION)
-    return [lead, *(each for each in findings if each.quantity in still)][:_MOST_FINDINGS]
+        if excused := plain.failures(margins, false_alarm):
+            reasons = (f"The draws look wrong ({excused[0].text}). {allowance.doubt}", *reasons)
+        judgement = replace(unsure, doubts=reasons, draws_to_try=draws_to_try)
+        if not reasons:
+            judgement = replace(judgement, verdict=Verdict.PASS, rules_out=margins.bounds)
+    return Assessment(judgement, workings)
 
 
 def _largest(battery: Battery, margins: Margins) -> Finding:

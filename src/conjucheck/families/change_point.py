@@ -76,7 +76,12 @@ class PoissonChangePoint(Problem):
 
     def arguments(self) -> Mapping[str, object]:
         """Return the labels, the counts and the prior."""
-        return {"labels": self.labels, "counts": self.counts, **self.constants()}
+        return {
+            "labels": self.labels,
+            "counts": self.counts,
+            "shape": self.shape,
+            "rate": self.rate,
+        }
 
     @classmethod
     def from_arguments(cls, arguments: Document) -> Self:
@@ -88,10 +93,6 @@ class PoissonChangePoint(Problem):
     def data(self) -> Mapping[str, np.ndarray]:
         """Return the model's data."""
         return {"counts": self.counts}
-
-    def constants(self) -> Mapping[str, object]:
-        """Return the prior."""
-        return {"shape": self.shape, "rate": self.rate}
 
     def model(self) -> "Model":
         """Return the problem as a new ``pm.Model``."""

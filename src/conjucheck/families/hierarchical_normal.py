@@ -103,7 +103,12 @@ class HierarchicalNormal(Problem):
 
     def arguments(self) -> Mapping[str, object]:
         """Return the labels, the data, the prior and the parameterisation."""
-        return {"labels": self.labels, **self.data(), **self.constants()}
+        return {
+            "labels": self.labels,
+            **self.data(),
+            "prior": self._stored_prior,
+            "centred": self.centred,
+        }
 
     @classmethod
     def from_arguments(cls, arguments: Document) -> Self:
@@ -115,10 +120,6 @@ class HierarchicalNormal(Problem):
     def data(self) -> Mapping[str, np.ndarray]:
         """Return the model's data."""
         return {"y": self.y, "se": self.se}
-
-    def constants(self) -> Mapping[str, object]:
-        """Return the prior and the parameterisation."""
-        return {"prior": self._stored_prior, "centred": self.centred}
 
     @property
     def _stored_prior(self) -> Document:

@@ -93,7 +93,14 @@ class NormalWishart(Problem):
 
     def arguments(self) -> Mapping[str, object]:
         """Return the labels, the data and the prior."""
-        return {"labels": self.labels, "x": packed(self.x), **self.constants()}
+        return {
+            "labels": self.labels,
+            "x": packed(self.x),
+            "mean": self.mean,
+            "size": self.size,
+            "dof": self.dof,
+            "scatter": self.scatter,
+        }
 
     @classmethod
     def from_arguments(cls, arguments: Document) -> Self:
@@ -104,10 +111,6 @@ class NormalWishart(Problem):
     def data(self) -> Mapping[str, np.ndarray]:
         """Return the model's data."""
         return {"x": self.x}
-
-    def constants(self) -> Mapping[str, object]:
-        """Return the prior."""
-        return {"mean": self.mean, "size": self.size, "dof": self.dof, "scatter": self.scatter}
 
     def model(self) -> "Model":
         """Return the problem as a new ``pm.Model``."""

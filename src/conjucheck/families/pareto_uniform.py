@@ -63,7 +63,7 @@ class ParetoUniform(Problem):
 
     def arguments(self) -> Mapping[str, object]:
         """Return the data and the prior."""
-        return {"y": packed(self.y), **self.constants()}
+        return {"y": packed(self.y), "shape": self.shape, "scale": self.scale}
 
     @classmethod
     def from_arguments(cls, arguments: Document) -> Self:
@@ -73,10 +73,6 @@ class ParetoUniform(Problem):
     def data(self) -> Mapping[str, np.ndarray]:
         """Return the model's data."""
         return {"y": self.y}
-
-    def constants(self) -> Mapping[str, object]:
-        """Return the prior."""
-        return {"shape": self.shape, "scale": self.scale}
 
     def model(self) -> "Model":
         """Return the problem as a new ``pm.Model``."""

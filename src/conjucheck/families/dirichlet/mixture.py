@@ -93,7 +93,12 @@ class DirichletMixture(Problem):
 
     def arguments(self) -> Mapping[str, object]:
         """Return the labels, the counts, the priors and their weights."""
-        return {"labels": self.labels, "counts": self.counts, **self.constants()}
+        return {
+            "labels": self.labels,
+            "counts": self.counts,
+            "priors": self.priors,
+            "weights": self._given,
+        }
 
     @classmethod
     def from_arguments(cls, arguments: Document) -> Self:
@@ -104,10 +109,6 @@ class DirichletMixture(Problem):
     def data(self) -> Mapping[str, np.ndarray]:
         """Return the model's data."""
         return {"counts": self.counts}
-
-    def constants(self) -> Mapping[str, object]:
-        """Return the priors and their weights."""
-        return {"priors": self.priors, "weights": self._given}
 
     def model(self) -> "Model":
         """Return the problem as a new ``pm.Model``."""

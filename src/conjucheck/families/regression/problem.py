@@ -99,10 +99,6 @@ class LinearRegression(Problem):
         """Return the model's data."""
         return {"y": self.y, "X": self.X}
 
-    def constants(self) -> Mapping[str, object]:
-        """Return the prior."""
-        return {"prior": self._prior.stored()}
-
     def model(self) -> "Model":
         """Return the problem as a new ``pm.Model``."""
         from conjucheck.models.regression import linear_regression
