@@ -31,6 +31,13 @@ def importance(rng, dim, sd=1.0, shift=0.0, process=chains.independent, size=(1,
     return scores, (noise**2 - scores**2).sum(axis=-1) / 2
 
 
+def flat_proposal(rng, dim):
+    """A proposal that is flat far beyond the first coordinate, so that its centre weighs most."""
+    scores = rng.standard_normal((*((1, _SIZE), (4, 1000), (_SIZE, 1))[rng.integers(3)], dim))
+    scores[..., 0] = rng.uniform(-7.5, 7.5, scores.shape[:2])
+    return scores, -(scores[..., 0] ** 2) / 2
+
+
 def laplace(rng, dim, shape=3):
     """A Laplace approximation to the log of a Gamma, whose lower tail is heavier than its own."""
     exact, proposal = stats.loggamma(shape), stats.norm(np.log(shape), shape**-0.5)

@@ -64,6 +64,7 @@ KINDS = {
     },
     "Nested sampling, 300 live points *": _everywhere(particles.nested, live=300),
     "Importance sampling from a Laplace approximation *": _everywhere(particles.laplace),
+    "Importance sampling from a flat proposal *": _everywhere(particles.flat_proposal),
     "Falling step sizes as weights, ESS 60 *": _everywhere(particles.step_sizes, time=66),
     "Rising and falling step sizes, ESS 400 *": _everywhere(
         particles.step_sizes, time=10, cosine=True

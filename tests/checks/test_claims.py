@@ -184,3 +184,15 @@ def test_one_parameter_has_the_share_of_the_joint_tests(rng):
     expected = -stats.norm.ppf(exact / 2) / np.sqrt(overall.averages.time[0])
     assert overall.errors[0] == pytest.approx(expected, rel=0.03)
     assert overall.p_values[0] == pytest.approx(overall.averages.p_value(overall.errors)[0] / 0.64)
+
+
+def test_a_handful_of_draws_has_not_missed_the_neck(rng):
+    schools = cc.named_problem("eight-schools")
+    assert not any(cc.check(schools.posterior.draw((2, 3), rng), schools).causes for _ in range(8))
+
+
+def test_a_run_too_short_for_its_many_parameters_says_what_it_could_not_see(rng):
+    exact = {"x": stats.multivariate_normal(np.zeros(300))}
+    slow = cc.check(chains.autoregressive(rng, (4, 1000, 300), 9), exact).judgement
+    assert "varies too little" in slow.not_judged[0]
+    assert cc.check(rng.normal(size=(4, 500, 300)), exact).judgement.not_judged == ()

@@ -93,3 +93,10 @@ def test_a_resolution_out_of_reach_is_announced_before_the_long_runs():
     with pytest.raises(AssertionError, match="This sampler would need about"):
         assert_sampler(sticky, NORMAL, seed=1, resolution=0.01, max_draws=100_000)
     assert lengths == [1000]
+
+
+def test_an_sd_without_an_error_bar_cannot_pass_while_it_is_far_off(rng):
+    exact = {"x": stats.t(3)}
+    judgement = cc.check(rng.normal(0, 1.2, (4, 20_000)), exact, tolerance=0.2).judgement
+    assert (judgement.verdict, "off by -31%" in judgement.doubts[0]) == ("inconclusive", True)
+    assert cc.check(rng.standard_t(3, (4, 20_000)), exact, tolerance=0.2).verdict == "pass"

@@ -6,7 +6,7 @@ its largest weights. A fail must hold under the worst that such a sign leaves po
 
 import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft
-from scipy.special import chdtr
+from scipy.special import chdtr, chdtrc
 
 from conjucheck.checks.mixing import NO_ALLOWANCE, Allowance, Mixing
 from conjucheck.checks.particles import for_kin, for_ties
@@ -26,11 +26,12 @@ def allowance_for(
     values: Floats, scores: Scores, mixing: Mixing, reliability: Reliability
 ) -> Allowance:
     """Return the widest of the allowances that the run calls for."""
+    series = scores.joint if len(scores.joint) else scores.marginal
     found = [
-        _for_weights(reliability),
-        for_kin(values, scores, mixing),
+        _for_weights(scores.marginal, reliability),
+        for_kin(values, scores, mixing, reliability.is_weighted),
         for_ties(values, scores, mixing, reliability.is_weighted),
-        _for_mirrors(scores, mixing),
+        _for_mirrors(series, mixing),
     ]
     signs = [each for each in found if each.doubt]
     if not signs:
@@ -44,9 +45,13 @@ def allowance_for(
     )
 
 
-def _for_weights(reliability: Reliability) -> Allowance:
-    """Take what was never drawn to weigh at least as much as the heaviest draw."""
-    if not reliability.heaviest:
+def _for_weights(series: Series, reliability: Reliability) -> Allowance:
+    """Take what was never drawn to weigh at least as much as the heaviest draw.
+
+    That holds only where the weights grow outward, for what was never drawn lies further out.
+    """
+    heavy = series.reshape(len(series), -1)[:, list(reliability.heavy_places)]
+    if not heavy.size or np.square(heavy).mean() < 1:
         return NO_ALLOWANCE
     return Allowance(
         "But the weights have a tail, so a large one that was never drawn could explain it. Use "
@@ -55,13 +60,13 @@ def _for_weights(reliability: Reliability) -> Allowance:
     )
 
 
-def _for_mirrors(scores: Scores, mixing: Mixing) -> Allowance:
+def _for_mirrors(series: Series, mixing: Mixing) -> Allowance:
     """Allow for antithetic pairs that stand apart, which halve what the draws say of a spread."""
-    some = scores.marginal[:_COLUMNS].reshape(min(len(scores.marginal), _COLUMNS), -1)
+    some = series[:_COLUMNS].reshape(min(len(series), _COLUMNS), -1)
     if not (_is_balanced(some) or _has_echo(some, mixing.slowest)):
         return NO_ALLOWANCE
     return Allowance(
-        "But some draws mirror others, as antithetic draws do. More draws would settle it.",
+        "But some draws seem to mirror others, as antithetic draws do. More draws would settle it.",
         inflation=2,
     )
 
@@ -69,8 +74,9 @@ def _for_mirrors(scores: Scores, mixing: Mixing) -> Allowance:
 def _is_balanced(scores: Series) -> bool:
     """Tell whether odd functions of the scores average far nearer to 0 than chance allows."""
     means = [np.sin(frequency * scores).mean(axis=1) for frequency in (1, 3, 5)]
-    statistic = 2 * scores.shape[1] * np.square(means).sum()
-    return bool(chdtr(len(means) * max(len(scores) - 1, 1), statistic) < _LEVEL)
+    levels = chdtr(len(means), 2 * scores.shape[1] * np.square(means).sum(axis=0))
+    fishers = -2 * np.log(np.maximum(levels, 1e-30)).sum()
+    return bool(chdtrc(2 * len(scores), fishers) < _LEVEL)
 
 
 def _has_echo(scores: Series, slowest: float) -> bool:

@@ -68,6 +68,8 @@ def _missed_regions(values: Floats, problem: Problem) -> tuple[Cause, ...]:
     causes = tuple(problem.missed_regions(values))
     for cause in causes:
         if isinstance(cause, faults.MissedRegion):
+            if (1 - cause.mass) ** values[:, :, 0].size > _FITS:  # so few draws miss it by chance
+                return ()
             workings = assess(*cause.elsewhere(values)).workings
             if workings is None or workings.p_value <= _FITS:
                 return ()

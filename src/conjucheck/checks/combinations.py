@@ -28,10 +28,8 @@ _RELIED_ON = 0.8
 
 def combinations(scores: Scores, battery: Battery) -> list[Ranked]:
     """Test each run of joint scores along the three directions."""
-    runs = [run for run in scores.runs if run.stop - run.start >= _FEWEST_SCORES]
-    factor = 3 * len(runs) / SHARES[Kind.COMBINATION]
-    found = []
-    for run in runs:
+    factor, found = _factor(scores), []
+    for run in _runs(scores):
         joint, mixing = scores.joint[run], battery.mixing
         where = f", with {spoken(scores.joint_names[run.start])}" if len(scores.runs) > 1 else ""
         for name, (p_value, variance) in {
@@ -82,6 +80,33 @@ def _widest(joint: Series, mixing: Mixing) -> tuple[float, float]:
     return _along(direction, joint[:, -half:, -length:], mixing)
 
 
+def misses_narrow_directions(scores: Scores, battery: Battery) -> bool:
+    """Tell whether the run is too short, for its number of scores, to show the narrowest one."""
+    counts = [run.stop - run.start for run in _runs(scores)]
+    factor, effective = _factor(scores), _effective_size(battery)
+    return any(_unremarkable(count, effective, factor) <= 0 for count in counts)
+
+
+def _runs(scores: Scores) -> list[slice]:
+    return [run for run in scores.runs if run.stop - run.start >= _FEWEST_SCORES]
+
+
+def _factor(scores: Scores) -> float:
+    return 3 * len(_runs(scores)) / SHARES[Kind.COMBINATION]
+
+
+def _effective_size(battery: Battery) -> float:
+    squares = battery.spread.averages
+    return _RELIED_ON * squares.size / max(float(np.median(squares.time)), battery.mixing.slowest)
+
+
+def _unremarkable(count: int, effective: float, factor: float) -> float:
+    """Return the least sd in any direction that has a corrected p-value of 1."""
+    if count > _MOST_SCORES:
+        return 0
+    return 1 - (math.sqrt(count) + math.sqrt(2 * math.log(factor))) / math.sqrt(effective)
+
+
 def _narrowest(joint: Series, battery: Battery, factor: float) -> tuple[float, float]:
     """Test the least eigenvalue of the scores' second moments.
 
@@ -92,10 +117,9 @@ def _narrowest(joint: Series, battery: Battery, factor: float) -> tuple[float, f
     from scipy.linalg.lapack import dpotrf
 
     count, size = len(joint), joint[0].size
-    time = max(float(np.median(battery.spread.averages.time)), battery.mixing.slowest)
-    effective = _RELIED_ON * size / time
-    unremarkable = 1 - (math.sqrt(count) + math.sqrt(2 * math.log(factor))) / math.sqrt(effective)
-    if count > _MOST_SCORES or unremarkable <= 0:
+    effective = _effective_size(battery)
+    unremarkable = _unremarkable(count, effective, factor)
+    if unremarkable <= 0:
         return 1.0, 1.0
     flat, moments = joint.reshape(count, size), np.zeros((count, count))
     for part in blocks(size, min(count, 50)):

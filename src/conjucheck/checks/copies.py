@@ -24,7 +24,7 @@ _FARTHEST_SCORE = 3
 
 
 def repeated_chains(
-    values: Floats, scores: Scores, discrete: NDArray[np.bool_], is_stratified: bool
+    values: Floats, scores: Scores, discrete: NDArray[np.bool_], may_be_stratified: bool
 ) -> list[Ranked]:
     """Find a chain that copies an earlier one, exactly at any lag or nearly in step.
 
@@ -35,7 +35,7 @@ def repeated_chains(
     steps = np.where(discrete, np.inf, scores.rounding)
     pair = _copy(values) if _moves_are_fine(scores.marginal, steps) else None
     found = (*pair, 0.0, 1.0) if pair else None
-    if not (found or is_stratified):
+    if not (found or may_be_stratified):
         found = _shadow(scores.marginal)
     if not found:
         return []

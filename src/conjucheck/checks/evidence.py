@@ -14,6 +14,7 @@ from conjucheck.checks.mixing import Allowance, still_columns
 from conjucheck.checks.strays import outliers, stray_chain
 from conjucheck.checks.valleys import valleys
 from conjucheck.core.arrays import Floats
+from conjucheck.core.draws import Reliability
 from conjucheck.core.labels import Labels
 from conjucheck.core.posterior import Posterior, Scores, discrete_columns
 from conjucheck.core.records import Finding, Kind, Unit
@@ -64,16 +65,18 @@ def gather(
     posterior: Posterior,
     scores: Scores,
     ci_prob: float,
-    inflation: float,
+    reliability: Reliability,
     allowance: Allowance,
 ) -> Evidence:
     """Run the checks, with the run taken to be worth so much less than it seems."""
     labels, discrete = posterior.labels, discrete_columns(posterior.variables)
-    battery = run_battery(values, scores, labels, ci_prob, inflation, allowance)
+    battery = run_battery(values, scores, labels, ci_prob, reliability.inflation, allowance)
     mixing = battery.mixing
     rarest_gap, largest_gap = find_gaps(scores.marginal, battery)
+    # Resampling hides whether weighted draws were stratified.
+    may_be_stratified = mixing.is_stratified or reliability.is_weighted
     ranked = [
-        *repeated_chains(values, scores, discrete, mixing.is_stratified),
+        *repeated_chains(values, scores, discrete, may_be_stratified),
         *stray_chain(scores.marginal, labels, mixing),
         *outliers(scores, labels),
         *valleys(values, posterior, scores, battery),

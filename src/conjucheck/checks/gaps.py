@@ -60,10 +60,13 @@ def find_gaps(scores: Series, battery: Battery) -> tuple[Gap, Gap]:
     """
     count, size = len(scores), scores[0].size
     spans = np.empty((3, 2, count))  # the lower end, the upper end and the widest inner gap
+    copies = np.empty(count)
     for part in blocks(count, size):
-        levels = ndtr(np.sort(scores[part].reshape(-1, size), axis=1))
-        rows = np.arange(len(levels))
+        ordered = np.sort(scores[part].reshape(-1, size), axis=1)
+        levels, rows = ndtr(ordered), np.arange(len(ordered))
         widest = np.diff(levels, axis=1, append=levels[:, -1:]).argmax(axis=1)
+        beside = ordered[rows, widest], ordered[rows, np.minimum(widest + 1, size - 1)]
+        copies[part] = sum(np.count_nonzero(ordered == end[:, None], axis=1) for end in beside) / 2
         spans[0, :, part] = 0 * rows, levels[:, 0]
         spans[1, :, part] = levels[:, -1], 0 * rows + 1
         spans[2, :, part] = levels[rows, widest], levels[rows, np.minimum(widest + 1, size - 1)]
@@ -71,8 +74,10 @@ def find_gaps(scores: Series, battery: Battery) -> tuple[Gap, Gap]:
     effective = size / np.maximum(np.maximum(location.time, spread.time), 1)
     dof = np.maximum(np.minimum(location.dof, spread.dof), 1e-9)
     mass = spans[:, 1] - spans[:, 0]
+    # Copies in the middle hardly show in a mean or a spread, but leave wide gaps between them.
+    worth = np.stack([effective, effective, np.minimum(effective, size / copies)])
     # Averaged over the chi-squared uncertainty of n itself.
-    missed = (1 + 2 * mass * effective / dof) ** (-dof / 2)
+    missed = (1 + 2 * mass * worth / dof) ** (-dof / 2)
     places = np.stack([np.ones(count), np.ones(count), effective])
     p_values = missed * places * 3 * count / SHARES[Kind.UNVISITED_REGION]
 

@@ -43,18 +43,24 @@ def find_multiplicity(values: Floats, scores: Series) -> Floats | None:
     Resampling repeats draws anywhere in a run, where autocorrelation cannot see them. So does
     rounding to a grid that was not recognised. The variable with the most copies speaks for all.
     """
-    most, size = None, values[:, :, 0].size
-    for part in blocks(len(scores), size):
-        columns = np.array(values[:, :, part].reshape(size, -1).T, order="C")
-        stays = 1 + np.count_nonzero(columns[:, 1:] != columns[:, :-1], axis=1)
+    most, (chains, draws, _) = None, values.shape
+    for part in blocks(len(scores), chains * draws):
+        columns = np.array(np.moveaxis(values[:, :, part], 2, 0), order="C")
+        arrives = np.ones(columns.shape, dtype=bool)
+        arrives[:, :, 1:] = columns[:, :, 1:] != columns[:, :, :-1]
+        stays = np.count_nonzero(arrives, axis=(1, 2))
+        columns = columns.reshape(len(columns), -1)
         columns.sort(axis=1)
         distinct = 1 + np.count_nonzero(columns[:, 1:] != columns[:, :-1], axis=1)
-        for index in part.start + np.flatnonzero(stays - distinct > _FEWEST_TIES * stays):
-            found = _copies(values[:, :, index].ravel(), scores[index].ravel())
+        for row in np.flatnonzero(stays - distinct > _FEWEST_TIES * stays):
+            own, own_scores = values[:, :, part.start + row], scores[part.start + row]
             # Chance ties leave noise in the count, as in a chi-squared over the distinct values.
-            noise = 8 / np.sqrt(distinct[index - part.start])
-            if found.mean() > (_LEAST_MULTIPLICITY + noise if most is None else most.mean()):
-                most = found
+            least = _LEAST_MULTIPLICITY + 8 / np.sqrt(distinct[row])
+            found = _copies(own.ravel(), own_scores.ravel())
+            if found.mean() > (least if most is None else most.mean()):
+                # A chain's stays are copies too, but those show in its autocorrelation.
+                apart = _copies(own[arrives[row]], own_scores[arrives[row]])
+                most = found if apart.mean() > least else most
     return most
 
 
@@ -69,7 +75,7 @@ def _copies(values: Floats, scores: Series) -> Floats:
     own = np.where(width > _WIDEST_CELL, 1, counts - np.maximum(near - counts, 0) / 2)
     # A single count is noisy and can be below 1, so the floor of 1 may only apply after averaging.
     kept = np.maximum(own, 1)
-    excess = max(own @ counts - len(order), 0) / max((kept - 1) @ counts, 1)
+    excess = max(float(own @ counts) - len(order), 0) / max(float((kept - 1) @ counts), 1)
     found = np.empty(len(order))
     found[order] = np.repeat(1 + (kept - 1) * excess, counts)
     return found

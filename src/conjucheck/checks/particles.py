@@ -10,30 +10,38 @@ from conjucheck.core.posterior import Scores
 
 # Copies are sought in so many of the least rounded columns, which keeps the cost small.
 _COLUMNS = 8
-# Moved particles have at least this factor on their variance, times this power of their clumping.
+# Moved particles have at least this factor on their variance, times a power of their clumping.
 # Both were set on tempered samplers in 1 to 10 dimensions, with 1 to 10 moves at each stage.
-_KINSHIP, _CLUMPING_POWER = 3.0, 3
+_KINSHIP, _CLUMPING_POWER = 2.5, 3
 _WAVES, _CLUMPED_SCORES = 48, 32
 # A value with fewer draws says little of its cell, and fewer cells say little of their roughness.
 _LEAST_COUNT, _FEWEST_CELLS = 5, 7
-# Where copies cannot be counted, a draw is taken to have at most so many.
-_MOST_COPIES = 100
+# A draw is taken to have at most so many copies, and the second figure where little points to any.
+_MOST_COPIES, _MOST_UNSEEN_COPIES = 100, 25
+# The misfit of all cells but the worst is about this share of that of as many random cells.
+_TRIMMED = 0.6
+# One cell is blamed if the roughness falls by this factor without it.
+_ONE_WRONG_VALUE = 4
 # The level to which a main test works, and that at which roughness is beyond doubt.
 _LEVEL = 3e-4
 # A correlation between neighbours of so many standard errors is no accident.
 _CLEAR_LINK = 4.5
+# In autocorrelation times.
+_SOON = 20
 
 
-def for_kin(values: Floats, scores: Scores, mixing: Mixing) -> Allowance:
+def for_kin(values: Floats, scores: Scores, mixing: Mixing, is_weighted: bool) -> Allowance:
     """Allow for shared ancestors and, among many copies, for the volumes of nested sampling."""
-    if mixing.multiplicity is None and not _has_distant_copies(values, scores):
+    if mixing.multiplicity is None and not _has_distant_copies(values, scores, mixing.slowest):
         return NO_ALLOWANCE
-    series = scores.joint if len(scores.joint) else scores.marginal
-    inflation = _KINSHIP
-    if len(scores.joint):
-        inflation *= max(_clumping(series) / mixing.slowest, 1) ** _CLUMPING_POWER
+    inflation, seen = _KINSHIP, mixing.slowest
     if mixing.multiplicity is not None:
-        inflation = max(inflation, 1 + len(series))
+        seen = max(seen, mixing.multiplicity.mean())
+        if not is_weighted:
+            inflation = max(inflation, 1 + (len(scores.joint) or len(scores.marginal)))
+    # Kin that have moved apart show less in the waves, the more dimensions there are.
+    if (power := min(len(scores.joint) - 1, _CLUMPING_POWER)) > 0:
+        inflation *= max(_clumping(scores.joint) / seen, 1) ** power
     return Allowance(
         "But draws recur out of sequence, as resampled particles do, and particles share more of "
         "their error than their copies show. More particles would settle it.",
@@ -41,8 +49,8 @@ def for_kin(values: Floats, scores: Scores, mixing: Mixing) -> Allowance:
     )
 
 
-def _has_distant_copies(values: Floats, scores: Scores) -> bool:
-    """Tell whether more whole draws recur out of sequence than rounding explains."""
+def _has_distant_copies(values: Floats, scores: Scores, slowest: float) -> bool:
+    """Tell whether more whole draws recur far apart than rounding explains."""
     finest = np.argsort(scores.rounding)[:_COLUMNS]
     mixers = np.random.default_rng(0).random(len(finest))
     keys = sum(values[:, :, at] * mixer for at, mixer in zip(finest, mixers, strict=True))
@@ -51,8 +59,12 @@ def _has_distant_copies(values: Floats, scores: Scores) -> bool:
     keys = np.asarray(keys)[chains, draws + 1]
     if np.diff(np.sort(keys)).all():
         return False
-    order = keys.argsort()
-    ties = np.flatnonzero(np.diff(keys[order]) == 0)
+    order = keys.argsort(kind="stable")
+    # A draw that soon comes back, as after a swap, shows in the autocorrelation.
+    is_far = np.diff((chains * values.shape[1] + draws)[order]) > _SOON * slowest
+    ties = np.flatnonzero((np.diff(keys[order]) == 0) & is_far)
+    if not len(ties):
+        return False
     # Tied draws' scores are spread over their cell, whose size gives the chance of a tie.
     first, second = (
         ndtr(scores.marginal[finest[:, None], chains[at], draws[at] + 1].astype(float))
@@ -95,31 +107,39 @@ def _clumping(scores: Series) -> float:
 def for_ties(values: Floats, scores: Scores, mixing: Mixing, is_weighted: bool) -> Allowance:
     """Count copies by how rough the histogram is, where every value is tied with many others."""
     chains, draws, _ = values.shape
-    misfits, dofs = [], []
-    for column in np.argsort(scores.rounding)[:_COLUMNS]:
+    order, fits = np.argsort(scores.rounding, kind="stable"), []
+    tried = order if len(order) <= _COLUMNS else np.append(order[:1], order[1 - _COLUMNS :])
+    for column in tried:
         own = values[:, :, column].ravel()
-        distinct, ranks = np.unique(own, return_inverse=True)
-        if len(distinct) > own.size / (_LEAST_COUNT - 1):
+        if len(np.unique(own)) > own.size / (_LEAST_COUNT - 1):
+            continue
+        if not is_weighted and _is_chain(np.unique(own, return_inverse=True)[1]):
             return NO_ALLOWANCE
-        if not is_weighted and _is_chain(ranks):
-            return NO_ALLOWANCE
-        misfit, dof = _roughness(own, scores.marginal[column].ravel())
-        misfits.append(misfit)
-        dofs.append(dof)
+        ties = Ties.of(own, scores.marginal[column].ravel())
+        # Plain copies share their score, and the error bars count them.
+        if ties.counts @ (ties.high > ties.low) > own.size / 2:
+            fits.append(_roughness(ties))
+    misfits, dofs = np.reshape(fits, (-1, 2)).T
+    is_whole = len(fits) == len(tried)
+    # Without a rough histogram of whole draws, chains that agree with each other are believed.
+    if not fits or (chains > 1 and not (is_whole and dofs.any())):
+        return NO_ALLOWANCE
     doubt = (
-        "But every value is tied with many others, so they could be resampled particles whose "
+        "But each value is tied with many others, so they could be resampled particles whose "
         "copies cannot be told from ties. If they are not, more draws would give a fail."
     )
-    most = min(chains * draws / LEAST_ESS, _MOST_COPIES)
-    if not any(dofs):
-        # Separate chains would show their copies by disagreeing.
-        return Allowance(doubt, least_time=most, is_evident=False) if chains == 1 else NO_ALLOWANCE
-    copies = sum(misfits) / sum(dofs)
+    most = _MOST_COPIES if is_whole and dofs.any() else _MOST_UNSEEN_COPIES
+    most = min(most, chains * draws / LEAST_ESS)
+    if not dofs.any():
+        return Allowance(doubt, least_time=most, is_evident=False) if is_whole else NO_ALLOWANCE
+    copies = misfits.sum() / dofs.sum()
     # Columns repeat each other, and cells differ in their copies.
-    dof = sum(dofs) / np.sqrt(np.count_nonzero(dofs)) / 1.5
+    dof = dofs.sum() / np.sqrt(np.count_nonzero(dofs)) / 1.5
     at_most = copies * (stdtrit(dof, _LEVEL / 2) / ndtri(_LEVEL / 2)) ** 2
-    is_evident = chdtrc(dof, copies * dof / mixing.slowest) < _LEVEL
-    return Allowance(doubt, least_time=min(float(at_most), most), is_evident=bool(is_evident))
+    is_evident = bool(chdtrc(dof, copies * dof / mixing.slowest) < _LEVEL)
+    if not (is_whole or is_evident):
+        return NO_ALLOWANCE
+    return Allowance(doubt, least_time=min(float(at_most), most), is_evident=is_evident)
 
 
 def _is_chain(ranks: Indices) -> bool:
@@ -130,18 +150,25 @@ def _is_chain(ranks: Indices) -> bool:
     return any(abs(own[1:] @ own[:-1]) > limit * (own @ own) for own in (centred, sizes))
 
 
-def _roughness(values: Floats, scores: Series) -> tuple[float, int]:
+def _roughness(ties: Ties) -> tuple[float, int]:
     """Return the chi-squared of the values' counts about a smooth error, and its freedom.
 
-    A wrong centre or spread is such an error, and so is not taken for copies.
+    A wrong centre or spread is such an error, and so is not taken for copies. Nor is one wrong
+    value, since copies make every count rough.
     """
-    _, counts, low, high = Ties.of(values, scores)
-    low, high = ndtr(low), ndtr(high)
+    counts, low, high = ties.counts, ndtr(ties.low), ndtr(ties.high)
     usable = (counts >= _LEAST_COUNT) & (high > low)
     if usable.sum() < _FEWEST_CELLS:
         return 0.0, 0
     counts, low, high = counts[usable], low[usable], high[usable]
     masses = (high - low) * (counts + 1) / (counts - 1)
     logs, places = np.log(counts / masses), ndtri(np.clip((low + high) / 2, 1e-300, 1 - 1e-16))
-    smooth = np.polynomial.Polynomial.fit(places, logs, 2, w=np.sqrt(counts))(places)
-    return float(counts @ (logs - smooth) ** 2), len(counts) - 3
+    design = np.vander(places, 3) * np.sqrt(counts)[:, None]
+    basis, targets = np.linalg.qr(design)[0], logs * np.sqrt(counts)
+    residuals = targets - basis @ (basis.T @ targets)
+    # What leaving out each cell would take from the sum of squares.
+    gains = residuals**2 / np.maximum(1 - np.square(basis).sum(axis=1), 1e-9)
+    total, dof = float(residuals @ residuals), len(counts) - 3
+    if (trimmed := (total - gains.max()) / _TRIMMED) / (dof - 1) < total / dof / _ONE_WRONG_VALUE:
+        return float(max(trimmed, dof - 1)), dof - 1
+    return total, dof

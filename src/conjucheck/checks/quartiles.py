@@ -1,6 +1,6 @@
 """Errors of the median and of the interquartile range (IQR), which exist under any tails.
 
-Normal scores would understate them: a Cauchy distribution 25% too wide has scores 8% too wide.
+Normal scores would understate them, because a heavy tail's scores hardly grow with its width.
 """
 
 from dataclasses import dataclass

@@ -7,6 +7,7 @@ from scipy.special import ndtri
 
 from conjucheck.checks.battery import Battery
 from conjucheck.checks.budget import SHARES
+from conjucheck.checks.combinations import misses_narrow_directions
 from conjucheck.checks.gaps import Gap
 from conjucheck.checks.mixing import still_columns
 from conjucheck.checks.pairs import BLOCK
@@ -120,7 +121,7 @@ def standstill(values: Floats, scores: Scores, labels: Labels) -> tuple[str, ...
     )
 
 
-def not_judged(scores: Scores) -> tuple[str, ...]:
+def not_judged(scores: Scores, battery: Battery) -> tuple[str, ...]:
     """Say which dependence the checks did not look at."""
     blurred = {label for each in scores.coarse for label in each.labels}
     count = len(scores.marginal)
@@ -142,6 +143,11 @@ def not_judged(scores: Scores) -> tuple[str, ...]:
     sizes = [*(scores.groups or [len(scores.joint)]), *(len(each.seen) for each in scores.coarse)]
     if max(sizes) > BLOCK:
         found.append(f"Dependence between single pairs was judged only within blocks of {BLOCK}.")
+    if misses_narrow_directions(scores, battery):
+        found.append(
+            "There are too many parameters for this run to show a combination of them that varies "
+            "too little, other than their sum."
+        )
     return tuple(found)
 
 

@@ -47,6 +47,8 @@ def against_tolerance(
     if p_value <= false_alarm:
         failed = (*proofs, *(each for each in findings if each.p_value <= false_alarm))
         return judgement(Verdict.FAIL, p_value, false_alarm, failed)
+    if not doubts and exact_p_value <= false_alarm:
+        doubts = _unbounded_sds(margins, tolerance)
     loosest, more = max(errors, key=lambda each: each.bound), None
     if not doubts and not loosest.bound <= tolerance:
         size = f"is between {loosest.low:+.2g} and {loosest.high:+.2g}"
@@ -60,6 +62,18 @@ def against_tolerance(
         more = round_up(draws * max(growth, 2)) if growth < _MOST_GROWTH else None
     verdict, bounds = (Verdict.INCONCLUSIVE, None) if doubts else (Verdict.PASS, margins.bounds)
     return judgement(verdict, p_value, false_alarm, (findings[0],), bounds, tuple(doubts), more)
+
+
+def _unbounded_sds(margins: Margins, tolerance: float) -> list[str]:
+    """Doubt draws that are not exact, if an sd that has no error bar is beyond the tolerance."""
+    errors = np.where(margins.squares.raw, 0, np.nan_to_num(np.sqrt(margins.variance) - 1))
+    worst = int(np.abs(errors).argmax())
+    if abs(errors[worst]) <= tolerance:
+        return []
+    return [
+        f"The draws are not exact, and the sd of {spoken(margins.labels[worst])} is off by "
+        f"{errors[worst]:+.0%}. Its tails are too heavy to tell whether that is chance."
+    ]
 
 
 def _finding(estimate: ErrorEstimate, p_value: float) -> Finding:

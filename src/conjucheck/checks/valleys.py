@@ -16,14 +16,15 @@ from conjucheck.core.rounding import Rounding
 from conjucheck.core.vocabulary import spoken
 
 # The stretch between two of these quantiles is cut into so many equally wide cells.
-_LEVELS = np.array([0.0005, 0.005, 0.03, 0.12, 0.27, 0.43, 0.57, 0.73, 0.88, 0.97, 0.995, 0.9995])
+_LOWER_LEVELS = np.array([1e-5, 0.0005, 0.005, 0.03, 0.12, 0.27, 0.43])
+_LEVELS = np.append(_LOWER_LEVELS, 1 - _LOWER_LEVELS[::-1])
 _CELLS = 32
 # A cell is in a valley if it holds less than this share of the average for its stretch.
 _THIN = 0.05
 # A CDF's differences say nothing below this.
 _LEAST_MASS = 1e-15
 # In a valley, values rise this many times as fast with their scores as they do in the middle.
-_STEEP, _INNER_SCORE, _SCREENED_DRAWS = 15, 3.3, 4000
+_STEEP, _INNER_SCORE, _SCREENED_DRAWS = 15, 4.3, 4000
 
 
 def valleys(values: Floats, posterior: Posterior, scores: Scores, battery: Battery) -> list[Ranked]:

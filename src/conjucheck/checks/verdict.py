@@ -21,6 +21,9 @@ from conjucheck.core.levels import CI_PROB, FALSE_ALARM
 from conjucheck.core.posterior import Posterior, Scores, locate
 from conjucheck.core.records import Diagnostics, Finding, Judgement, Kind, Verdict
 
+# A run that seems long enough, yet never reaches this much mass, has missed a region.
+_INEXCUSABLE_GAP = 0.1
+
 
 @dataclass(frozen=True, eq=False)
 class Workings:
@@ -67,14 +70,17 @@ def assess(
             Judgement(Verdict.FAIL, 0.0, false_alarm, (*known, *flaws), tolerance=tolerance)
         )
     scores = posterior.scores(values)
-    look = partial(gather, values, posterior, scores, ci_prob, reliability.inflation)
+    look = partial(gather, values, posterior, scores, ci_prob, reliability)
     # The draws pass only as they seem to be, and fail only with every allowance.
     plain = look(NO_ALLOWANCE)
     mixing = plain.battery.mixing
     allowance = allowance_for(values, scores, mixing, reliability)
+    gap = plain.rarest_gap
+    if gap.mass > _INEXCUSABLE_GAP and gap.p_value <= false_alarm:
+        allowance = NO_ALLOWANCE
     wary = look(allowance) if allowance.doubt and plain.p_value < 1 else plain
     p_value = min([wary.p_value, *(finding.p_value for finding in known)])
-    if allowance.is_evident:
+    if allowance.is_evident or plain.p_value <= false_alarm < wary.p_value:
         mixing = replace(mixing, allowance=allowance)
     margins = measure_margins(values, posterior, scores, mixing, shown)
     workings = Workings(scores, plain.battery, margins, plain.rarest_gap, plain.p_value)
@@ -83,7 +89,7 @@ def assess(
         p_value,
         false_alarm,
         (_largest(plain.battery, margins),),
-        not_judged=not_judged(scores),
+        not_judged=not_judged(scores, plain.battery),
         tolerance=tolerance,
     )
     if reliability.doubts and not known:
@@ -104,7 +110,8 @@ def assess(
             values, scores, plain.battery, plain.largest_gap, diagnostics, false_alarm
         )
         if excused := plain.failures(margins, false_alarm):
-            reasons = (f"The draws look wrong ({excused[0].text}). {allowance.doubt}", *reasons)
+            reasons = (f"The draws look wrong ({excused[0].text}). {allowance.doubt}",)
+            draws_to_try = None
         judgement = replace(unsure, doubts=reasons, draws_to_try=draws_to_try)
         if not reasons:
             judgement = replace(judgement, verdict=Verdict.PASS, rules_out=margins.bounds)

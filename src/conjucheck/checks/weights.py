@@ -16,11 +16,12 @@ from conjucheck.core.rounding import noise_for
 # Above this Pareto shape, averages have no usable error bars (Vehtari and others, 2024).
 _HEAVIEST_TAIL = 0.7
 # At ten times the lag, a random walk's squared change is 10-fold, and a steady sweep's 100-fold.
-_SWEEP = 30
+_SWEEP, _SEVERAL_SWEEPS = 30, 15
 # Draws that change this much less in one step than in a hundredth of the run follow each other.
 _LINKED = 0.85
-# The correlation with their order that sorted draws have at least, in so many of their columns.
-_TREND, _COLUMNS = 0.3, 32
+# A trend holds at least this share of the variance of sorted draws, in one of so many columns.
+_TREND, _COLUMNS = 0.1, 32
+_HEAVY_DRAWS = 5
 
 
 def resampled(draws: Draws) -> Draws:
@@ -39,6 +40,9 @@ def resampled(draws: Draws) -> Draws:
         f"{logs.size:,}."
     )
     reliability = _reliability(weights, ess)
+    if reliability.heaviest:
+        places = (np.argmax(chosen == at) for at in np.argsort(weights)[-_HEAVY_DRAWS:])
+        reliability = reliability._replace(heavy_places=tuple(map(int, places)))
     if is_sorted:
         note += (
             " They came sorted, as from nested sampling, so the error bars allow for its volumes."
@@ -63,17 +67,18 @@ def _is_sorted(logs: Floats, values: Floats) -> bool:
     nothing else links them to their neighbours.
     """
     lag = len(logs) // 100
-    if not lag or not _sweeps(_ranks(logs), lag):
+    if not lag or _growth(_ranks(logs), lag) < _SEVERAL_SWEEPS:
         return False
     ranks = np.array([_ranks(column) for column in values.T[:_COLUMNS]])
     if any(
-        _change(own, 1) < _LINKED * _change(own, lag) and not _sweeps(own, lag) for own in ranks
+        _change(own, 1) < _LINKED * _change(own, lag) and _growth(own, lag) < _SWEEP
+        for own in ranks
     ):
         return False
     distance = np.abs(ranks - ranks.mean(axis=1, keepdims=True)).sum(axis=0)
-    with np.errstate(invalid="ignore"):
-        trends = np.corrcoef([np.arange(len(logs)), distance, *ranks])[0, 1:]
-    return bool(np.any(np.abs(trends) > _TREND))
+    series = np.vstack([distance, ranks])[:, : 50 * (2 * lag)]
+    trends = series.reshape(len(series), 50, -1).mean(axis=2).var(axis=1)
+    return bool(np.any(trends > (_TREND + 1 / lag) * series.var(axis=1)))
 
 
 def _ranks(series: Floats) -> Floats:
@@ -84,8 +89,8 @@ def _change(series: Floats, lag: int) -> float:
     return float(np.mean((series[lag:] - series[:-lag]) ** 2))
 
 
-def _sweeps(series: Floats, lag: int) -> bool:
-    return _change(series, 10 * lag) > _SWEEP * _change(series, lag)
+def _growth(series: Floats, lag: int) -> float:
+    return _change(series, 10 * lag) / max(_change(series, lag), 1e-300)
 
 
 def _reliability(weights: Floats, ess: float) -> Reliability:

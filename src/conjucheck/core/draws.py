@@ -22,12 +22,14 @@ class Reliability(NamedTuple):
     """What weights do to the error bars.
 
     `doubts` say why none can be trusted, and `inflation` is a factor that every variance lacks.
-    `heaviest` is the largest weight over the mean one, if the weights have a tail, and else 0.
+    If the weights have a tail, `heaviest` is the largest over the mean one, and `heavy_places`
+    says where the few heaviest draws stand among all the resampled ones.
     """
 
     doubts: tuple[str, ...] = ()
     inflation: float = 1.0
     heaviest: float = 0.0
+    heavy_places: tuple[int, ...] = ()
     is_weighted: bool = False
 
 

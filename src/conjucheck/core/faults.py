@@ -110,9 +110,10 @@ class MissedRegion(Cause):
     """A part of the posterior that the draws never reach, offered only if they are right elsewhere.
 
     `elsewhere` takes the (chain, draw, column) values, and returns draws and a posterior that agree
-    if nothing else is wrong.
+    if nothing else is wrong. `mass` is its exact probability.
     """
 
+    mass: float
     elsewhere: Callable[[Floats], tuple[Floats, Posterior]]
 
 

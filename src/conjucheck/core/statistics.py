@@ -64,6 +64,9 @@ def counted(draws: Draws, columns: Columns) -> Draws:
 def _after_warm_up(column: ArrayLike) -> NDArray[np.bool_] | None:
     """Return which draws a flag keeps, or None if it marks none or is no flag."""
     marks = _numbers(column)
+    if np.isnan(marks).any():
+        words = np.char.lower(np.asarray(column, dtype=str))
+        marks = np.select([words == "true", words == "false"], [1, 0], np.nan)
     # A single value, or one other than 0 and 1, is a setting or a variable.
     if marks.size > 1 and np.isin(marks, (0, 1)).all() and marks.any():
         return marks == 0

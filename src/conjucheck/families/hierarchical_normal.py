@@ -222,6 +222,7 @@ class HierarchicalNormal(Problem):
                 f"The neck of the funnel was missed: no draw of tau is below {least.item():.3g}, "
                 f"where {mass:.1%} of the posterior lies. {remedy} the non-centred form, "
                 "theta = mu + tau * z with z ~ Normal(0, 1).",
+                mass,
                 partial(self._with_exact_neck, edge),
             )
 

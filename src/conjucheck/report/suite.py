@@ -98,7 +98,7 @@ def _remarks(record: SuiteRecord) -> Iterator[tuple[str, str]]:
         problems = dict.fromkeys(run.problem for run in record.runs if text in run.not_judged)
         yield "Not judged", f"{', '.join(problems)}: {text}"
     for run in (run for run in record.runs if run.excused):
-        text = "It cannot run this problem, so a discrete update was not tested. core allows that."
+        text = "It did not run this problem, so a discrete update was not tested. core allows that."
         yield "Not judged", f"{run.problem} by {run.sampler}: {text}"
     settings = record.settings
     asked = f"{settings['chains']:,} x {settings['draws']:,}"

@@ -211,6 +211,7 @@ class DirichletMixture(Problem):
                 f"The chains missed a mode that holds {weights[index]:.1%} of the posterior, near "
                 f"{self.posterior.labels[at]} = {mean[at]:.2g}. R-hat cannot see a mode that no "
                 "chain visits. Try tempering, as in the sampler smc.",
+                weights[index],
                 lambda values: (values, visited),
             )
 

@@ -18,8 +18,8 @@ from conjucheck.families.univariate import Univariate
 _COARSE = 0.03
 # An entry follows from the others if they leave it this share of its variance.
 _DETERMINED = 1e-12
-# In sd: ten times what that share leaves, which also covers arithmetic in float32.
-_PLANE_SLACK = 1e-5
+# In sd: well above what that share leaves, and what arithmetic in float32 does.
+_PLANE_SLACK = 1e-4
 
 
 class Elliptical(Univariate):
