@@ -1,5 +1,8 @@
+from functools import partial
+
 import numpy as np
 import pytest
+from scipy import stats
 
 import conjucheck as cc
 from benchmarks import chains, faults, kernels
@@ -136,3 +139,13 @@ def test_a_kernel_that_stays_put_is_reported(step, words, phones):
 def test_a_kernel_that_returns_more_than_the_point_is_refused(phones):
     with pytest.raises(cc.InputError, match="only the next point"):
         assert_invariant(lambda x, rng: (x, True), phones)
+
+
+def test_a_kernels_end_points_are_not_taken_for_particles():
+    def kernel(bits, rng, heads=0.5):
+        return 1.0 * (rng.random(bits.shape) < heads)
+
+    coin, settings = {"k": stats.bernoulli(0.5)}, {"batched": True, "steps": 1, "seed": 1}
+    assert_invariant(kernel, coin, **settings)
+    with pytest.raises(AssertionError, match="are wrong"):
+        assert_invariant(partial(kernel, heads=0.56), coin, max_runs=1, **settings)

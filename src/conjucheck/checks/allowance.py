@@ -26,6 +26,8 @@ def allowance_for(
     values: Floats, scores: Scores, mixing: Mixing, reliability: Reliability
 ) -> Allowance:
     """Return the widest of the allowances that the run calls for."""
+    if reliability.is_independent:
+        return NO_ALLOWANCE
     series = scores.joint if len(scores.joint) else scores.marginal
     found = [
         _for_weights(scores.marginal, reliability),

@@ -103,9 +103,8 @@ def run_battery(
     # A slow motion may be plain in one quantity and lie hidden under fast noise in another.
     own_times = np.maximum(location.averages().time, spread.averages().time)
     slowest = max(1.0, float(np.quantile(own_times, _SLOW_QUANTILE)))
-    if len(
-        still_columns(values, scores.marginal)
-    ):  # every other variable may depend on where it stands
+    # Every other variable may depend on where one that never moves happens to stand.
+    if len(still_columns(values, scores.marginal)):
         slowest = values.shape[1]
     narrow = find_bottleneck(every)
     if narrow and narrow.time > _BOTTLENECK_MARGIN * slowest:

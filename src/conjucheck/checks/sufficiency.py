@@ -87,13 +87,8 @@ def doubts(
                 f"{share:.0%} of the transitions diverged, and the effective sample size is only "
                 f"{diagnostics.least_ess:,.0f}, so a region could have been missed."
             )
-    if (
-        reasons
-        and diagnostics
-        and diagnostics.divergences
-        and gap.is_end
-        and gap.mass > _SIZEABLE_MASS
-    ):
+    lacks_a_tail = gap.is_end and gap.mass > _SIZEABLE_MASS
+    if lacks_a_tail and diagnostics and diagnostics.divergences:
         obstacle = _DIVERGENT_END
     if obstacle:
         return (*reasons, obstacle), None

@@ -19,7 +19,7 @@ from conjucheck.core.variables import Variable
 
 
 class Reliability(NamedTuple):
-    """What weights do to the error bars.
+    """What the way in which draws were made does to the error bars.
 
     `doubts` say why none can be trusted, and `inflation` is a factor that every variance lacks.
     If the weights have a tail, `heaviest` is the largest over the mean one, and `heavy_places`
@@ -31,6 +31,7 @@ class Reliability(NamedTuple):
     heaviest: float = 0.0
     heavy_places: tuple[int, ...] = ()
     is_weighted: bool = False
+    is_independent: bool = False
 
 
 RELIABLE = Reliability()
@@ -56,7 +57,7 @@ class Draws:
     weighted : Draws or None
         The weighted draws from which these were resampled.
     reliability : Reliability
-        What those weights do to the error bars.
+        What those weights, or known independence, do to the error bars.
     """
 
     values: Floats

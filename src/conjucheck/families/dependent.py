@@ -69,9 +69,7 @@ class Dependent(Posterior):
         alone, rng = self._marginal_scores(values), noise_for(values)
         grid = _Grid(self.variables, values)
         joint = self._whitened(values, alone)
-        nudges = grid.step(values)
-        nudges *= rng.choice(np.array([-1, 1], dtype=np.int8), values.shape)
-        coarse = _is_coarse(joint, self._whitened(values + nudges, alone))
+        coarse = _is_coarse(joint, self._whitened(values, alone, partial(grid.nudge, rng=rng)))
         if coarse.sum() <= _NEGLIGIBLE * np.sqrt(coarse.size):
             # Deep in a funnel, say, a draw has too few digits. Noise is as right as its scores.
             joint[1:, coarse] = rng.standard_normal(joint[1:, coarse].shape)
@@ -95,12 +93,14 @@ class Dependent(Posterior):
     def _marginal_scores(self, values: Floats) -> Scores:
         return self._parts.scores(values)
 
-    def _whitened(self, values: Floats, alone: Scores) -> Series:
+    def _whitened(
+        self, values: Floats, alone: Scores, move: Callable[[Floats], Floats] = np.asarray
+    ) -> Series:
         points = values.reshape(-1, len(self.labels))
         own = alone.marginal.reshape(len(self.labels), -1).T
         joint = np.empty((len(self._joint_names), len(points)), dtype=np.float32)
         for rows in blocks(*points.shape):
-            white = self.joint.whiten(points[rows], own[rows].astype(float))
+            white = self.joint.whiten(move(points[rows]), own[rows].astype(float))
             white = np.clip(white, -MAX_SCORE, MAX_SCORE)
             joint[:, rows] = np.nan_to_num(white, nan=_UNDEFINED).T
         return joint.reshape(-1, *values.shape[:2])
@@ -113,11 +113,13 @@ class _Grid:
         places = zip(variables, slices([each.size for each in variables]), strict=True)
         self._parts = [(at, Rounding.of(values[..., at])) for own, at in places if not own.discrete]
 
-    def step(self, values: Floats) -> Floats:
-        steps = np.zeros_like(values)
+    def nudge(self, values: Floats, rng: np.random.Generator) -> Floats:
+        """Move each value by one step, up or down."""
+        moved = values.copy()
         for columns, rounding in self._parts:
-            steps[..., columns] = rounding.step(values[..., columns])
-        return steps
+            own = values[..., columns]
+            moved[..., columns] += rounding.step(own) * rng.choice([-1, 1], own.shape)
+        return moved
 
     def apply(self, values: Floats) -> Floats:
         rounded = values.copy()

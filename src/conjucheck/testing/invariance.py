@@ -9,7 +9,7 @@ import numpy as np
 
 from conjucheck.checks.transitions import Travel, drift, least_travel
 from conjucheck.core.arrays import Floats
-from conjucheck.core.draws import Draws
+from conjucheck.core.draws import Draws, Reliability
 from conjucheck.core.errors import InputError, whole
 from conjucheck.core.levels import CI_PROB
 from conjucheck.core.problem import Problem
@@ -115,7 +115,9 @@ def assert_invariant(
             _require_travel(travel, still, walk, most_growth // longer, main_seed)
         # The pairs and the end points each get half the false-alarm rate.
         pulls = [pull for pull in pulls if pull.p_value <= STAGE_LEVEL / 2]
-        ends = Draws(last[None], notes=(_INDEPENDENT,) * (posterior.log_density(first[:1]) is None))
+        ends = Draws(last[None], reliability=Reliability(is_independent=True))
+        if posterior.log_density(first[:1]) is None:
+            ends = ends.noting(_INDEPENDENT)
         result = judge(ends, known, STAGE_LEVEL / 2, CI_PROB, known=pulls, shown=travel.share)
         # Longer walks teach more than more walks do, until the starts are forgotten.
         factor = min(_steps_needed(travel.share), most_growth // longer)
