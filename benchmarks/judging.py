@@ -7,15 +7,14 @@ from conjucheck.checks.orientation import oriented
 from conjucheck.checks.verdict import assess
 from conjucheck.checks.weights import resampled
 from conjucheck.core.levels import FALSE_ALARM
-from conjucheck.core.sources import draws_in
 from conjucheck.families.registry import as_problem
+from conjucheck.inputs.selection import Selection
+from conjucheck.inputs.sources import draws_in
 
 
 def assessment_of(draws, problem, log_weights=None, tolerance=None):
     posterior = (_problem(*problem.items()) if isinstance(problem, dict) else problem).posterior
-    found = draws_in(draws, posterior.variables)
-    if log_weights is not None:
-        found = found.with_weights(log_weights, "log_weights")
+    found = draws_in(draws, Selection(posterior.variables, log_weights=log_weights))
     found = resampled(oriented(found, posterior, FALSE_ALARM))
     return assess(found.values, posterior, tolerance=tolerance, reliability=found.reliability)
 
@@ -26,7 +25,7 @@ def judgement_of(draws, problem, log_weights=None, tolerance=None):
 
 def explained(draws, problem):
     """Return the judgement, and the names of the causes that are offered."""
-    values = draws_in(draws, problem.posterior.variables).values
+    values = draws_in(draws, Selection(problem.posterior.variables)).values
     assessment = assess(values, problem.posterior)
     return assessment.judgement, [
         cause.name for cause in likely_causes(values, problem, assessment)

@@ -98,6 +98,22 @@ def nested(rng, dim, live):
     return scores[None], (-(radii**2) / 2 - np.arange(count) / live)[None]
 
 
+def dynamic_nested(rng, dim, live):
+    """The same with a fifth of the live points, and four more batches over parts of the bulk."""
+    depth = 7 + 3 * dim
+    bulk = dim * np.log(20 / np.sqrt(dim))  # minus the log volume of the posterior's typical shell
+    starts = np.append(0, bulk - np.sqrt(dim) * rng.uniform(0.5, 3, 4)).clip(0)
+    ends = np.append(depth, bulk + np.sqrt(dim) * rng.uniform(1, 3, 4))
+    batches = zip(starts, ends, strict=True)
+    depths = [rng.uniform(a, b, rng.poisson((b - a) * live / 5)) for a, b in batches]
+    depths = np.sort(np.concatenate(depths))
+    alive = live / 5 * np.sum((starts <= depths[:, None]) & (depths[:, None] <= ends), axis=1)
+    radii = 20 * np.exp(-depths / dim)
+    lines = rng.standard_normal((len(radii), dim))
+    scores = radii[:, None] * lines / np.linalg.norm(lines, axis=1, keepdims=True)
+    return scores[None], (-(radii**2) / 2 - np.cumsum(1 / alive) - np.log(alive))[None]
+
+
 def nested_and_resampled(rng, dim, live):
     """As after dynesty's ``resample_equal``: resampled systematically, and shuffled."""
     (scores,), (logs,) = nested(rng, dim, live)

@@ -63,6 +63,7 @@ KINDS = {
         for live in (20, 100, 500)
     },
     "Nested sampling, 300 live points *": _everywhere(particles.nested, live=300),
+    "Dynamic nested sampling, 1000 live points *": _everywhere(particles.dynamic_nested, live=1000),
     "Importance sampling from a Laplace approximation *": _everywhere(particles.laplace),
     "Importance sampling from a flat proposal *": _everywhere(particles.flat_proposal),
     "Falling step sizes as weights, ESS 60 *": _everywhere(particles.step_sizes, time=66),

@@ -72,7 +72,7 @@ def test_every_way_of_giving_weights_gives_the_same_result(rng, tmp_path):
     paths = tmp_path / "shuffled.csv", [tmp_path / "0.csv", tmp_path / "1.csv"], tmp_path / "run.nc"
     for source in (tree, *paths):
         assert cc.check(source, NORMAL).rows == expected.rows
-    plain = cc.check({"x": x, "weights": np.exp(logs)}, NORMAL)
+    plain = cc.check({"x": x, "weights": np.exp(logs)}, NORMAL, weight_column="weights")
     assert (plain.verdict, "each draw's weight" in plain.notes[0]) == ("pass", True)
 
 
@@ -108,6 +108,6 @@ def test_two_sets_of_weights_are_refused(rng, write, capsys):
     x, logs = importance(rng)
     with pytest.raises(cc.InputError, match="only one"):
         cc.check({"x": x, "log_weight": logs}, NORMAL, log_weights=logs)
-    path = write("theta.1,theta.2,weight,logwt\n0.5,0.5,1,0\n")
+    path = write("theta.1,theta.2,weight,logwt\n0.5,0.5,1,0\n0.4,0.6,2,0\n")
     assert cli.run(["check", str(path), "--counts", "1,2"]) == 2
     assert "look like weights" in capsys.readouterr().err

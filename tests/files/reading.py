@@ -1,6 +1,7 @@
 """Read shares, or scalars, given nothing but their names."""
 
 from conjucheck import Variable, files
+from conjucheck.inputs.selection import Selection
 
 
 def shares(labels):
@@ -8,7 +9,7 @@ def shares(labels):
 
 
 def read_draws(paths, labels, var_name=None, **options):
-    return files.read_draws(paths, shares(labels), var_name, **options)
+    return files.read_draws(paths, Selection(shares(labels), var_name), **options)
 
 
 def read_theta(paths):
@@ -16,4 +17,4 @@ def read_theta(paths):
 
 
 def read_scalars(paths, names, **options):
-    return files.read_draws(paths, [Variable(name) for name in names], **options)
+    return files.read_draws(paths, Selection([Variable(name) for name in names]), **options)

@@ -6,7 +6,8 @@ import xarray as xr
 import conjucheck as cc
 from conjucheck import DirichletMultinomial
 from conjucheck.core.draws import Draws
-from conjucheck.files import save_run, saved_problem
+from conjucheck.files import save_run
+from conjucheck.jobs.checking import saved_problem
 from tests.files.reading import read_draws, read_scalars
 
 LABELS = ("iPhone", "Android", "Windows", "\u00d6vriga")

@@ -40,7 +40,7 @@ def test_scalars_among_variables_of_other_lengths(write):
         ("chain1", lambda text: text.replace("503", "504", 1), "iteration numbers"),
         ("index", lambda text: text[:-8], "Line 4"),
         ("index", lambda text: text[: text.index("theta[4]")], "describes 1,500"),
-        ("index", lambda text: text.replace("theta", "p"), "The file has 'p'"),
+        ("index", lambda text: text.replace("theta", "p"), "The draws have 'p'"),
     ],
 )
 def test_damaged_files(run, refusal, name, damage, cause):

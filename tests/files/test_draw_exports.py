@@ -7,7 +7,7 @@ import xarray as xr
 
 from conjucheck.cli.problem_options import ProblemOptions
 from conjucheck.core.errors import InputError
-from conjucheck.files.selection import entries_of
+from conjucheck.inputs.headings import entries_of
 from tests.files.reading import read_draws, read_scalars
 
 LABELS = ("tea", "café", "milk")
@@ -60,18 +60,18 @@ def test_a_first_draw_without_a_fraction_is_no_header(write):
     [
         (ggmcmc().iloc[:70], "long form differ in their draws"),
         (ggmcmc().drop(columns="Chain"), "more than once"),
-        (ggmcmc().replace("theta", "p", regex=True), "The file has 'p', 'sigma'"),
+        (ggmcmc().replace("theta", "p", regex=True), "The draws have 'p', 'sigma'"),
     ],
 )
 def test_long_form_that_does_not_fit(saved, refusal, frame, cause):
     assert cause in refusal(read_draws, saved(frame), LABELS)
 
 
-@pytest.mark.parametrize("name", [".log_weight", "log_weights", "logwt", "Weight"])
+@pytest.mark.parametrize("name", [".log_weight", "log_weights", "logwt", "Importance weight"])
 def test_weights_are_never_dropped(saved, name):
     paths, logs = saved(FRAME.assign(**{name: DRAW / 10})), DRAW / 10
     for found in read_draws(paths, LABELS), read_scalars(paths, ["theta[1]"]):
-        expected = np.log(logs) if name == "Weight" else logs
+        expected = np.log(logs) if name == "Importance weight" else logs
         np.testing.assert_allclose(found.log_weights.ravel(), expected)
     assert read_draws(saved(ggmcmc(log_weight=DRAW)), LABELS).log_weights.size == DRAW.size
     paths = saved(FRAME.assign(**{name: DRAW / 10}))

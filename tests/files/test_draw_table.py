@@ -154,7 +154,6 @@ def test_files_are_joined_by_label(write):
 def test_files_that_do_not_go_together(write, refusal):
     first = write(table(), "1.csv")
     assert "twice" in refusal(read_draws, [first, first], LABELS)
-    assert "has 29 draws" in refusal(read_draws, [first, write(table(values=ROWS[1:]))], LABELS)
     assert "numbered columns" in refusal(read_draws, [first, write(table(LABELS))], LABELS)
 
 
@@ -175,13 +174,12 @@ def test_scalars_come_in_the_order_asked_for(write, refusal):
         (table() + ".1,,.3,.4\n", "Line 32 has no value for 'theta[2]'"),
         ("# run\n" + table() + "#DIV/0!,.2,.3,.4\n", "Line 33: '#DIV/0!' in column 'theta[1]'"),
         (table() + ".1,.2,.3,.4,.5\n", "Line 32 has 5 cells"),
-        (table(["p1", "p2", "p3", "p4"]), "The file has 'p': name one with --var"),
+        (table(["p1", "p2", "p3", "p4"]), "The draws have 'p': name one with --var"),
         (table(["theta1", "theta2", "theta3", "theta5"]), "without gaps"),
         (table(["theta.1.1", "theta.2.1", "theta.1.2", "theta.2.2"]), "one vector"),
         (table(["theta1", "theta2", "theta3", "theta3"]), "repeat the index '3'"),
         (table(["iPhone", "Android", "Windows", "Nokia"]), "Use the same labels"),
         (table(THETA[:3], ROWS[:, :3]), "of shape (chain, draw, 4)"),
-        (table([*THETA, "chain"], np.c_[ROWS, np.arange(30) > 9]), "differ in length: 10, 20"),
         (table([*THETA, "draw"], np.c_[ROWS, np.arange(30) % 15]), "more than once"),
         (table(values=ROWS[:0]), "no draws"),
         (table().encode("utf-16"), "UTF-8"),

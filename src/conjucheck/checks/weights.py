@@ -16,7 +16,9 @@ from conjucheck.core.rounding import noise_for
 # Above this Pareto shape, averages have no usable error bars (Vehtari and others, 2024).
 _HEAVIEST_TAIL = 0.7
 # At ten times the lag, a random walk's squared change is 10-fold, and a steady sweep's 100-fold.
-_SWEEP, _SEVERAL_SWEEPS = 30, 15
+_SWEEP = 30
+# Weights that follow a curve, jumps and all, change by less than this share of their variance.
+_SMOOTH = 0.2
 # Draws that change this much less in one step than in a hundredth of the run follow each other.
 _LINKED = 0.85
 # A trend holds at least this share of the variance of sorted draws, in one of so many columns.
@@ -63,12 +65,16 @@ def _systematic(weights: Floats, offset: float) -> Indices:
 def _is_sorted(logs: Floats, values: Floats) -> bool:
     """Tell whether a chain's order is that of a sorting, and no order in time.
 
-    Its weights then sweep, but so do a chain's step sizes. Sorted draws also have a trend, and
-    nothing else links them to their neighbours.
+    Its weights then follow a curve, which jumps wherever dynamic nested sampling adds live points.
+    So do a chain's step sizes, but sorted draws also have a trend, and nothing else links them to
+    their neighbours.
     """
-    lag = len(logs) // 100
-    if not lag or _growth(_ranks(logs), lag) < _SEVERAL_SWEEPS:
+    end = len(np.trim_zeros(np.isfinite(logs), "b"))  # a short chain is filled up with no weight
+    lag = end // 100
+    order = _ranks(logs[:end])
+    if not lag or not _change(order, 1) < _SMOOTH * order.var():
         return False
+    values = values[:end]
     ranks = np.array([_ranks(column) for column in values.T[:_COLUMNS]])
     if any(
         _change(own, 1) < _LINKED * _change(own, lag) and _growth(own, lag) < _SWEEP

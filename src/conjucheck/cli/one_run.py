@@ -22,9 +22,10 @@ from conjucheck.cli.run_options import (
     passed_on,
 )
 from conjucheck.core.errors import InputError, listing
-from conjucheck.core.levels import CI_PROB, FALSE_ALARM, validate_error_size, validate_levels
+from conjucheck.core.levels import CI_PROB, FALSE_ALARM, Levels
 from conjucheck.families.registry import named_problem
-from conjucheck.files import save_run, saved_problem
+from conjucheck.files import save_run
+from conjucheck.inputs.selection import Selection
 from conjucheck.jobs.exact import exact as summarise
 from conjucheck.report.wording import printable
 from conjucheck.sampling.pymc_runs import faults_to_run
@@ -93,12 +94,13 @@ def compare(
         )
         answers = questions.answer(posed, ci_prob, result.sampled)
         result = replace(result, answers=answers, notes=posed.notes + result.notes)
+    levels = Levels(tolerance, false_alarm, ci_prob)
     out.finish(
         context,
         result,
         result.verdict,
         result.run.seed if result.run else None,
-        save=partial(save_run, save, result.sampled, posed.problem) if save else None,
+        save=partial(save_run, save, result.sampled, posed.problem, levels) if save else None,
     )
 
 
@@ -107,17 +109,34 @@ def check(
     context: Context,
     *,
     files: Annotated[
-        list[Path], Argument(metavar="FILE...", help="netCDF, CmdStan or plain CSV, CODA, or .npy.")
+        list[Path],
+        Argument(metavar="FILE...", help="CSV, netCDF, Zarr, Parquet, JSON, CODA and others."),
     ],
     var: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help="The files' name for the variable, or OURS=THEIRS for each."),
+        Option(
+            metavar="NAME",
+            help="The files' name for the variable, or OURS=THEIRS for each. A vector may be in "
+            "pieces, as in beta=a,b.",
+        ),
     ] = None,
+    weight_column: Annotated[
+        str | None, Option(metavar="NAME", help="The column with each draw's weight, or none.")
+    ] = None,
+    discard: Annotated[
+        float, Option(help="The warm-up to leave out of each chain: draws, or a share below 1.")
+    ] = 0,
     problem: ProblemName = None,
     source: ProblemOptions,
     tolerance: Tolerance = None,
-    false_alarm: FalseAlarm = FALSE_ALARM,
-    ci_prob: CiProb = CI_PROB,
+    false_alarm: Annotated[
+        float | None,
+        Option(help=f"How often a correct sampler may fail (default: as saved, or {FALSE_ALARM})."),
+    ] = None,
+    ci_prob: Annotated[
+        float | None,
+        Option(help=f"The probability of the intervals (default: as saved, or {CI_PROB})."),
+    ] = None,
     questions: QuestionOptions,
     out: Output,
 ) -> None:
@@ -125,20 +144,23 @@ def check(
     from conjucheck.jobs import checking
 
     with out.working([source.data, *files]):
-        validate_levels(false_alarm, ci_prob)
-        validate_error_size("tolerance", tolerance)
+        levels, notes = checking.levels_for(files, tolerance, false_alarm, ci_prob)
         source, reading = source.split_for_draws()
-        saved = None if problem or source.given or len(files) > 1 else saved_problem(files[0])
+        saved = None if problem or source.given else checking.saved_problem(files)
         posed = Posed(saved) if saved is not None else source.pose(problem)
-        draws = checking.draws_for(posed.problem, files, parsing.renaming(var), **reading)
+        variables = posed.problem.posterior.variables
+        wanted = Selection(variables, parsing.renaming(var), None, weight_column, discard)
+        draws = checking.draws_for(files, wanted, **reading).noting(*notes)
         for labels in set(draws.by_position) & set(posed.unordered):
             raise InputError(
                 f"{files[0]}: The draws have no labels, and {source.data} and --prior do not "
                 f"settle the order of {listing(labels)}. Label the draws, or give the counts in "
                 "their order, as --counts NAME=COUNT,NAME=COUNT,... or in a table."
             )
-        result = checking.judge(draws, posed.problem, false_alarm, ci_prob, tolerance=tolerance)
-        answers = questions.answer(posed, ci_prob, result.sampled)
+        result = checking.judge(
+            draws, posed.problem, levels.false_alarm, levels.ci_prob, tolerance=levels.tolerance
+        )
+        answers = questions.answer(posed, levels.ci_prob, result.sampled)
         result = replace(result, answers=answers, notes=posed.notes + result.notes)
     out.finish(context, result, result.verdict)
 

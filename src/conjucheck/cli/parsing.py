@@ -7,6 +7,7 @@ from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from conjucheck.core.errors import InputError
+from conjucheck.core.variables import VarName
 
 
 def items(text: str) -> list[str]:
@@ -87,13 +88,21 @@ def setting(text: str) -> tuple[str, Any]:
         return name, {"true": True, "false": False}.get(value.lower(), value)
 
 
-def renaming(texts: list[str] | None) -> str | dict[str, str] | None:
+def renaming(texts: list[str] | None) -> VarName:
     """Read one ``--var NAME``, or any number of ``--var OURS=THEIRS``."""
-    if not texts or (len(texts) == 1 and "=" not in texts[0]):
-        return texts[0] if texts else None
+    if not texts:
+        return None
+    if len(texts) == 1 and "=" not in texts[0]:
+        return _naming(texts[0])
     pairs = {ours.strip(): theirs.strip() for ours, _, theirs in (t.partition("=") for t in texts)}
     if len(pairs) < len(texts) or not all(pairs.values()):
         raise InputError(
             f"--var is given {len(texts)} times. Give it once, or as OURS=THEIRS for each."
         )
-    return pairs
+    return {ours: _naming(theirs) for ours, theirs in pairs.items()}
+
+
+def _naming(text: str) -> str | list[str]:
+    """Split at the commas that are not within brackets, as that of B[1,2] is."""
+    pieces = [piece.strip() for piece in re.split(r",(?![^\[(]*[\])])", text)]
+    return pieces if len(pieces) > 1 else text

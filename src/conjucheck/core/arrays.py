@@ -1,11 +1,11 @@
 """Array types, and the little that all layers do with arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Sized
 from types import ModuleType
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from conjucheck.core.errors import InputError
 
@@ -31,6 +31,20 @@ def slices(sizes: Sequence[int]) -> list[slice]:
     """Return where runs of these sizes lie, one after the other."""
     ends = np.cumsum([0, *sizes]).tolist()
     return list(map(slice, ends[:-1], ends[1:]))
+
+
+def as_numbers(values: ArrayLike) -> Floats:
+    """Convert to floats. Text, or rows of several lengths, becomes a single NaN."""
+    try:
+        return np.asarray(values, dtype=float)
+    except (TypeError, ValueError):
+        return np.array(np.nan)
+
+
+def length_of(values: object) -> int | None:
+    """Return the length of a sequence or an array, or None for a single value."""
+    is_single = isinstance(values, str | Mapping) or not getattr(values, "ndim", 1)
+    return len(values) if isinstance(values, Sized) and not is_single else None
 
 
 def library_of(values: Points) -> ModuleType:

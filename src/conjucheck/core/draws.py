@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import permutations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from conjucheck.core import labels
-from conjucheck.core.arrays import Floats
+from conjucheck.core.arrays import Floats, as_numbers
 from conjucheck.core.errors import InputError, listing
 from conjucheck.core.labels import Labels
 from conjucheck.core.limits import MAX_CHAINS, MAX_SAMPLED_CATEGORIES, MAX_VALUES
@@ -77,6 +77,11 @@ class Draws:
         """Return the draws with further notes."""
         return replace(self, notes=tuple(dict.fromkeys((*self.notes, *notes))))
 
+    def part(self, where: tuple[Any, ...]) -> "Draws":
+        """Return the draws, and their weights, at this index of the chains and draws."""
+        logs = None if self.log_weights is None else self.log_weights[where]
+        return replace(self, values=self.values[where], log_weights=logs)
+
     @np.errstate(divide="ignore", invalid="ignore")
     def with_weights(self, given: ArrayLike, name: str, are_logs: bool = True) -> "Draws":
         """Return the draws with these weights, which the user knows by this name."""
@@ -84,19 +89,17 @@ class Draws:
             raise InputError(
                 f"The draws have weights already, and {name!r} too. Give only one set."
             )
-        size, weights = self.values.shape[:2], np.asarray(given)
-        if weights.dtype.kind not in "fiub" or weights.shape not in (size, (size[0] * size[1],)):
-            raise InputError(
-                f"{name!r} has the shape {weights.shape}. Give a number for each draw, in the "
-                f"shape {size}."
-            )
-        logs = (weights if are_logs else np.log(weights.astype(float))).astype(float).reshape(size)
+        size, weights = self.values.shape[:2], as_numbers(given)
+        if weights.shape not in (size, (size[0] * size[1],)):
+            found = f"has the shape {weights.shape}" if weights.ndim else "is no array of numbers"
+            raise InputError(f"{name!r} {found}. Give a number for each draw, in the shape {size}.")
+        logs = (weights if are_logs else np.log(weights)).reshape(size)
         if not -np.inf < logs.max() < np.inf:
             raise InputError(
                 f"The weights in {name!r} are missing, negative, infinite or all 0. Give each draw "
-                "a weight from 0 upward. If that is a variable of the model, rename it."
+                "a weight from 0 upward. If it is a variable, use --weight-column none."
             )
-        note = f"{name!r} was taken as each draw's {'log ' * are_logs}weight."
+        note = f"{name!r} was taken as each draw's {'log weight' if are_logs else 'weight'}."
         return replace(self, log_weights=logs).noting(note)
 
     def as_requested(self, chains: int, draws: int, shape: tuple[int, ...]) -> "Draws":

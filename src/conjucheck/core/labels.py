@@ -1,10 +1,16 @@
 """Match the labels that a user wrote in one place with those in another."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 
 type Labels = tuple[str, ...]
 type Spelling = Callable[[str], Hashable]
+
+
+def tidy(cell: str) -> str:
+    """Spell a cell one way, whatever its stray spaces and however its accents are stored."""
+    return unicodedata.normalize("NFC", " ".join(cell.split()))
 
 
 def numbered(count: int) -> Labels:

@@ -1,10 +1,24 @@
 """The probabilities and the sizes of error that users choose."""
 
+from dataclasses import dataclass
 from numbers import Real
 
 from conjucheck.core.errors import InputError
 
 FALSE_ALARM, CI_PROB = 0.001, 0.95
+
+
+@dataclass(frozen=True)
+class Levels:
+    """How draws are judged and summarised."""
+
+    tolerance: float | None = None
+    false_alarm: float = FALSE_ALARM
+    ci_prob: float = CI_PROB
+
+    def __post_init__(self) -> None:
+        validate_levels(self.false_alarm, self.ci_prob)
+        validate_error_size("tolerance", self.tolerance)
 
 
 def validate_levels(false_alarm: float = FALSE_ALARM, ci_prob: float = CI_PROB) -> None:

@@ -1,7 +1,7 @@
 """Named variables, and how they flatten to the columns that the checks take."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 
@@ -11,7 +11,9 @@ from conjucheck.core.arrays import Floats
 from conjucheck.core.errors import InputError, listing
 from conjucheck.core.labels import Labels
 
-type VarName = str | Mapping[str, str] | None
+# The user's name for a variable, or their names for its pieces: in order, or by entry's label.
+type Naming = str | Sequence[str] | Mapping[str, str]
+type VarName = str | Sequence[str] | Mapping[str, Naming] | None
 
 
 @dataclass(frozen=True)
@@ -111,16 +113,64 @@ def join(arrays: Floats | Mapping[str, Floats], variables: Sequence[Variable]) -
 
 def renamed(variables: Sequence[Variable], var_name: VarName) -> tuple[Variable, ...]:
     """Return the variables under the names that the user's model or draws have for them."""
-    ours = [each.name for each in variables]
-    names = {ours[0]: var_name} if isinstance(var_name, str) and len(ours) == 1 else var_name or {}
-    if (
-        not isinstance(names, Mapping)
-        or not set(names) <= set(ours)
-        or not all(isinstance(name, str) for name in names.values())
-        or len({names.get(name, name) for name in ours}) < len(ours)
-    ):
+    given = _namings(variables, var_name)
+    names = {ours: theirs for ours, theirs in given.items() if isinstance(theirs, str)}
+    found = tuple(replace(each, name=names.get(each.name, each.name)) for each in variables)
+    if len({each.name for each in found}) < len(found):
+        raise _misnamed(variables, var_name)
+    return found
+
+
+def split_names(variables: Sequence[Variable], var_name: VarName) -> dict[str, Labels]:
+    """Return the user's names for the pieces of each variable that they hold in several."""
+    given = _namings(variables, var_name)
+    return {
+        each.name: _pieces(each, given[each.name])
+        for each in variables
+        if not isinstance(given.get(each.name, ""), str)
+    }
+
+
+def _pieces(variable: Variable, naming: Naming) -> Labels:
+    if not isinstance(naming, Mapping):
+        return tuple(naming)
+    entries = [", ".join(index) for index in variable.indices]
+    if unknown := [label for label in naming if label not in entries]:
         raise InputError(
-            f"var_name is {var_name!r}, and the problem's variables are {listing(ours)}. Give each "
-            f"a name of its own, as {{{ours[0]!r}: 'your name'}} or --var {ours[0]}=your_name."
+            f"var_name has {listing(unknown)}, but the entries of {variable.name!r} are "
+            f"{listing(entries)}. Use those labels."
         )
-    return tuple(replace(each, name=names.get(each.name, each.name)) for each in variables)
+    return tuple(naming.get(label, label) for label in entries)
+
+
+def _namings(variables: Sequence[Variable], var_name: VarName) -> Mapping[str, Naming]:
+    if var_name is None:
+        return {}
+    if isinstance(var_name, Mapping):
+        given = var_name
+    elif len(variables) == 1:
+        given = {variables[0].name: var_name}
+    else:
+        raise _misnamed(variables, var_name)
+    if not (
+        set(given) <= {each.name for each in variables} and all(map(_is_naming, given.values()))
+    ):
+        raise _misnamed(variables, var_name)
+    return given
+
+
+def _is_naming(given: object) -> bool:
+    names = given.values() if isinstance(given, Mapping) else given
+    return (
+        isinstance(names, Collection)
+        and not isinstance(names, set)
+        and all(isinstance(name, str) for name in names)
+    )
+
+
+def _misnamed(variables: Sequence[Variable], var_name: VarName) -> InputError:
+    ours = [each.name for each in variables]
+    return InputError(
+        f"var_name is {var_name!r}, and the problem's variables are {listing(ours)}. Give each "
+        f"a name of its own, as {{{ours[0]!r}: 'your name'}} or --var {ours[0]}=your_name."
+    )

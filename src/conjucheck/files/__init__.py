@@ -3,6 +3,7 @@
 from conjucheck.files.count_files import read_counts
 from conjucheck.files.counts import Counts
 from conjucheck.files.draw_files import read_draws
-from conjucheck.files.netcdf import save_run, saved_problem
+from conjucheck.files.saved_runs import save_run
+from conjucheck.files.trees import stored_run
 
-__all__ = ["Counts", "read_counts", "read_draws", "save_run", "saved_problem"]
+__all__ = ["Counts", "read_counts", "read_draws", "save_run", "stored_run"]

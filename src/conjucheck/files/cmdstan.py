@@ -6,10 +6,10 @@ from math import ceil
 
 from conjucheck.core.draws import Draws
 from conjucheck.core.errors import InputError
-from conjucheck.files.draw_csv import csv_source
-from conjucheck.files.draw_table import DrawTable
-from conjucheck.files.selection import Selection
+from conjucheck.files.draw_csv import csv_table
 from conjucheck.files.text import Text
+from conjucheck.inputs.draw_table import DrawTable
+from conjucheck.inputs.selection import Selection
 
 _SETTING = re.compile(r'"?#\s*(\w+)\s*=\s*(\w+)')
 _APPROXIMATIONS = ("variational", "pathfinder", "laplace")
@@ -24,12 +24,12 @@ def stan_settings(head: Sequence[str]) -> dict[str, str]:
     return settings if settings.keys() & {"stan_version_major", "num_samples"} else {}
 
 
-def read_stan(text: Text, settings: Mapping[str, str], wanted: Selection) -> Draws:
+def read_stan(text: Text, settings: Mapping[str, str], wanted: Selection) -> list[Draws]:
     """Read the draws after warm-up, and refuse a run that did not finish."""
     method = settings.get("method", "sample")
     if method in _WITHOUT_DRAWS:
         raise InputError(f"Stan's method {method!r} makes no draws. Run the method 'sample'.")
-    source = csv_source(text)
+    source = csv_table(text, is_plain=False)
     names = set(source.names)
     if any({f"p_{name}", f"g_{name}"} <= names for name in names):
         raise InputError(
@@ -39,22 +39,29 @@ def read_stan(text: Text, settings: Mapping[str, str], wanted: Selection) -> Dra
     has_footer = "Elapsed" in text.ending
     if not (has_footer or text.ending.endswith("\n")):
         raise InputError("The file stops within a line: it is cut off, or Stan was interrupted.")
+    rows = len(table.values)
     if method == "generate_quantities":
-        return table.draws(notes=() if has_footer else _without_footer(settings))
-    if method in _APPROXIMATIONS:
-        return _approximation(table, method, settings)
-    kept, warmup = _announced_rows(settings, table.rows)
+        skipped, notes = 0, [] if has_footer else [_without_footer(settings)]
+    elif method in _APPROXIMATIONS:
+        skipped, notes = _approximation(rows, method, settings)
+    else:
+        skipped, notes = _warm_up(rows, settings, has_footer)
+    return [each.noting(*notes) for each in table.chains(skipped)]
+
+
+def _warm_up(rows: int, settings: Mapping[str, str], has_footer: bool) -> tuple[int, list[str]]:
+    """Return the number of rows of saved warm-up, and any note on them."""
+    kept, warmup = _announced_rows(settings, rows)
     # A model without parameters skips the warm-up that its settings announce.
-    if has_footer and table.rows == kept:
+    if has_footer and rows == kept:
         warmup = 0
-    _refuse_other_length(table.rows, warmup + kept)
+    _refuse_other_length(rows, warmup + kept)
     if not kept:
         raise InputError("There are no draws after warm-up. Set num_samples above 0.")
-    notes = (f"{warmup:,} warm-up draws were dropped from each chain.",) if warmup else ()
-    return table.draws(warmup, notes)
+    return warmup, [f"{warmup:,} warm-up draws were dropped from each chain."] if warmup else []
 
 
-def _without_footer(settings: Mapping[str, str]) -> tuple[str]:
+def _without_footer(settings: Mapping[str, str]) -> str:
     """Judge generated quantities, whose settings announce no number of rows."""
     version = tuple(_whole(settings, f"stan_version_{part}", 0) for part in ("major", "minor"))
     if version >= _TIMED_QUANTITIES:
@@ -64,16 +71,16 @@ def _without_footer(settings: Mapping[str, str]) -> tuple[str]:
         )
     return (
         "This version of Stan does not mark the end of generated quantities. Make sure that the "
-        "file has as many draws as the fit.",
+        "file has as many draws as the fit."
     )
 
 
-def _approximation(table: DrawTable, method: str, settings: Mapping[str, str]) -> Draws:
+def _approximation(rows: int, method: str, settings: Mapping[str, str]) -> tuple[int, list[str]]:
     note = f"These draws are from Stan's {method} approximation, not from MCMC."
     if method != "variational":
-        return table.draws(notes=(note,))
-    _refuse_other_length(table.rows, 1 + _whole(settings, "output_samples", table.rows - 1))
-    return table.draws(1, (note, "The first row, the approximation's mean, was dropped."))
+        return 0, [note]
+    _refuse_other_length(rows, 1 + _whole(settings, "output_samples", rows - 1))
+    return 1, [note, "The first row, the approximation's mean, was dropped."]
 
 
 def _announced_rows(settings: Mapping[str, str], rows: int) -> tuple[int, int]:

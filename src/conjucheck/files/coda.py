@@ -3,14 +3,17 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from conjucheck.core.arrays import Floats
 from conjucheck.core.errors import InputError
 from conjucheck.files.delimited import SPACES, Body
-from conjucheck.files.draw_table import Source, numbers
 from conjucheck.files.text import Text
+from conjucheck.inputs.table import Table
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 _INDEX_LINE = re.compile(r"\s*([^\W\d]\S*)\s+(\d{1,15})\s+(\d{1,15})\s*")
 _CHAIN_LINE = re.compile(r"\s*\d+\s+[^\s,;]+\s*")
@@ -70,13 +73,17 @@ def read_index(index: Text) -> dict[str, slice]:
     return spans
 
 
-def chain_source(chain: Text, index: dict[str, slice]) -> Source:
+def chain_table(chain: Text, index: dict[str, slice]) -> Table:
     """Open a chain file, with a column for each variable of its index."""
     spans = list(index.values())
 
-    def load(positions: Sequence[int], _: int | None) -> dict[int, Floats]:
-        lines = Body(chain, SPACES, 1, 2).load([0, 1])
-        iterations, values = numbers(lines[0], "iteration"), numbers(lines[1], "value")
+    def cells(positions: Sequence[int], _: Sequence[int]) -> "DataFrame":
+        import pandas as pd
+
+        pairs = Table(["iteration", "value"], Body(chain, SPACES, 1, 2).load, ".")
+        lines = pairs.cells([0, 1], [])
+        iterations = pairs.numbers(lines[0], "iteration")
+        values = pairs.numbers(lines[1], "value")
         if len(values) != spans[-1].stop:
             raise InputError(
                 f"The chain has {len(values):,} lines, but its CODA index describes "
@@ -88,6 +95,6 @@ def chain_source(chain: Text, index: dict[str, slice]) -> Source:
                 "The iteration numbers do not fit the CODA index. Give the index of the same run, "
                 "with its variables monitored alike."
             )
-        return {at: values[spans[at]] for at in positions}
+        return pd.DataFrame({at: values[spans[at]] for at in positions})
 
-    return Source(chain, list(index), load)
+    return Table(list(index), cells, is_plain=False)

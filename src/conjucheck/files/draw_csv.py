@@ -3,82 +3,68 @@
 import re
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from conjucheck.core import bookkeeping
-from conjucheck.core.arrays import Floats
+from conjucheck.core.draws import Draws
 from conjucheck.core.errors import InputError
 from conjucheck.core.limits import MAX_VALUES
 from conjucheck.files import delimited
 from conjucheck.files.delimited import SPACES, Body, Row, headings, split_lines
-from conjucheck.files.draw_table import Source, numbers
 from conjucheck.files.text import Text
+from conjucheck.inputs import bookkeeping
+from conjucheck.inputs.draw_table import DrawTable
+from conjucheck.inputs.headings import ROUNDED_SHARE, gaps_to_one
+from conjucheck.inputs.selection import Selection
+from conjucheck.inputs.table import Table
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 _NUMBER = re.compile(r"[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|inf|infinity|nan|na)", re.I)
 _FRACTION = re.compile(r"[-+]?(\d*[.,]\d+(e[-+]?\d+)?|\d+e[-+]?\d+)", re.I)
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+(e[-+]?\d+)?", re.I)
 
 
-def csv_source(text: Text) -> Source:
-    """Open a table that has a row for each draw, or for each draw of each variable."""
-    names, body = _layout(text)
-    parameter, value = (
-        bookkeeping.find_column(dict(enumerate(names)), known)
-        for known in (("parameter", "variable", "name"), ("value",))
-    )
-    if parameter is not None and value is not None:
-        return _long_source(names, body, parameter, value)
+def read_text_table(text: Text, cells: Table, wanted: Selection) -> list[Draws]:
+    """Read the table that a text holds, minding that the text may stop within its last number."""
+    table = DrawTable(cells, wanted)
+    if text.ending.endswith("\n") or not table.has_last_column:
+        return table.chains()
+    notes = _unfinished_line_notes(gaps_to_one(table.values))
+    return [each.noting(*notes) for each in table.chains()]
 
-    def load(positions: Sequence[int], chain: int | None) -> dict[int, Floats]:
+
+def csv_table(text: Text, is_plain: bool = True) -> Table:
+    """Find the headings, and leave the cells to be loaded."""
+    names, body = _layout(text)
+
+    def cells(positions: Sequence[int], words: Sequence[int]) -> "DataFrame":
         # The size alone can show that there are too many values, which saves parsing them.
         longest = max(len(line.encode(text.encoding or "utf-8")) for line in text.head)
-        columns = sum(not bookkeeping.is_bookkeeping(names[at]) for at in positions)
+        columns = sum(not bookkeeping.is_bookkeeping(names[at]) for at in {*positions} - {*words})
         if (values := text.size() // longest * columns) > MAX_VALUES:
             raise InputError(
                 f"About {values:,} values is past the limit of {MAX_VALUES:,}. Thin the draws."
             )
-        cells = body.load(positions)
-        return {
-            at: numbers(cells[at], names[at], body.decimal, is_chain=at == chain) for at in cells
-        }
+        return body.load(positions, words)
 
-    return Source(text, names, load)
+    return Table(names, cells, body.decimal, is_plain)
 
 
-def _long_source(names: Sequence[str], body: Body, parameter: int, value: int) -> Source:
-    """Give each variable a column of its own, where one column names it, as ggmcmc does."""
-    shared = [
-        at for at, name in enumerate(names) if bookkeeping.bare(name) in bookkeeping.PER_DRAW_NAMES
-    ]
-    frame = body.load([parameter, value, *shared], [parameter])
-    tidied = frame[parameter].astype(object).fillna("").map(delimited.tidy)
-    codes, variables = tidied.factorize()
-
-    def load(positions: Sequence[int], chain: int | None) -> dict[int, Floats]:
-        keys = {
-            n: numbers(frame[at], names[at], body.decimal, is_chain=n == chain)
-            for n, at in enumerate(shared)
-            if n in positions
-        }
-        order = np.lexsort(list(keys.values())) if keys else np.arange(len(frame))
-        rows = {at: order[codes[order] == at - len(shared)] for at in positions if at not in keys}
-        first, *others = list(rows.values()) or [order]
-        for own in others:
-            if len(own) != len(first) or not all(
-                np.array_equal(key[own], key[first], equal_nan=True) for key in keys.values()
-            ):
-                raise InputError(
-                    "The variables of this long form differ in their draws. It may be cut off."
-                )
-        back = first.argsort()  # to the order of the file, which counts if draws have no numbers
-        values = {
-            at: numbers(frame[value].iloc[own[back]], names[value], body.decimal)
-            for at, own in rows.items()
-        }
-        return values | {at: key[first[back]] for at, key in keys.items()}
-
-    return Source(body.text, [*(names[at] for at in shared), *variables], load)
+def _unfinished_line_notes(gaps: np.ndarray) -> tuple[str, ...]:
+    """Refuse a file that stops within its last number, or warn that it may."""
+    rounding = gaps[:-1].max(initial=0)
+    # Ten rows show how finely the shares were rounded; three times that is no longer rounding.
+    if len(gaps) < 10 or not rounding < 2 * ROUNDED_SHARE:
+        return ("The last line has no line break. Make sure that the file was not cut off.",)
+    if gaps[-1] > 3 * rounding + 1e-14:
+        raise InputError(
+            "The file is cut off within its last number: the last draw alone does not sum to 1. "
+            "Copy or write it again."
+        )
+    return ()
 
 
 def _layout(text: Text) -> tuple[list[str], Body]:

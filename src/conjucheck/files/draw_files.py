@@ -1,73 +1,64 @@
 """Draws from one file or several, in whichever format each has."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
-from tokenize import TokenError
+from typing import NamedTuple
 
-import numpy as np
-
-from conjucheck.core.draws import Draws, refuse_oversize
+from conjucheck.core.draws import Draws
 from conjucheck.core.errors import InputError, listing
-from conjucheck.core.sources import draws_in
-from conjucheck.core.variables import Variable, VarName, renamed
-from conjucheck.files import coda
+from conjucheck.files import binary, coda, draw_json, formats, getdist, trees
 from conjucheck.files.cmdstan import read_stan, stan_settings
-from conjucheck.files.draw_csv import csv_source
-from conjucheck.files.draw_table import DrawTable
-from conjucheck.files.netcdf import NETCDF_SIGNATURE, read_netcdf
-from conjucheck.files.paths import ZIP_SIGNATURE, PathLike, blaming, signature
-from conjucheck.files.selection import Selection
+from conjucheck.files.draw_csv import csv_table, read_text_table
+from conjucheck.files.paths import PathLike, blaming, signature
 from conjucheck.files.text import Text, skipped_lines
+from conjucheck.files.workbook import filled_sheets
+from conjucheck.inputs.chains import gathered
+from conjucheck.inputs.selection import Selection
 
-_NPY_SIGNATURE = b"\x93NUMPY"
-_FOREIGN_SIGNATURES = {
-    ZIP_SIGNATURE: "a zip archive, such as .npz or .xlsx",
-    b"\x1f\x8b": "compressed, such as .gz or R's .rds",
-    b"CDF\x01": "netCDF-3",
-    b"CDF\x02": "netCDF-3",
-    b"\x80": "a Python pickle, which could run code",
+type Reader = Callable[[Path, Selection], list[Draws]]
+
+_BINARY_READERS: dict[bytes, Reader] = {
+    formats.HDF5: trees.read_hdf5,
+    formats.NPY: binary.read_npy,
+    formats.PARQUET: binary.read_parquet,
+    formats.ZIP: binary.read_zip,
 }
+
+
+class _Options(NamedTuple):
+    """How text is read, and any file that was given to name the columns of the others."""
+
+    skipped: set[int] | None
+    encoding: str | None
+    coda_index: Path | None = None
+    parameter_names: Path | None = None
 
 
 def read_draws(
     paths: Sequence[PathLike],
-    variables: Sequence[Variable],
-    var_name: VarName = None,
+    wanted: Selection,
     *,
     skip_rows: int | str | None = None,
     encoding: str | None = None,
 ) -> Draws:
-    """Read the variables' draws from netCDF, Stan CSV, plain CSV, CODA or .npy files.
+    """Read the wanted draws from files in any of the formats of docs/files.md.
 
     Each file adds its chains. `skip_rows` and `encoding` are as in `read_counts`. A file that is
     unreadable, cut off or ambiguous, or does not fit the others, raises `InputError`.
     """
-    own = renamed(variables, var_name)
-    wanted, skipped = Selection(own, own != tuple(variables)), skipped_lines(skip_rows)
     if not paths or isinstance(paths, str | os.PathLike):
         raise InputError(f"Give a list of one or more files of draws, not {paths!r}.")
     files = [Path(path) for path in paths]
     _refuse_repeats(files)
-    parts: list[Draws] = []
-    chains = 0
-    for file, index in _chain_files(files, encoding):
-        with blaming(file):
-            part = _read_file(file, index, wanted, skipped, encoding)
-            parts.append(_like(parts[0], part) if parts else part)
-            chains += len(part.values)
-            refuse_oversize(chains, *part.values.shape[1:])
-    if len(parts) == 1:
-        return parts[0]
-    weights = [part.log_weights for part in parts if part.log_weights is not None]
-    return replace(
-        parts[0].noting(*(note for part in parts for note in part.notes)),
-        values=np.concatenate([part.values for part in parts]),
-        log_weights=np.concatenate(weights) if weights else None,
-        divergences=_sum([part.divergences for part in parts]),
-        gradients=_sum([part.gradients for part in parts]),
-    )
+    chains, options = _chain_files(files, _Options(skipped_lines(skip_rows), encoding))
+    try:
+        return gathered(chains, wanted, partial(_read_file, options))
+    except InputError as error:
+        if str(error).startswith(tuple(f"{file}: " for file in chains)):
+            raise
+        raise InputError(f"{listing(map(str, chains), 4)}: {error}") from error
 
 
 def _refuse_repeats(files: Sequence[Path]) -> None:
@@ -78,82 +69,93 @@ def _refuse_repeats(files: Sequence[Path]) -> None:
         seen.add(place)
 
 
-def _chain_files(files: Sequence[Path], encoding: str | None) -> list[tuple[Path, Path | None]]:
-    """Return the files that hold draws, each with its CODA index if that was given."""
-    files = [file for file in files if not coda.is_pooled(file)] or files
-    indexes = [file for file in files if _is_coda_index(file, encoding)]
-    if len(indexes) > 1:
-        raise InputError(f"{listing(map(str, indexes))} are all CODA indexes. Give one run.")
-    if not indexes:
-        return [(file, None) for file in files]
-    with blaming(indexes[0]):
-        chains = [file for file in files if file not in indexes] or coda.chains_beside(indexes[0])
+def _chain_files(files: Sequence[Path], options: _Options) -> tuple[list[Path], _Options]:
+    """Set the files of draws apart from a CODA index or GetDist's names, which may stand alone."""
+    files = [file for file in files if not coda.is_pooled(file)] or list(files)
+    names = [file for file in files if file.suffix == getdist.NAMES_SUFFIX]
+    indexes = [file for file in files if file not in names and _is_coda_index(file, options)]
+    keys = names + indexes
+    if not keys:
+        return files, options
+    if len(keys) > 1:
+        raise InputError(f"{listing(map(str, keys))} each describe a run. Give one run.")
+    with blaming(keys[0]):
+        beside = getdist.chains_beside if names else coda.chains_beside
+        chains = [file for file in files if file not in keys] or beside(keys[0])
     chains.sort(key=lambda file: (len(file.name), file.name))  # 2 before 10
-    return [(file, indexes[0]) for file in chains]
+    if names:
+        return chains, options._replace(parameter_names=names[0])
+    return chains, options._replace(coda_index=indexes[0])
 
 
-def _is_coda_index(path: Path, encoding: str | None) -> bool:
+def _is_coda_index(path: Path, options: _Options) -> bool:
     with blaming(path):
-        start = signature(path)
-        for foreign, kind in _FOREIGN_SIGNATURES.items():
-            if start.startswith(foreign):
-                raise InputError(f"The file is {kind}. Save the draws as netCDF-4, CSV or .npy.")
-        is_binary = start.startswith((_NPY_SIGNATURE, NETCDF_SIGNATURE))
-        return not is_binary and coda.is_index(Text(path, encoding).head)
+        is_text = _binary_reader(path) is None and not _is_workbook(path)
+        return is_text and coda.is_index(Text(path, options.encoding).head)
 
 
-def _read_file(
-    path: Path,
-    index: Path | None,
-    wanted: Selection,
-    skipped: set[int] | None,
-    encoding: str | None,
-) -> Draws:
+def _is_workbook(path: Path) -> bool:
     start = signature(path)
-    if start.startswith((NETCDF_SIGNATURE, _NPY_SIGNATURE)):
-        if skipped is not None or encoding is not None:
-            raise InputError("The file is not text. Leave out --encoding and --skip-rows.")
-        return (read_netcdf if start.startswith(NETCDF_SIGNATURE) else _read_npy)(path, wanted)
-    text = Text(path, encoding, skipped)
+    if start.startswith(formats.ZIP):
+        return binary.is_workbook(path)
+    return start.startswith(formats.OLD_EXCEL)
+
+
+def _binary_reader(path: Path) -> Reader | None:
+    """Return the reader of a file that is neither text nor a workbook, or refuse the file."""
+    if any((path / marker).is_file() for marker in trees.ZARR_MARKERS):
+        return trees.read_zarr
+    if _is_workbook(path):
+        return None
+    start = signature(path)
+    for magic, reader in _BINARY_READERS.items():
+        if start.startswith(magic):
+            return reader
+    if kind := formats.describe(start):
+        raise InputError(f"The file is {kind}. Save the draws as CSV, Parquet or netCDF-4.")
+    return None
+
+
+def _read_file(options: _Options, path: Path, wanted: Selection) -> list[Draws]:
+    with blaming(path):
+        if reader := _binary_reader(path):
+            if options.skipped is not None or options.encoding is not None:
+                raise InputError("The file is not text. Leave out --encoding and --skip-rows.")
+            return reader(path, wanted)
+        if _is_workbook(path):
+            return _read_workbook(path, wanted, options)
+        return _read_text(path, wanted, options)
+
+
+def _read_workbook(path: Path, wanted: Selection, options: _Options) -> list[Draws]:
+    if options.encoding is not None:
+        raise InputError("This is a workbook, which has no encoding. Leave out --encoding.")
+    sheets = list(filled_sheets(path))
+    if len(sheets) != 1:
+        raise InputError(
+            f"The workbook has {len(sheets)} filled sheets. Save the draws in a workbook of one "
+            "sheet, or each sheet as CSV."
+        )
+    _, cells, notes = sheets[0]
+    chains = _read_table(Text(cells, skipped=options.skipped), wanted)
+    return [each.noting(*notes) for each in chains]
+
+
+def _read_text(path: Path, wanted: Selection, options: _Options) -> list[Draws]:
+    text = Text(path, options.encoding, options.skipped)
+    if draw_json.is_json(text.head):
+        draw_json.refuse_large(text.size())
+        return draw_json.json_chains("".join(text.blocks()), wanted)
+    if names := getdist.headings(path, text, options.parameter_names):
+        return getdist.read_chain(text, names, wanted)
+    if index := options.coda_index or coda.index_beside(path, text.head):
+        with blaming(index):
+            spans = coda.read_index(Text(index, options.encoding))
+        return read_text_table(text, coda.chain_table(text, spans), wanted)
+    return _read_table(text, wanted)
+
+
+def _read_table(text: Text, wanted: Selection) -> list[Draws]:
     if settings := stan_settings(text.head):
         return read_stan(text, settings, wanted)
-    if index := index or coda.index_beside(path, text.head):
-        with blaming(index):
-            spans = coda.read_index(Text(index, encoding))
-        return DrawTable(coda.chain_source(text, spans), wanted).draws()
-    return DrawTable(csv_source(text), wanted, is_plain=True).draws()
-
-
-def _read_npy(path: Path, wanted: Selection) -> Draws:
-    try:
-        # Mapped, so that an oversize array is refused before it is loaded.
-        array = np.load(path, mmap_mode="r", allow_pickle=False)
-    except (ValueError, EOFError, SyntaxError, TokenError) as error:
-        raise InputError(
-            f"The .npy file is cut off, or holds something other than numbers ({error})."
-        ) from error
-    draws, name = draws_in(array, wanted.variables), wanted.variables[0].name
-    note = f"A .npy file names no variables, so its array was taken as {name!r}."
-    return replace(draws, values=np.array(draws.values)).noting(*[note] * wanted.is_renamed)
-
-
-def _like(first: Draws, part: Draws) -> Draws:
-    """Return the chains of a further file, which must resemble those of the first."""
-    length, first_length = part.values.shape[1], first.values.shape[1]
-    if length != first_length:
-        raise InputError(
-            f"This file has {length:,} draws per chain, but the first has {first_length:,}. One "
-            "may be cut off; if not, cut the chains to one length."
-        )
-    if (part.log_weights is None) != (first.log_weights is None):
-        raise InputError("One file has weights and another has none. Give the chains of one run.")
-    if part.by_position != first.by_position:
-        raise InputError(
-            "One file has labels and another numbered columns. Give the chains of one run."
-        )
-    return part
-
-
-def _sum(totals: Sequence[int | None]) -> int | None:
-    known = [total for total in totals if total is not None]
-    return sum(known) if len(known) == len(totals) else None
+    return read_text_table(text, csv_table(text), wanted)

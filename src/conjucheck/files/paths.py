@@ -4,9 +4,10 @@ import csv
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 
-from conjucheck.core.errors import InputError
+from conjucheck.core.errors import InputError, UnsupportedError
 
 type PathLike = str | os.PathLike[str]
 
@@ -24,6 +25,12 @@ def blaming(name: object) -> Iterator[None]:
         raise InputError(f"{name}: This is not a table ({error}). Save it as CSV.") from error
     except OSError as error:
         raise InputError(f"{name}: Cannot read the file: {error.strerror or error}.") from error
+
+
+def require_library(module: str, kind: str, extra: str) -> None:
+    """Raise `UnsupportedError` unless the library that reads this kind of file is installed."""
+    if find_spec(module) is None:
+        raise UnsupportedError(f"{kind} needs {module}. Install conjucheck's '{extra}' extra.")
 
 
 def signature(path: Path) -> bytes:

@@ -16,6 +16,7 @@ from conjucheck.core.problem import Problem
 from conjucheck.core.records import Answer, Question
 from conjucheck.core.variables import VarName
 from conjucheck.families.registry import as_problem
+from conjucheck.inputs.selection import Selection
 from conjucheck.jobs.checking import draws_for
 from conjucheck.report.answers import answer_parts
 from conjucheck.report.layout import Report
@@ -155,7 +156,8 @@ def ask(
     single |= {"best": best, "category": category, "against_same": against_same or None}
     asked = lists | {name: value for name, value in single.items() if value is not None}
     questions = list(problem.questions(asked, ci_prob))
-    values = None if draws is None else resampled(draws_for(problem, draws, var_name)).values
+    wanted = Selection(problem.posterior.variables, var_name)
+    values = None if draws is None else resampled(draws_for(draws, wanted)).values
     return Answers(tuple(_answer(question, values) for question in questions))
 
 

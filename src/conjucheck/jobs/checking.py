@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -13,14 +14,17 @@ from conjucheck.checks.verdict import assess
 from conjucheck.checks.weights import resampled
 from conjucheck.core import labels
 from conjucheck.core.draws import Draws, refuse_oversize
-from conjucheck.core.errors import listing
-from conjucheck.core.levels import CI_PROB, FALSE_ALARM, validate_error_size, validate_levels
+from conjucheck.core.errors import InputError, listing
+from conjucheck.core.levels import Levels
 from conjucheck.core.problem import Problem
 from conjucheck.core.records import Finding, Kind, ModelCheck, Run
-from conjucheck.core.sources import by_chain_and_draw, draws_in
-from conjucheck.core.variables import VarName, renamed
+from conjucheck.core.variables import VarName
 from conjucheck.families.registry import as_problem
-from conjucheck.files import read_draws, saved_problem
+from conjucheck.files import read_draws, stored_run
+from conjucheck.files.paths import PathLike, blaming
+from conjucheck.inputs.arrays import by_chain_and_draw
+from conjucheck.inputs.selection import Selection
+from conjucheck.inputs.sources import draws_in
 from conjucheck.jobs.result import Result
 
 
@@ -30,32 +34,42 @@ def check(
     *,
     var_name: VarName = None,
     log_weights: ArrayLike | None = None,
+    weight_column: str | None = None,
+    discard: float = 0,
     tolerance: float | None = None,
-    false_alarm: float = FALSE_ALARM,
-    ci_prob: float = CI_PROB,
+    false_alarm: float | None = None,
+    ci_prob: float | None = None,
 ) -> Result:
     """Judge draws from any sampler against the exact posterior.
 
     Parameters
     ----------
-    draws : ArviZ data, mapping, array, path or list of paths
+    draws : ArviZ data, mapping, array, DataFrame, a sampler's result, path or list of these
         A mapping has an array of shape (chain, draw, *shape) for each variable, or (draw, *shape)
         for one chain. The array alone serves for a single variable. Where the draws have them, dims
-        are matched by name and entries by label.
+        are matched by name and entries by label. A DataFrame is read like a CSV file. A list may
+        hold chains of unequal length. The results of NumPyro, CmdStanPy, emcee and dynesty are
+        taken as they are.
     problem : Problem or mapping
         A mapping gives each variable's exact distribution: any of SciPy's univariate ones, with
         numbers or arrays as parameters; ``multivariate_normal``, ``multivariate_t`` or
         ``dirichlet``; or a `Beta`, `Gamma` or `Dirichlet`. A file from ``compare --save`` carries
-        its own problem.
+        its own problem, and the tolerance and levels that are used unless you give others.
     var_name : str or mapping, optional
-        Your name for the problem's variable, or a mapping from its names to yours.
+        Your name for the problem's variable, or a mapping from its names to yours. Where your draws
+        have a vector in pieces, list them in order, as in ``{"beta": ["intercept", "slope"]}``.
     log_weights : array of shape (chain, draw), optional
         The log of each draw's weight, up to one constant, as from importance sampling, SMC or
         nested sampling. The draws may also carry them, under a name such as ``log_weight``.
+    weight_column : str, optional
+        The name under which the draws carry their weights, or "none". It settles whether a plain
+        ``weight`` is that or a variable of the model.
+    discard : int or float, default 0
+        The warm-up to leave out of each chain: a number of draws, or a share below 1.
     tolerance : float, optional
         For a method that is approximate on purpose. The draws then pass if every mean is within so
         many exact standard deviations, and every standard deviation within this fraction, of the
-        exact one. They fail if a larger error is shown. By default they must be exact.
+        exact one. They fail if a larger error is shown. By default, or at 0, they must be exact.
     false_alarm : float, default 0.001
         How often a correct sampler may fail, over all checks together.
     ci_prob : float, default 0.95
@@ -75,27 +89,55 @@ def check(
     >>> print(result.verdict, result.causes[0].name)
     fail data-ignored
     """
-    validate_levels(false_alarm, ci_prob)
-    validate_error_size("tolerance", tolerance)
-    if problem is None and len(paths := _paths(draws)) == 1:
-        problem = saved_problem(paths[0])
-    known = as_problem(problem)
-    found = draws_for(known, draws, var_name)
-    if log_weights is not None:
-        found = replace(
-            found.with_weights(by_chain_and_draw(log_weights), "log_weights"), notes=found.notes
+    levels, notes = levels_for(draws, tolerance, false_alarm, ci_prob)
+    known = as_problem(saved_problem(draws) if problem is None else problem)
+    log_weights = by_chain_and_draw(log_weights)
+    wanted = Selection(known.posterior.variables, var_name, log_weights, weight_column, discard)
+    found = draws_for(draws, wanted).noting(*notes)
+    return judge(found, known, levels.false_alarm, levels.ci_prob, tolerance=levels.tolerance)
+
+
+def saved_problem(source: object) -> Problem | None:
+    """Return the problem of one saved run, or None for any other draws."""
+    paths = _paths(source)
+    run = stored_run(paths[0]) if len(paths) == 1 else None
+    if run is None:
+        return None
+    with blaming(paths[0]):
+        return run.problem
+
+
+def levels_for(
+    source: object, tolerance: float | None, false_alarm: float | None, ci_prob: float | None
+) -> tuple[Levels, list[str]]:
+    """Return the levels that were given, or else a saved run's, with a note on those."""
+    given = {"tolerance": tolerance, "false_alarm": false_alarm, "ci_prob": ci_prob}
+    chosen: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    if tolerance == 0 and not isinstance(tolerance, bool):
+        chosen["tolerance"] = None
+    plain = replace(Levels(), **chosen)
+    runs = filter(None, map(stored_run, _paths(source)))
+    saved = {replace(run.levels, **chosen) for run in runs if run.levels}
+    if len(saved) > 1:
+        raise InputError(
+            "These runs were saved with different levels. Choose them with --tolerance, "
+            "--false-alarm and --ci-prob."
         )
-    return judge(found, known, false_alarm, ci_prob, tolerance=tolerance)
+    levels = next(iter(saved), plain)
+    restored = [
+        f"--{name.replace('_', '-')} {getattr(levels, name):g}"
+        for name in given
+        if getattr(levels, name) != getattr(plain, name)
+    ]
+    note = f"The run was judged as when it was saved, with {' '.join(restored)}."
+    return levels, [note] if restored else []
 
 
-def draws_for(problem: Problem, source: object, var_name: VarName, **reading: str) -> Draws:
+def draws_for(source: object, wanted: Selection, **reading: str) -> Draws:
     """Return draws from files or from memory in the problem's order, noting what was assumed."""
-    variables, paths = problem.posterior.variables, _paths(source)
-    refuse_oversize(1, 1, len(problem.posterior.labels))  # before anything is read
-    if paths:
-        draws = read_draws(paths, variables, var_name, **reading)
-    else:
-        draws = draws_in(source, renamed(variables, var_name))
+    paths = _paths(source)
+    refuse_oversize(1, 1, sum(each.size for each in wanted.ours))  # before anything is read
+    draws = read_draws(paths, wanted, **reading) if paths else draws_in(source, wanted)
     # An array in memory is plainly in the order of the labels, unless those are numbers too.
     return draws.noting(
         *(
@@ -106,7 +148,11 @@ def draws_for(problem: Problem, source: object, var_name: VarName, **reading: st
     )
 
 
-def _paths(draws: object) -> list[str | os.PathLike[str]]:
+def _paths(draws: Any) -> list[PathLike]:
+    """Return the files that hold the draws, or none if they are in memory."""
+    # CmdStanPy's other fits, such as Pathfinder's, need the comments in their files.
+    if type(draws).__module__.startswith("cmdstanpy") and type(draws).__name__ != "CmdStanMCMC":
+        return list(getattr(draws, "csv_files", None) or [draws.csv_file])
     items = draws if isinstance(draws, list | tuple) else [draws]
     paths = [item for item in items if isinstance(item, str | os.PathLike)]
     return paths if len(paths) == len(items) else []

@@ -11,6 +11,7 @@ from conjucheck.core.seeds import settle_seed
 from conjucheck.core.settings import RunSettings, Sampler
 from conjucheck.core.variables import VarName
 from conjucheck.families.registry import as_problem
+from conjucheck.inputs.selection import Selection
 from conjucheck.jobs.checking import draws_for, judge
 from conjucheck.jobs.own_model import check_model
 from conjucheck.jobs.result import Result
@@ -88,7 +89,7 @@ def compare(
     settings = RunSettings(draws, chains, tune, seed, options, model, var_name, fault, progress)
     density, known = model_findings(problem, settings)
     sampled, run = sample(problem, sampler, settings)
-    sampled = draws_for(problem, sampled, None)
+    sampled = draws_for(sampled, Selection(problem.posterior.variables))
     return judge(
         sampled,
         problem,

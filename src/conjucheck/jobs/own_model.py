@@ -1,6 +1,7 @@
 """Compare a user's PyMC model with the exact posterior, without sampling it."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -12,7 +13,7 @@ from conjucheck.core.errors import InputError, listing
 from conjucheck.core.posterior import Posterior
 from conjucheck.core.problem import Problem
 from conjucheck.core.records import ModelCheck
-from conjucheck.core.variables import Variable, VarName, join, renamed, split
+from conjucheck.core.variables import Variable, VarName, join, renamed, split, split_names
 from conjucheck.families.registry import as_problem
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ def check_model(
     problem : Problem or mapping
     var_name : str or mapping, optional
         The model's name for the problem's variable, or a mapping from its names to the model's. Of
-        two shares, the model may have just the first.
+        two shares, the model may have just the first. A list names the pieces of a vector.
 
     Returns
     -------
@@ -69,28 +70,53 @@ def compare_densities(model: "Model", problem: Problem, var_name: VarName) -> Co
     posterior = problem.posterior
     variables = renamed(posterior.variables, var_name)
     names = [each.name for each in (*model.free_RVs, *model.deterministics)]
-    for name in (each.name for each in variables if each.name not in names):
-        raise InputError(
-            f"The model has no variable {name!r}. Set var_name to one of {listing(names)}."
-        )
+    pieces = split_names(posterior.variables, var_name)
+    places = [_places_by_name(model, names, each, pieces.get(each.name)) for each in variables]
     from conjucheck.models import density
 
-    places = [_places(model, each) for each in variables]
     points = _probes(posterior)
-    reason = density.obstacle(model, [each.name for each in variables])
+    reason = density.obstacle(model, [name for own in places for name in own])
     if posterior.log_density(points[:1]) is None:
         reason = "Only the marginals are known, which do not fix a joint density."
     if reason:
         return Comparison(ModelCheck(None, np.nan, reason))
-    given, held = {}, split(points, variables)
-    for each, own in zip(variables, places, strict=True):
+    given: dict[str, Floats] = {}
+    held = split(points, variables)
+    for each, by_name in zip(variables, places, strict=True):
         flat = held[each.name].reshape(len(points), -1)
-        given[each.name] = flat[:, own]
+        given |= {name: flat[:, own] for name, own in by_name.items()}
+        own = np.concatenate(list(by_name.values()), axis=None)
         if own.size < each.size:  # the other share is 1 minus the model's, with the digits it has
-            flat[:, own.ravel() ^ 1] = 1 - flat[:, own.ravel()]
+            flat[:, own ^ 1] = 1 - flat[:, own]
         held[each.name] = flat.reshape(-1, *each.shape)
     found, precision = density.log_density(model, given)
     return _compare(problem, join(held, variables), found, np.finfo(precision))
+
+
+def _places_by_name(
+    model: "Model", names: Sequence[str], variable: Variable, pieces: Sequence[str] | None
+) -> dict[str, np.ndarray]:
+    """Return the `_places` of the model's variable, or of each that holds a piece of ours."""
+    if pieces is None and variable.name in names:
+        return {variable.name: _places(model, variable)}
+    from conjucheck.models.density import axes_of
+
+    if pieces is None:  # Bambi names a variable after each coefficient
+        pieces = [", ".join(index) for index in variable.indices]
+        pieces = pieces if set(pieces) <= set(names) else [variable.name]
+    if missing := [name for name in pieces if name not in names]:
+        raise InputError(
+            f"The model has no variable {missing[0]!r}. Set var_name to one of {listing(names)}."
+        )
+    shapes = {name: axes_of(model, name)[0] for name in pieces}
+    sizes = [math.prod(shape) for shape in shapes.values()]
+    if sum(sizes) != variable.size or variable.symmetric:
+        raise InputError(
+            f"The model's {listing(pieces)} have {sum(sizes):,} entries, which do not make up "
+            f"{variable.name!r}. Name each of {listing(variable.labels)} once, in that order."
+        )
+    entries = np.split(np.arange(variable.size), np.cumsum(sizes)[:-1])
+    return {name: own.reshape(shapes[name]) for name, own in zip(shapes, entries, strict=True)}
 
 
 def _places(model: "Model", variable: Variable) -> np.ndarray:

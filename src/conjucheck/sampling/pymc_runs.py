@@ -10,8 +10,9 @@ from conjucheck.core.errors import InputError, listing
 from conjucheck.core.faults import FOR_ANY_FAMILY, WARM_UP_LEFT_IN, Fault
 from conjucheck.core.problem import Problem, require_problem
 from conjucheck.core.settings import Fit, RunSettings
-from conjucheck.core.sources import draws_in
 from conjucheck.core.variables import join, split
+from conjucheck.inputs.selection import Selection
+from conjucheck.inputs.sources import draws_in
 from conjucheck.sampling.option_table import WITHOUT_WARM_UP
 from conjucheck.sampling.registry import EXTRA_SAMPLERS
 
@@ -54,7 +55,7 @@ def fit(problem: Problem, sampler: str, settings: RunSettings) -> Fit:
     assert build
     values = build(fitter)
     # The sampler's counts are true of the draws only where they are one whole run.
-    whole = draws_in(fitter.fits[0].data, problem.posterior.variables)
+    whole = draws_in(fitter.fits[0].data, Selection(problem.posterior.variables))
     draws = replace(whole, values=values) if whole.values.shape == values.shape else Draws(values)
     return Fit(draws, sum(each.sampling_seconds for each in fitter.fits), fitter.fits[0].tune)
 
@@ -94,7 +95,9 @@ class _Fitter:
         self.fits.append(fit(own, self._sampler, settings))
         data, variables = self.fits[-1].data, own.posterior.variables
         groups = [data.warmup_posterior.to_dataset(), data] if warm_up else [data]
-        values = np.concatenate([draws_in(group, variables).values for group in groups], axis=1)
+        values = np.concatenate(
+            [draws_in(group, Selection(variables)).values for group in groups], axis=1
+        )
         if not offset:
             return values
         points = own.unconstrain(split(values, variables))

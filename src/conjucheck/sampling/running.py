@@ -15,8 +15,8 @@ from conjucheck.core.errors import InputError, SamplerError, UnsupportedError, l
 from conjucheck.core.problem import Problem
 from conjucheck.core.records import Run
 from conjucheck.core.settings import RunSettings, Sampler
-from conjucheck.core.sources import draws_in
-from conjucheck.core.variables import renamed
+from conjucheck.inputs.selection import Selection
+from conjucheck.inputs.sources import draws_in
 from conjucheck.sampling import pymc_runs, stan_runs
 from conjucheck.sampling.console import sampler_console
 from conjucheck.sampling.interrupts import unswallowed_interrupts
@@ -58,9 +58,9 @@ def sample(problem: Problem, sampler: Sampler, settings: RunSettings) -> tuple[D
     seconds = total if seconds is None else seconds
     versions = library_versions(runner)
     run = Run(name, seed, plain(used), versions, max(total - seconds, 0), seconds, log_evidence)
-    variables = renamed(problem.posterior.variables, settings.var_name)
+    variables = problem.posterior.variables
     shape = variables[0].shape if len(variables) == 1 else ()
-    found = draws_in(data, variables).noting(*notes)
+    found = draws_in(data, Selection(variables, settings.var_name)).noting(*notes)
     return found.as_requested(settings.chains, settings.draws, shape), run
 
 
@@ -80,7 +80,7 @@ def crash_as_error(name: str, seed: int) -> Iterator[None]:
 def validate_run(problem: Problem, sampler: Sampler, settings: RunSettings) -> Sampler:
     """Return the resolved sampler, or raise `InputError` for a run that cannot be made."""
     validate_size(len(problem.posterior.labels), settings.draws, settings.chains, settings.tune)
-    variables = renamed(problem.posterior.variables, settings.var_name)
+    wanted = Selection(problem.posterior.variables, settings.var_name)
     runner, name = resolve(sampler), name_of(sampler)
     if isinstance(runner, str):
         validate_named(runner, settings.tune, settings.options)
@@ -92,16 +92,12 @@ def validate_run(problem: Problem, sampler: Sampler, settings: RunSettings) -> S
     elif settings.model is None and type(problem).model is Problem.model:
         problem.model()  # says that there is none
     elif settings.model is None and runner not in FOR_DISCRETE:
-        for name in (each.name for each in variables if each.discrete):
+        for name in (each.name for each in wanted.variables if each.discrete):
             raise UnsupportedError(
                 f"The sampler {runner!r} needs gradients or continuous parameters, and {name!r} is "
                 f"discrete. Choose from {listing(FOR_DISCRETE)}."
             )
-    if (
-        isinstance(runner, str)
-        and settings.model is None
-        and variables != problem.posterior.variables
-    ):
+    if isinstance(runner, str) and settings.model is None and wanted.is_renamed:
         raise InputError("var_name names a variable of your own model or sampler. Leave it out.")
     if settings.fault:
         pymc_runs.validate_fault(problem, name, settings)

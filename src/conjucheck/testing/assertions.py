@@ -6,7 +6,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from conjucheck.core.errors import InputError, whole
-from conjucheck.core.levels import FALSE_ALARM, validate_error_size
+from conjucheck.core.levels import validate_error_size
 from conjucheck.core.limits import MAX_VALUES
 from conjucheck.core.problem import Problem
 from conjucheck.core.records import Verdict
@@ -28,14 +28,16 @@ def assert_draws(
     *,
     var_name: VarName = None,
     log_weights: ArrayLike | None = None,
+    weight_column: str | None = None,
+    discard: float = 0,
     tolerance: float | None = None,
-    false_alarm: float = FALSE_ALARM,
+    false_alarm: float | None = None,
 ) -> Result:
     """Raise `AssertionError`, with the report as its message, unless the draws pass.
 
     Parameters
     ----------
-    draws, problem, var_name, log_weights, tolerance, false_alarm
+    draws, problem, var_name, log_weights, weight_column, discard, tolerance, false_alarm
         As in `conjucheck.check`.
 
     Returns
@@ -54,6 +56,8 @@ def assert_draws(
         problem,
         var_name=var_name,
         log_weights=log_weights,
+        weight_column=weight_column,
+        discard=discard,
         tolerance=tolerance,
         false_alarm=false_alarm,
     )

@@ -1,92 +1,88 @@
-"""Draws from what is in memory: arrays, data frames, mappings, xarray and ArviZ data.
-
-These are told apart by their attributes, so that neither pandas nor xarray has to be imported.
-"""
+"""Draws from single arrays, with or without named dims."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from conjucheck.core import bookkeeping, labels
+from conjucheck.core import labels
 from conjucheck.core.arrays import Floats
-from conjucheck.core.draws import Axis, Draws, aligned, refuse_oversize, side_by_side
+from conjucheck.core.draws import Axis, Draws, aligned, refuse_oversize
 from conjucheck.core.errors import InputError, listing
+from conjucheck.core.indexes import is_indexed
 from conjucheck.core.limits import MAX_VALUES
-from conjucheck.core.statistics import counted, weighted
 from conjucheck.core.variables import Variable
+from conjucheck.inputs import bookkeeping
+from conjucheck.inputs.selection import Selection
 
 
-def draws_in(source: Any, variables: Sequence[Variable]) -> Draws:
-    """Take the variables' draws. One array serves for one variable, or for all the columns."""
-    if isinstance(source, Draws):
-        return source
-    if hasattr(source, "columns") and (len(variables) > 1 or not variables[0].shape):
-        source = {name: source[name].to_numpy() for name in source.columns}
-    elif hasattr(source, "columns") and len(source.columns) > variables[0].size:
-        spare = set(source.columns).difference(*variables[0].coords.values())
-        own = {name: source[name] for name in sorted(filter(bookkeeping.is_statistic, spare))}
-        if own:
-            rest = draws_in(source.drop(columns=list(own)), variables)
-            return counted(weighted(rest, own), own)
-    if not (isinstance(source, Mapping) or hasattr(source, "posterior")):
-        if len(variables) == 1:
-            return _one_variable(source, variables[0])
-        values, size = _floats(source), sum(each.size for each in variables)
-        if values.ndim != 3 or values.shape[2] != size or not values.size:
-            raise InputError(
-                f"The draws have shape {values.shape}. Give a mapping with an array of shape "
-                f"(chain, draw, ...) for each of {listing(each.name for each in variables)}."
-            )
-        return Draws(values, bare=True)
-    group = getattr(source, "posterior", source)
-    for name in (each.name for each in variables if each.name not in group):
-        found = listing(getattr(group, "data_vars", group))
+def flat_draws(array: Any, variables: Sequence[Variable]) -> Draws:
+    """Read an array that has all the variables' columns on its last axis."""
+    if len(variables) == 1:
+        return one_variable(array, variables[0])
+    values = as_floats(by_chain_and_draw(array))
+    size = sum(each.size for each in variables)
+    if values.ndim != 3 or values.shape[2] != size or not values.size:
         raise InputError(
-            f"The draws have no variable {name!r}. Name one of those they have: {found}."
+            f"The draws have shape {values.shape}, and the problem has {size:,} columns. Give a "
+            "mapping with an array of shape (chain, draw, ...) for each of "
+            f"{listing(each.name for each in variables)}."
         )
-    draws = side_by_side([_one_variable(group[each.name], each) for each in variables])
-    like = by_chain_and_draw(group[variables[0].name])
-    own = _statistics_in(group, variables, like)
-    # Among ArviZ's variables, a plain 'weight' is one of the model's.
-    known = bookkeeping.WEIGHT_NAMES if isinstance(group, dict) else bookkeeping.LOG_WEIGHT_NAMES
-    draws = weighted(draws, own, known)
-    if not hasattr(source, "sample_stats"):
-        return counted(draws, own)
-    reported = _statistics_in(source.sample_stats, variables, like)
-    return counted(weighted(draws, reported), reported)
+    return Draws(values, bare="draw" not in getattr(array, "dims", ()))
 
 
-def _statistics_in(holder: Any, variables: Sequence[Variable], like: Any) -> dict[str, Any]:
-    """Return what the holder says of each draw, for the chains and draws that `like` has."""
-    ours = {each.name for each in variables}
-    return {
-        name: _cut_like(by_chain_and_draw(holder[name]), like)
-        for name in holder
-        if bookkeeping.is_statistic(name) and name not in ours
-    }
+def labelled_like(array: Any, wanted: Selection) -> Selection:
+    """Put the user's log weights in the order of the chains and draws of one variable."""
+    weights: Any = wanted.log_weights
+    dims = getattr(array, "dims", ())
+    if dims and is_indexed(weights) and "draw" in weights.index.names:
+        weights = weights.to_xarray()
+    if "sample" in dims and isinstance(weights, np.ndarray) and weights.ndim == 1:
+        stacked = array.isel({dim: 0 for dim in dims if dim != "sample"})
+        weights = stacked.copy(data=weights) if stacked.shape == weights.shape else weights
+    return replace(wanted, log_weights=paired_with(array, weights, "log_weights"))
 
 
-def _cut_like(array: Any, like: Any) -> Any:
+def paired_with(like: Any, array: Any, name: str) -> Any:
+    """Return an array by chain and draw, with the same labels on those as `like` has."""
+    like = by_chain_and_draw(like)
+    array = cut_like(like, by_chain_and_draw(array))
+    for dim in ("chain", "draw"):
+        have, wanted = _index(array, dim), _index(like, dim)
+        if have is not None and wanted is not None and not have.equals(wanted):
+            raise InputError(
+                f"{name!r} has other {dim} labels than the rest of the draws. Give them the same "
+                "labels, or give plain arrays to pair them by position."
+            )
+    return array
+
+
+def cut_like(like: Any, array: Any) -> Any:
     """Select the chains and draws of a posterior that was sliced without its statistics."""
     for dim in ("chain", "draw"):
-        have, wanted = (getattr(each, "indexes", {}).get(dim) for each in (array, like))
-        if have is None or wanted is None or not (have.is_unique and wanted.isin(have).all()):
+        have, wanted = _index(array, dim), _index(like, dim)
+        if have is None or wanted is None or have.equals(wanted):
             continue
         # Draws that were cut and then numbered afresh would get the labels of the warm-up.
-        if dim == "chain" or not wanted.equals(have[: len(wanted)]):
+        may_be_renumbered = dim == "draw" and wanted.equals(have[: len(wanted)])
+        if have.is_unique and wanted.isin(have).all() and not may_be_renumbered:
             array = array.sel({dim: wanted})
     return array
 
 
-def _one_variable(array: Any, variable: Variable) -> Draws:
+def _index(array: Any, dim: str) -> Any:
+    return getattr(array, "indexes", {}).get(dim)
+
+
+def one_variable(array: Any, variable: Variable) -> Draws:
+    """Read an array of shape (chain, draw, ...), or (draw, ...) for one chain."""
     array = by_chain_and_draw(array)
     named = "draw" in getattr(array, "dims", ())
     if named:  # a file's values have not been loaded yet
         refuse_oversize(array.shape[0], array.shape[1], int(np.prod(array.shape[2:])))
-    values = _floats(array)
+    values = as_floats(array)
     given = values.ndim
     values = values if named else _with_chain_axis(values, variable)
     axes = [_axis(array, position) for position in range(given)] if values.ndim <= given + 1 else []
@@ -129,21 +125,22 @@ def by_chain_and_draw(array: Any) -> Any:
     if "draw" not in getattr(array, "dims", ()):
         return array
     if "chain" not in array.dims:
-        others = [dim for dim in array.dims if bookkeeping.bare(dim) in bookkeeping.COUNTERS[0]]
+        others = [dim for dim in array.dims if bookkeeping.bare(dim) in bookkeeping.CHAIN_NAMES]
         array = array.drop_vars("chain", errors="ignore")
         array = array.rename({others[0]: "chain"}) if others else array.expand_dims("chain")
     return array.transpose("chain", "draw", ...)
 
 
-def _floats(source: Any) -> Floats:
+def as_floats(source: Any) -> Floats:
+    """Convert draws to float64, and refuse what would then be misjudged."""
     try:
         values = np.asarray(source)
     except ValueError as error:
-        raise InputError("The chains differ in length. Cut them to one length.") from error
+        raise InputError("The draws differ in shape. Give each draw all of its entries.") from error
     if values.dtype.kind not in "fiub":
         raise InputError(
             f"The draws are {source!r:.40}, not real numbers. Give an "
-            "array of shape (chain, draw, category), ArviZ data or a path."
+            "array of shape (chain, draw, category), a table, ArviZ data or a path."
         )
     if values.dtype == np.float16:
         raise InputError("The draws are float16, too coarse to judge. Give float32 or float64.")

@@ -9,6 +9,7 @@ from scipy import stats
 import conjucheck as cc
 from conjucheck.families.registry import as_problem
 from conjucheck.files import save_run
+from conjucheck.inputs.selection import Selection
 from conjucheck.jobs.checking import draws_for
 
 NORMAL = {"x": stats.norm()}
@@ -20,7 +21,7 @@ WHOLE, AFTER_WARM_UP = (13, 1326), (1, 126)
 
 
 def read(source, problem=NORMAL):
-    return draws_for(as_problem(problem), source, None)
+    return draws_for(source, Selection(as_problem(problem).posterior.variables))
 
 
 def totals(draws):
@@ -76,10 +77,33 @@ def test_all_is_counted_where_nothing_is_marked(tune, as_source):
     assert (totals(draws), draws.values.size, draws.notes) == (WHOLE, 30, ())
 
 
-@pytest.mark.parametrize("marks", [X < 5, X >= 0])
-def test_a_flag_must_leave_chains_of_one_length(marks):
-    with pytest.raises(cc.InputError, match="empty or differ in length"):
-        read({"x": X, "tune": marks})
+def test_a_flag_may_leave_chains_of_unequal_length(as_source):
+    draws = read(as_source(X, tune=X < 5, diverging=X % 10 == 2))
+    assert draws.values[..., 0].tolist() == [X[0, 5:].tolist(), *X[1:, :5].tolist()]
+    assert draws.divergences == 2
+
+
+def test_a_flag_must_leave_some_draws():
+    with pytest.raises(cc.InputError, match="a chain is empty"):
+        read({"x": X, "tune": X >= 0})
+
+
+@pytest.mark.parametrize("discard", [4, 0.4, 0.45])
+def test_discarded_draws_are_neither_judged_nor_counted(discard, as_source):
+    wanted = Selection([cc.Variable("x")], log_weights=-X, discard=discard)
+    draws = draws_for(as_source(X, **COUNTS), wanted)
+    assert totals(draws) == AFTER_WARM_UP
+    assert draws.values[..., 0].tolist() == (-draws.log_weights).tolist() == X[:, 4:].tolist()
+    assert "discarded" in draws.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("x", "discard", "cause"),
+    [(X, 10, "empty"), (X, 1.5, "number of draws"), (X, -1, "number"), (X.T, 1, "which axis")],
+)
+def test_what_cannot_be_discarded(x, discard, cause):
+    with pytest.raises(cc.InputError, match=cause):
+        cc.check({"x": x}, NORMAL, discard=discard)
 
 
 @pytest.mark.parametrize(

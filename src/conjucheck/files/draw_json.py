@@ -1,0 +1,74 @@
+"""Draws in JSON: an object for each chain, as in posteriordb, or one object of arrays."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from conjucheck.core.draws import Draws
+from conjucheck.core.errors import InputError
+from conjucheck.inputs.selection import Selection
+from conjucheck.inputs.sources import chains_in
+
+# Parsing takes about three times the text's size.
+MAX_JSON_BYTES = 1_000_000_000
+
+_START = re.compile(r'\s*(\{\s*["}]|\[\s*([\[{]|-?\d+\.))')
+# The keys by which other documents are known, and what to give instead.
+_OTHER_DOCUMENTS = (
+    (
+        {"sampler", "search_parameter_keys"},
+        "a result of bilby. Save its nested_samples, which have their weights, or the posterior "
+        "of an MCMC run, with to_csv",
+    ),
+    ({"schema", "family"}, "a problem file. Give it with --problem"),
+    ({"schema"}, "a result of conjucheck, which has no draws. Use compare --save for those"),
+)
+
+
+def is_json(head: Sequence[str]) -> bool:
+    """Tell JSON from a table by its first lines."""
+    return bool(_START.match("".join(line[:100] for line in head[:5])))
+
+
+def refuse_large(size: int) -> None:
+    """Raise `InputError` if so many bytes of JSON are past the limit."""
+    if size > MAX_JSON_BYTES:
+        raise InputError(
+            f"This is past the limit of {MAX_JSON_BYTES:,} bytes of JSON. Save the draws as "
+            "Parquet or netCDF, or thin them."
+        )
+
+
+def json_chains(text: str | bytes, wanted: Selection) -> list[Draws]:
+    """Read the draws in a JSON document."""
+    import json
+
+    try:
+        stored = json.loads(text, object_pairs_hook=_with_arrays)
+    except InputError:
+        raise
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"This is not whole JSON ({error}). It may be cut off.") from error
+    for keys, what in _OTHER_DOCUMENTS:
+        if isinstance(stored, dict) and keys <= stored.keys():
+            raise InputError(f"This is {what}.")
+    return chains_in(stored, wanted)
+
+
+def _with_arrays(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Convert each object's lists at once, which frees their memory, and reads null as NaN."""
+    found: dict[str, Any] = {}
+    for name, value in pairs:
+        if name in found:
+            raise InputError(f"The key {name!r} is repeated. Keep only one.")
+        found[name] = _as_array(value) if isinstance(value, list) else value
+    return found
+
+
+def _as_array(values: list[Any]) -> Any:
+    try:
+        return np.array(values, dtype=float)
+    except (TypeError, ValueError, OverflowError):
+        return values

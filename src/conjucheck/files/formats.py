@@ -1,0 +1,42 @@
+"""Tell a binary file's format from its first bytes, to read it or to refuse it by name."""
+
+NPY = b"\x93NUMPY"
+HDF5 = b"\x89HDF"
+PARQUET = b"PAR1"
+ZIP = b"PK\x03\x04"
+OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+
+_KINDS = {
+    NPY: "a NumPy array",
+    HDF5: "an HDF5 or netCDF-4 file",
+    PARQUET: "a Parquet file",
+    b"CDF\x01": "a netCDF-3 file",
+    b"CDF\x02": "a netCDF-3 file",
+    b"ARROW1": "an Arrow or Feather file",
+    b"\x1f\x8b": "compressed by gzip, as are .gz files and R's .rds and .RData",
+    b"BZh9": "compressed by bzip2",
+    b"\xfd7zXZ": "compressed by xz",
+    b"\x28\xb5\x2f\xfd": "compressed by Zstandard",
+    b"7z\xbc\xaf": "a 7-Zip archive",
+    b"RDX2\n": "an R workspace",
+    b"RDX3\n": "an R workspace",
+    b"X\n\x00\x00": "an R object",
+    b"MATLAB 5": "a MATLAB file",
+    b"MATLAB 7": "a MATLAB file",
+    b"HDF5-bas": "a JLD2 file",
+    b"SQLite f": "an SQLite database",
+    b"SIMPLE  ": "a FITS file",
+    b"$FL2": "an SPSS file",
+    b"<stata_d": "a Stata file",
+    b"<!DOCTYP": "an HTML or XML document",
+    b"<?xml ": "an XML document",
+    b"%PDF-": "a PDF document",
+    b"\x89PNG": "an image",
+    b"\xff\xd8\xff": "an image",
+    b"\x80": "a Python pickle, which could run code",
+}
+
+
+def describe(start: bytes) -> str | None:
+    """Say what a file that begins so is, or return None if it may be a table."""
+    return next((kind for magic, kind in _KINDS.items() if start.startswith(magic)), None)

@@ -1,0 +1,158 @@
+"""A run with its problem and the way it was judged, in a netCDF file that ArviZ can open."""
+
+import io
+import json
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Self
+
+import msgspec
+import numpy as np
+
+from conjucheck.core.atomic import atomic_path
+from conjucheck.core.documents import SCHEMA, Document, plain
+from conjucheck.core.draws import Draws
+from conjucheck.core.errors import InputError
+from conjucheck.core.levels import Levels
+from conjucheck.core.problem import Problem
+from conjucheck.core.variables import split
+from conjucheck.families.registry import stored_problem
+from conjucheck.files.paths import PathLike
+from conjucheck.inputs.selection import Selection
+from conjucheck.inputs.sources import chains_in
+
+if TYPE_CHECKING:
+    from xarray import Dataset, DataTree
+
+# One JSON attribute, since ArviZ's sample_stats would need a figure for every draw.
+ATTRIBUTE = "conjucheck"
+
+_SAMPLE_DIMS = ("chain", "draw")
+
+
+@dataclass(frozen=True)
+class _Record:
+    schema: int
+    divergences: int | None
+    gradients: int | None
+    notes: tuple[str, ...]
+    problem: Document | None = None
+    size: tuple[int, int] | None = None
+    levels: Levels | None = None
+    # The file's name for each variable whose own it cannot hold.
+    names: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class SavedRun:
+    """The description of a saved run's problem, and the levels at which it was judged."""
+
+    description: Document
+    levels: Levels | None
+
+    @classmethod
+    def of(cls, tree: "DataTree") -> Self:
+        """Read them from an open file."""
+        record = _record(tree)
+        if record.problem is not None:
+            return cls(record.problem, record.levels)
+        # A file without that entry holds a single Dirichlet.
+        counts, prior = tree["observed_data/counts"], tree["constant_data/prior"]
+        labels = list(map(str, counts["category"].values))
+        return cls({"labels": labels, "counts": counts.values, "prior": prior.values}, None)
+
+    @property
+    def problem(self) -> Problem:
+        """The problem itself."""
+        return stored_problem(self.description)
+
+
+def saved_chains(tree: "DataTree", wanted: Selection) -> list[Draws]:
+    """Read the draws of a saved run, with its notes and totals."""
+    record = _record(tree)
+    own_names = {stored: name for name, stored in record.names.items()}
+    arrays = {own_names.get(name, name): each for name, each in tree["posterior"].data_vars.items()}
+    statistics = tree.children.get("sample_stats", {})
+    (found,) = chains_in(SimpleNamespace(posterior=arrays, sample_stats=statistics), wanted)
+    found = found.noting(*record.notes)
+    if record.size in (None, found.values.shape[:2]):
+        return [replace(found, divergences=record.divergences, gradients=record.gradients)]
+    note = (
+        "The run was cut after it was saved, so its totals of divergences and gradients were not "
+        "used."
+    )
+    return [found.noting(note)]
+
+
+def _record(tree: "DataTree") -> _Record:
+    stored = json.loads(tree.attrs[ATTRIBUTE])
+    if stored["schema"] != SCHEMA:
+        raise InputError(
+            f"It has schema {stored['schema']!r}, and this release reads {SCHEMA}. Upgrade "
+            "conjucheck."
+        )
+    return msgspec.convert(stored, _Record)
+
+
+def save_run(path: PathLike, draws: Draws, problem: Problem, levels: Levels | None = None) -> None:
+    """Write draws with their problem, and the levels at which they were judged."""
+    import xarray as xr
+
+    draws = draws.weighted or draws
+    variables = problem.posterior.variables
+    chains, length, _ = draws.values.shape
+    dims = _storable((dim for each in variables for dim in each.dims), _SAMPLE_DIMS)
+    names = _storable((each.name for each in variables), (*_SAMPLE_DIMS, *dims.values()))
+    posterior = xr.Dataset(coords={"chain": np.arange(chains), "draw": np.arange(length)})
+    axes: dict[tuple[int, ...], dict[str, np.ndarray]] = {}
+    for each, values in zip(variables, split(draws.values, variables).values(), strict=True):
+        coords = {dims[dim]: np.array(own, dtype=str) for dim, own in each.coords.items()}
+        posterior[names[each.name]] = xr.DataArray(values, coords, (*_SAMPLE_DIMS, *coords))
+        axes.setdefault(each.shape, coords)
+    changed = {name: stored for name, stored in names.items() if name != stored}
+    totals = draws.divergences, draws.gradients
+    record = _Record(
+        SCHEMA, *totals, draws.notes, problem.to_dict(), (chains, length), levels, changed
+    )
+    groups = {"/": xr.Dataset(attrs={ATTRIBUTE: json.dumps(plain(record))}), "posterior": posterior}
+    if draws.log_weights is not None:
+        groups["sample_stats"] = xr.Dataset({"log_weight": (_SAMPLE_DIMS, draws.log_weights)})
+    groups |= _data_groups(problem.data(), axes, dims.values())
+    # HDF5 crashes the process when its own write fails, so it gets no disk to write to.
+    image = io.BytesIO()
+    xr.DataTree.from_dict(groups).to_netcdf(image, engine="h5netcdf")
+    with atomic_path(path) as temporary:
+        temporary.write_bytes(image.getbuffer())
+
+
+def _data_groups(
+    data: Mapping[str, np.ndarray],
+    axes: Mapping[tuple[int, ...], Mapping[str, np.ndarray]],
+    dims: Iterable[str],
+) -> dict[str, "Dataset"]:
+    """Store the observations and the other data, with the labels of a variable of their shape."""
+    import xarray as xr
+
+    groups: dict[str, Dataset] = {}
+    for position, (name, stored) in enumerate(_storable(data, dims).items()):
+        values = data[name]
+        coords = axes.get(values.shape, {})
+        own = list(coords) or [f"{stored}_dim_{axis}" for axis in range(values.ndim)]
+        group = groups.setdefault("constant_data" if position else "observed_data", xr.Dataset())
+        group[stored] = xr.DataArray(values, coords, own)
+    return groups
+
+
+def _storable(names: Iterable[str], reserved: Iterable[str]) -> dict[str, str]:
+    """Give each name one that netCDF can hold, and that nothing else in its group has."""
+    given, taken = list(dict.fromkeys(names)), set(reserved)
+    found = {}
+    for name in given:
+        stored = re.sub(r"[/\x00-\x1f\ud800-\udfff]|^\.+$", "_", name) or "_"
+        while stored in taken or (stored != name and stored in given):
+            stored += "_"
+        taken.add(stored)
+        found[name] = stored
+    return found
