@@ -9,11 +9,14 @@ from scipy.special import ndtri
 from conjucheck.analytic._special import log_sum_exp
 from conjucheck.analytic._types import Array, Indices, Seed
 from conjucheck.analytic.gamma import Gamma
+from conjucheck.analytic.gamma_table import TabulatedGammaMixture
 from conjucheck.analytic.marginals import equal_tailed, shortest_run
 from conjucheck.analytic.mixtures import GammaMixture
 
 # Less probable change points cannot move a rate's quantiles.
 _NEGLIGIBLE = 1e-20
+# Up to this many change points, a sum for each value is as quick as a table.
+_FEW_CHANGES = 300
 
 
 class ChangePointPosterior:
@@ -41,7 +44,8 @@ class ChangePointPosterior:
     def marginals(self) -> tuple["Numbered", GammaMixture]:
         """The marginals of the change and of the two rates."""
         kept = self.change.masses > _NEGLIGIBLE
-        rates = GammaMixture(self.change.masses[kept], self._shapes[kept].T, self._rates[kept].T)
+        mixture = GammaMixture if kept.sum() <= _FEW_CHANGES else TabulatedGammaMixture
+        rates = mixture(self.change.masses[kept], self._shapes[kept].T, self._rates[kept].T)
         return self.change, rates
 
     def _given(self, change: Array) -> Gamma:

@@ -10,6 +10,7 @@ from conjucheck.analytic._types import Array
 from conjucheck.analytic.beta import Beta
 from conjucheck.analytic.dirichlet import Dirichlet
 from conjucheck.analytic.mixtures import BetaMixture, mixed_score
+from conjucheck.core.arrays import blocks
 
 
 class MixtureOfDirichlets:
@@ -57,11 +58,16 @@ class MixtureOfDirichlets:
         later = np.cumsum(alpha[:, ::-1], axis=1)[:, ::-1][:, 1:]
         rests = np.cumsum(points[:, ::-1], axis=1)[:, ::-1][:, 1:]
         logits = np.log(points[:, :-1]) - np.log(rests)
-        white, log_weights = scores[:, :-1].copy(), self.log_weights
-        for at in range(1, logits.shape[1]):
-            share = points[:, at - 1, None] / (points[:, at - 1, None] + rests[:, at - 1, None])
-            log_weights = log_weights + Beta(alpha[:, at - 1], later[:, at - 1]).log_density(share)
-            weights = np.exp(log_weights - log_sum_exp(log_weights)[:, None])
-            own = Beta(alpha[:, at], later[:, at]).normal_score(logits[:, at, None])
-            white[:, at] = mixed_score(own, weights)
+        white = scores[:, :-1].copy()
+        log_weights = np.tile(self.log_weights, (len(points), 1, 1))
+        # Many shares at once: the caller gives few points when there are many categories.
+        for part in blocks(logits.shape[1] - 1, len(points) * len(alpha)):
+            at = np.arange(1, logits.shape[1])[part]
+            share = points[:, at - 1] / (points[:, at - 1] + rests[:, at - 1])
+            earlier = Beta(alpha.T[at - 1], later.T[at - 1]).log_density(share[..., None])
+            log_weights = log_weights[:, -1:] + np.cumsum(earlier, axis=1)
+            weights = np.exp(log_weights - log_sum_exp(log_weights)[..., None])
+            own = Beta(alpha.T[at], later.T[at]).normal_score(logits[:, at, None])
+            found = mixed_score(np.reshape(own, (-1, len(alpha))), weights.reshape(-1, len(alpha)))
+            white[:, at] = found.reshape(len(points), -1)
         return white
