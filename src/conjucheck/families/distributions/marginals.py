@@ -13,9 +13,14 @@ from conjucheck.analytic.marginals import equal_tailed, shortest, shortest_run
 from conjucheck.analytic.modes import highest_point
 from conjucheck.core.arrays import Floats, Indices
 from conjucheck.core.posterior import Seed, Size
+from conjucheck.families.distributions.running_sums import RunningSums, has_formula
 
 # Past this many candidates, the shortest interval of a discrete variable is not given.
 _MOST_VALUES = 1_000_000
+# A smaller tail may have lost digits as 1 minus the other.
+_SMALL_TAIL = 1e-5
+
+type _Method = Callable[[Floats], Floats]
 
 
 class SciPyMarginals:
@@ -25,7 +30,7 @@ class SciPyMarginals:
         classic, own = hasattr(distribution, "ppf"), distribution
         self._distribution, self.discrete = own, discrete
         self._log_density = own.logpmf if discrete else own.logpdf
-        self._log_sf = own.logsf if classic else own.logccdf
+        self._sf, self._log_sf = (own.sf, own.logsf) if classic else (own.ccdf, own.logccdf)
         self._ppf, self._isf = (own.ppf, own.isf) if classic else (own.icdf, own.iccdf)
         with np.errstate(all="ignore"):
             kurtosis = own.stats("k") if classic else own.moment(4, kind="standardized") - 3
@@ -35,7 +40,11 @@ class SciPyMarginals:
             self._figures = np.array(figures, dtype=float).reshape(5, -1)
             self._columns = np.arange(self._figures.shape[1])
             self._is_whole = False
-            if discrete and not hasattr(getattr(own, "dist", None), "xk"):
+            self._sums: RunningSums | None = None
+            if discrete and not has_formula(own, "cdf") and np.all(self.support[0] % 1 == 0):
+                self._is_whole = True
+                self._sums = RunningSums(self.log_density, *self.support)
+            elif discrete and not hasattr(getattr(own, "dist", None), "xk"):
                 self._is_whole = bool(np.all(self._call(self._ppf, np.array([0.5])) % 1 == 0))
             if not discrete and np.isinf(self._figures[3:]).any():
                 # Several of SciPy's formulas give a number for a moment that does not exist.
@@ -78,7 +87,7 @@ class SciPyMarginals:
         part._columns = self._columns[columns]
         return part
 
-    def _call(self, method: Callable[[Floats], Floats], x: Floats) -> Floats:
+    def _call(self, method: _Method, x: Floats) -> Floats:
         lead, size = np.shape(x)[:-1], self._figures.shape[1]
         whole = np.full((*lead, size), 0.5)
         whole[..., self._columns] = x
@@ -88,7 +97,20 @@ class SciPyMarginals:
 
     def cdf(self, x: Floats, /) -> Floats:
         """Return the CDF."""
-        return self._call(self._distribution.cdf, self._floored(x))
+        x = self._floored(x)
+        return self._completed(self._tails(x)[0], self._distribution.cdf, x)
+
+    def _tails(self, x: Floats) -> tuple[Floats, Floats] | tuple[None, None]:
+        return self._sums.tails(x, self._columns) if self._sums else (None, None)
+
+    def _completed(self, known: Floats | None, method: _Method, x: Floats) -> Floats:
+        """Call the method only for what is not `known`, which is NaN there."""
+        if known is None:
+            return self._call(method, x)
+        missing = np.isnan(known)
+        if not missing.any():
+            return known
+        return np.where(missing, self._call(method, np.where(missing, x, np.nan)), known)
 
     def _floored(self, x: Floats) -> Floats:
         """Keep to whole numbers, between which some of SciPy's discrete CDFs rise or are NaN."""
@@ -101,8 +123,20 @@ class SciPyMarginals:
     def score(self, x: Floats, /) -> Floats:
         """Return ``ndtri(cdf(x))``, from the smaller tail."""
         x = self._floored(x)
-        below, above = self._call(self._distribution.logcdf, x), self._call(self._log_sf, x)
+        below, above = self._tails(x)
+        if self._sums and has_formula(self._distribution, "sf"):
+            above = None  # the formula reaches further into an endless tail
+        below = self._log_tail(below, self._distribution.cdf, self._distribution.logcdf, x)
+        above = self._log_tail(above, self._sf, self._log_sf, x)
         return np.where(below < above, ndtri_exp(below), -ndtri_exp(above))
+
+    @np.errstate(divide="ignore")
+    def _log_tail(self, tail: Floats | None, plain: _Method, log: _Method, x: Floats) -> Floats:
+        if tail is None and self.discrete:
+            # SciPy may sum for each logarithm even where it has a formula for the tail itself.
+            tail = self._call(plain, x)
+            tail[tail < _SMALL_TAIL] = np.nan
+        return self._completed(None if tail is None else np.log(tail), log, x)
 
     def draw(self, size: Size, seed: Seed = None) -> Floats:
         """Return independent draws, with the columns on a new last axis."""
@@ -122,9 +156,12 @@ class SciPyMarginals:
     def quantile(self, p: Floats, /) -> Floats:
         """Trust SciPy's quantile only where its CDF agrees: ``beta.ppf`` can be far off."""
         p, _ = np.broadcast_arrays(p, self.mean)
-        guess = np.where(p == 0, self.support[0], self._call(self._ppf, p))
+        summed = self._sums.quantile(p, self._columns) if self._sums else None
+        guess = np.where(p == 0, self.support[0], self._completed(summed, self._ppf, p))
+        if self.discrete:
+            return guess
         wrong = (p > 0) & (p < 1) & ~(np.abs(self.cdf(guess) - p) < 1e-9)
-        if self.discrete or not wrong.any():
+        if not wrong.any():
             return guess
         # Bisect over all floats, which are in the order of their bits.
         low, high = (np.full(p.shape, sign * np.float64(1e300).view(np.int64)) for sign in (-1, 1))
