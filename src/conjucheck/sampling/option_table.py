@@ -189,3 +189,16 @@ NEEDS: dict[str, tuple[str, object, Rule]] = {
         ("target_accept", "gamma", "k", "t0"), ("adapt_step_size", True, Rule(bool, "True"))
     ),
 }
+
+# Options that act only during the warm-up, in every sampler that has them.
+FOR_WARM_UP = (
+    *("target_accept", "gamma", "k", "t0", "early_max_treedepth", "adapt_step_size"),
+    *("tune_interval", "tune_drop_fraction"),
+    *("adaptation", "window_switch_freq", "mass_matrix_switch_freq", "early_window_switch_freq"),
+    *("step_size_adapt_method", "adapt_mass_matrix", "regularize_mass_matrix", "dense_mass"),
+    *("adapt_delta", "adapt_init_phase", "adapt_metric_window"),
+)
+# Stan estimates no metric in a warm-up that is shorter than the second of these.
+STAN_WARM_UP, STAN_LEAST_WARM_UP = 1000, 20
+# The phases of that estimate, with their default lengths.
+STAN_PHASES = {"adapt_init_phase": 75, "adapt_metric_window": 25, "adapt_step_size": 50}

@@ -1,22 +1,26 @@
 """Run Stan's NUTS on a problem's Stan program, through CmdStanPy."""
 
 import hashlib
+import json
 import logging
+import subprocess
 import tempfile
 import time
+from functools import cache
 from importlib.util import find_spec
+from numbers import Real
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from conjucheck.core.documents import as_json, plain
-from conjucheck.core.errors import UnsupportedError
+from conjucheck.core.errors import SamplerError, UnsupportedError
 from conjucheck.core.problem import Problem
 from conjucheck.core.settings import Fit, RunSettings
+from conjucheck.sampling import starting_values
+from conjucheck.sampling.option_table import STAN_WARM_UP
 
 if TYPE_CHECKING:
     from cmdstanpy import CmdStanModel
-
-_WARM_UP = 1000
 
 
 def cmdstan_folder() -> str:
@@ -48,12 +52,37 @@ def cmdstan_version() -> str:
     return ".".join(map(str, cmdstanpy.cmdstan_version() or ["unknown"]))
 
 
+def initial_values(problem: Problem, settings: RunSettings) -> Any:
+    """Return the option `inits` for CmdStanPy, or raise `InputError` if Stan would ignore some."""
+    inits = settings.options.get("inits")
+    if inits is None:
+        return None
+    if isinstance(inits, Real):
+        return float(inits)
+    stan = problem.stan_model()
+    return starting_values.for_stan(inits, stan, _parameters(stan.program), settings.chains)
+
+
+@cache
+def _parameters(program: str) -> tuple[str, ...]:
+    """Ask Stan's parser for the names in the parameters block. That compiles nothing."""
+    with tempfile.TemporaryDirectory() as folder:
+        source = Path(folder, "model.stan")
+        source.write_text(program, "utf-8")
+        command = [str(Path(cmdstan_folder(), "bin", "stanc")), "--info", str(source)]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise SamplerError(f"CmdStan could not read the program. It said:\n{done.stderr[-800:]}")
+    return tuple(json.loads(done.stdout)["parameters"])
+
+
 def fit(problem: Problem, settings: RunSettings) -> Fit:
     """Sample, and return the draws under the problem's own names."""
     from cmdstanpy.utils import get_logger
 
     stan, options = problem.stan_model(), dict(settings.options)
-    tune = _WARM_UP if settings.tune is None else settings.tune
+    options["inits"] = initial_values(problem, settings)
+    tune = STAN_WARM_UP if settings.tune is None else settings.tune
     logger = get_logger()
     level = logger.level
     logger.setLevel(logging.ERROR)  # it warns of each divergence, and the result counts them
