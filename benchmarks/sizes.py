@@ -2,6 +2,7 @@
 
 import time
 import timeit
+import tracemalloc
 from functools import partial
 
 import arviz as az
@@ -10,7 +11,7 @@ from scipy import stats
 
 import conjucheck as cc
 from benchmarks.common import publish, table
-from conjucheck.families.registry import PROBLEMS
+from conjucheck.families.registry import PROBLEMS, as_problem
 
 
 def seconds(call):
@@ -46,6 +47,73 @@ def hierarchy(groups, rng):
     return partial(cc.HierarchicalNormal, rng.normal(0, np.hypot(1, se)), se, prior)
 
 
+def checking(build, draws=1000):
+    """Return a check of exact draws. It builds the problem anew, so that nothing is cached."""
+    values = as_problem(build()).posterior.draw((4, draws), 1)
+    return lambda: cc.check(values, build())
+
+
+def mixture(draws=1000, categories=3, components=2):
+    priors = np.random.default_rng(1).uniform(1, 30, (components, categories))
+    counts = np.eye(1, categories, dtype=int)[0]  # so few that every component keeps its weight
+    return checking(partial(cc.DirichletMixture, counts, priors, np.ones(components)), draws)
+
+
+def scipy_mixture(components):
+    normals = [stats.Normal(mu=3.0 * at, sigma=1.0) for at in range(components)]
+    return checking(lambda: {"x": stats.Mixture(normals)})
+
+
+def beta_binomial(trials):
+    return checking(lambda: {"k": stats.betabinom(trials, 2, 3)})
+
+
+def prediction(groups, answers):
+    counts = np.random.default_rng(1).integers(5, 100, (groups, 4))
+    return partial(cc.ask, cc.DirichletMultinomial(counts), predict=answers)
+
+
+def change_point(length, jump):
+    rates = np.repeat([3, 3 + jump], length // 2)
+    return partial(cc.PoissonChangePoint, np.random.default_rng(1).poisson(rates))
+
+
+def solving(build):
+    return lambda: cc.exact(build())
+
+
+# What is timed, its smaller size, and a function from a size to the call.
+GROWTH = (
+    ("`check`, Dirichlet mixture: draws a chain", 10_000, lambda n: mixture(draws=n)),
+    ("`check`, Dirichlet mixture: categories", 100, lambda n: mixture(categories=n)),
+    ("`check`, Dirichlet mixture: components", 10, lambda n: mixture(components=n)),
+    ("`check`, SciPy's `Mixture`: components", 10, scipy_mixture),
+    ("`check`, beta-binomial: trials", 100_000, beta_binomial),
+    ("`ask`, `predict=100`: groups", 500, partial(prediction, answers=100)),
+    ("`ask`, `predict=1_000_000`: groups", 10, partial(prediction, answers=10**6)),
+    ("`exact`, no real change: counts", 2000, lambda n: solving(change_point(n, 0))),
+    ("`check`, no real change: counts", 2000, lambda n: checking(change_point(n, 0))),
+    ("`exact`, a real change: counts", 2000, lambda n: solving(change_point(n, 1))),
+    ("`check`, a real change: counts", 2000, lambda n: checking(change_point(n, 1))),
+)
+
+
+def peak_megabytes(call):
+    """Return the most that a call holds at once. Tracing slows it, so it is not the timed one."""
+    tracemalloc.start()
+    call()
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+def growth(name, size, prepare):
+    larger = prepare(10 * size)
+    short, long = seconds(prepare(size)), seconds(larger)
+    times = [f"{short:.2g} s", f"{long:.2g} s", f"{long / short:.1f}"]
+    return [name, f"{size:,}", *times, f"{peak_megabytes(larger):,.0f} MB"]
+
+
 def row(name, exact, check, summary):
     return [name, f"{exact:.2g} s", f"{check:.2g} s", f"{summary:.2g} s", f"{check / summary:.2g}"]
 
@@ -69,3 +137,5 @@ if __name__ == "__main__":
         "sizes",
         f"{table(['Problem', '`exact`', '`check`', '`az.summary`', 'Ratio'], rows)}\n\n{remark}",
     )
+    heads = ["What grows", "Size", "Time", "At ten times the size", "Ratio", "Peak memory there"]
+    publish("growth", table(heads, [growth(*case) for case in GROWTH]))
