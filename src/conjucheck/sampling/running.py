@@ -21,7 +21,7 @@ from conjucheck.sampling import pymc_runs, stan_runs
 from conjucheck.sampling.console import sampler_console
 from conjucheck.sampling.interrupts import unswallowed_interrupts
 from conjucheck.sampling.option_table import FOR_DISCRETE
-from conjucheck.sampling.options import validate_call, validate_named
+from conjucheck.sampling.options import validate_call, validate_named, validate_starts
 from conjucheck.sampling.registry import EXTRA_SAMPLERS, name_of, resolve, validate_size
 
 
@@ -101,6 +101,8 @@ def validate_run(problem: Problem, sampler: Sampler, settings: RunSettings) -> S
         raise InputError("var_name names a variable of your own model or sampler. Leave it out.")
     if settings.fault:
         pymc_runs.validate_fault(problem, name, settings)
+    if isinstance(runner, str):
+        validate_starts(problem, runner, settings)
     return runner
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import stats
 
 from conjucheck.core.arrays import Floats, Indices, blocks
+from conjucheck.core.errors import InputError
 
 # Of all columns together. Each takes 16 bytes.
 _MOST_SUMS = 20_000_000
@@ -31,7 +32,7 @@ def has_formula(distribution: Any, name: str) -> bool:
 
 
 class RunningSums:
-    """Both tails of each column, in a table that grows on demand. Past its limit they are NaN."""
+    """Both tails of each column, in a table that grows on demand."""
 
     def __init__(self, log_mass: Callable[[Floats], Floats], low: Floats, high: Floats) -> None:
         self._log_mass, self._low, self._high = log_mass, low, high
@@ -56,19 +57,24 @@ class RunningSums:
         self._below, self._above = below, above
         self._length, self._is_open = length, rest > _NEGLIGIBLE
 
-    def _cover(self, is_past: Callable[[], np.ndarray]) -> np.ndarray:
-        """Grow until nothing is past the table, or up to the limit. Return what still is."""
-        while is_past().any() and self._length < self._longest:
+    def _cover(self, is_past: Callable[[], np.ndarray]) -> None:
+        """Grow until nothing is past the table."""
+        while is_past().any():
+            if self._length >= self._longest:
+                raise InputError(
+                    "SciPy has no formula for the CDF of this discrete distribution, and its tail "
+                    f"reaches past the limit of {_MOST_SUMS:,} values to add up. Give a subclass "
+                    "with its own _cdf, or a distribution that is cut off sooner."
+                )
             self._tabulate(min(4 * self._length, self._longest))
-        return is_past()
 
     def tails(self, x: Floats, columns: Indices) -> tuple[Floats, Floats]:
         """Return the probabilities of at most ``x``, and of more."""
         steps = np.floor(x) - self._low[columns] + 1
         at_end = x >= self._high[columns]
-        past = self._cover(lambda: (steps > self._length) & self._is_open[columns] & ~at_end)
+        self._cover(lambda: (steps > self._length) & self._is_open[columns] & ~at_end)
         index = np.clip(np.nan_to_num(steps), 0, self._length).astype(np.intp)
-        cases = [past | np.isnan(x), at_end]
+        cases = [np.isnan(x), at_end]
         below = np.select(cases, [np.nan, 1], self._below[columns, index])
         above = np.select(cases, [np.nan, 0], self._above[columns, index])
         return below, above
@@ -76,9 +82,9 @@ class RunningSums:
     def quantile(self, p: Floats, columns: Indices) -> Floats:
         """Return the least value at which the CDF reaches ``p``, which has every column."""
         wanted = p * (1 - _TIE)
-        past = self._cover(lambda: (wanted > self._below[columns, -1]) & (p < 1))
+        self._cover(lambda: (wanted > self._below[columns, -1]) & (p < 1))
         steps = np.empty(p.shape)
         for at, column in enumerate(columns):
             steps[..., at] = self._below[column, 1:].searchsorted(wanted[..., at])
-        cases = [past | np.isnan(p), p == 1]
+        cases = [np.isnan(p), p == 1]
         return np.select(cases, [np.nan, self._high[columns]], self._low[columns] + steps)
