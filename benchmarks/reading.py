@@ -1,9 +1,10 @@
 """Time to read a million answers or draws, beside pandas.read_csv on the same file.
 
-Run with `python -m benchmarks.reading`. The target is a ratio of at most 3.
+Run with `python -m benchmarks.reading`. The target is a ratio below 2.
 """
 
 import tempfile
+import time
 import timeit
 from collections.abc import Callable
 from functools import partial
@@ -57,8 +58,9 @@ def write_cmdstan(path: Path, rng: np.random.Generator) -> None:
 
 
 def best_times(*readers: Callable[[], object]) -> np.ndarray:
-    """Take turns, so that a busy moment costs every reader alike."""
-    rounds = [[timeit.timeit(reader, number=1) for reader in readers] for _ in range(REPEATS)]
+    """Take turns, and count processor time: pandas reads a file on every core that is free."""
+    timers = [timeit.Timer(reader, timer=time.process_time) for reader in readers]
+    rounds = [[timer.timeit(number=1) for timer in timers] for _ in range(REPEATS)]
     return np.min(rounds, axis=0)
 
 

@@ -22,10 +22,3 @@ def refusal():
         return str(caught.value)
 
     return refusal
-
-
-@pytest.fixture(params=["as a short file", "as a long file"])
-def either_size(request, monkeypatch):
-    """Run a test again the way that long files are read, which must make no difference."""
-    if request.param == "as a long file":
-        monkeypatch.setattr("conjucheck.files.delimited._SHORT_TEXT", 0)

@@ -5,8 +5,6 @@ import pytest
 
 from conjucheck.files import Counts, read_counts
 
-pytestmark = pytest.mark.usefixtures("either_size")
-
 SURVEY = Counts(
     ("Android", "iPhone", "Other", "Windows"),
     (230, 180, 41, 62),

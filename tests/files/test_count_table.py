@@ -4,8 +4,6 @@ import pytest
 from conjucheck.core.limits import MAX_CATEGORIES
 from conjucheck.files import read_counts
 
-pytestmark = pytest.mark.usefixtures("either_size")
-
 PHONES = {"iPhone": 180, "Android": 230, "Windows": 62, "Other": 41}
 ROWS = "iPhone,180\nAndroid,230\nWindows,62\nOther,41\n"
 CLEAN = "phone,count\n" + ROWS

@@ -12,8 +12,6 @@ import pytest
 
 from conjucheck import cli
 
-pytestmark = pytest.mark.usefixtures("either_size")
-
 DRINKS = {"tea": 50, "coffee": 100}
 BY_SITE = "tea,north,30\ncoffee,north,10\ntea,south,20\ncoffee,south,90\n"
 
@@ -278,19 +276,37 @@ def workbook(folder, rows, stray_sheet=None):
     return path
 
 
-@pytest.mark.parametrize(
-    ("sheet", "note"),
-    [
-        (0, "Only the sheet 'Sheet' was read."),
-        (1, "Only the sheet 'Sheet' was read."),
-        ("same", "A lone cell on line 1048576 was left out."),
-    ],
-)
-def test_a_stray_cell_in_the_last_corner_of_a_sheet(exact, tmp_path, sheet, note):
+@pytest.mark.parametrize("sheet", [0, 1, "same"])
+def test_a_stray_cell_in_the_last_corner_of_a_sheet(exact, tmp_path, sheet):
     """Held densely, such a sheet would take 550 GB."""
     path = workbook(tmp_path, [("drink", "count"), *DRINKS.items()], sheet)
+    assert "as far as column XFD and row 1048576" in exact(path)
+
+
+def test_a_stray_cell_is_found_where_the_sheet_states_no_extent(exact, tmp_path):
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet()
+    for row in [[None] * 16_000 + ["x"], *[["tea"]] * 1000]:
+        sheet.append(row)
+    book.save(path := tmp_path / "book.xlsx")
+    assert "row 1001" in exact(path)
+
+
+def test_a_nearer_stray_cell_and_far_formatting_are_left_out(exact, tmp_path):
+    book = openpyxl.load_workbook(path := workbook(tmp_path, [("a", "n"), *DRINKS.items()]))
+    book.active["Z5000"] = "x"
+    book.active["XFD1048576"].number_format = "0.0"
+    book.save(path)
     assert exact(path) == DRINKS
-    assert exact.notes == [note]
+    assert exact.notes == ["A lone cell on line 5000 was left out."]
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [("y,-4", "Line 5: the count"), ("y,4,4,4,4", "Line 5 has 5"), ('"y,4', "Line 5 opens")],
+)
+def test_a_cell_that_spans_lines_does_not_shift_the_line_of_an_error(exact, row, cause):
+    assert cause in exact(f'a,n\n"tea,\nhot",3\nx,1\n{row}\n')
 
 
 def test_options_on_a_workbook(exact, tmp_path):

@@ -9,8 +9,6 @@ import pytest
 from conjucheck.core.errors import InputError
 from conjucheck.files import Counts, read_counts
 
-pytestmark = pytest.mark.usefixtures("either_size")
-
 BY_SITE = "drink,site,n\ntea,south,20\ncoffee,south,90\ntea,north,30\ncoffee,north,10\n"
 by_site = partial(read_counts, column="drink", by="site")
 

@@ -65,7 +65,8 @@ def tabled_counts(
             f"--where names {table.names[count]!r}, which holds the counts. Name another column."
         )
     read = list(dict.fromkeys([*keys, *subset.where, *(others or ())]))
-    lines, columns, _ = table.body.cells([count, *read])
+    index, columns, _ = table.body.cells([count, *read])
+    lines = table.body.true_lines(index)
     counts, labels = columns[:2]
     if others is None:
         hint = " To add up each label's rows, name its column with --column."

@@ -1,6 +1,5 @@
 """Delimited text: its first rows, from which the layout is told, and the cells of its body."""
 
-import csv
 import io
 import re
 import unicodedata
@@ -28,9 +27,6 @@ ROW_NAME = re.compile(r"|#|id|index|row|unnamed: 0|.*[ _.]id", re.I)
 # Parsed at a time, so that unwanted columns take little memory. Of 0.5, 1 and 4 million cells,
 # this was the quickest on long tables. On wide ones, fewer rows than this cost much time.
 _CHUNK_CELLS, _CHUNK_ROWS = 1_000_000, 500
-# Up to this size, splitting every row as the first ones are split is quicker than importing pandas.
-# It is the longest cell that the csv module takes, so that no short text is refused for that.
-_SHORT_TEXT = 131_072
 
 
 class Row(NamedTuple):
@@ -53,16 +49,56 @@ def tidy(cell: str) -> str:
 
 def split_lines(lines: Iterable[str], separator: str) -> Iterator[Row]:
     """Split lines into rows, and leave out the empty ones."""
+    return (row for row in _rows(lines, separator) if row.cells)
+
+
+def _rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
+    """Split lines into rows of any width.
+
+    pandas would fill up the short rows, and is slow on wide ones. So it reads all cells as one
+    column, in which each line break is a cell of its own.
+    """
     if separator == SPACES:
-        lines = (line.replace("\t", " ").strip() for line in lines)
-    records, line = csv.reader(lines, delimiter=separator, skipinitialspace=True), 1
-    for record in records:
-        cells = [tidy(cell) for cell in record]
+        lines = (" ".join(re.findall(r"[^ \t\n]+", line)) for line in lines)
+    row_end = f"{separator}\n{separator}"
+    text = "".join(line.removesuffix("\n") + row_end for line in lines)
+    first, last = 1, 1
+    cells: list[str] = []
+    for cell in _split_cells(text, separator):
+        if cell != "\n":
+            last += cell.count("\n")
+            cells.append(tidy(cell.replace(row_end, " ")))
+            continue
+        width = len(cells)
         while cells and not cells[-1]:
             cells.pop()
-        if cells:
-            yield Row(line, records.line_num, cells, len(record))
-        line = records.line_num + 1
+        yield Row(first, last, cells, width)
+        last += 1
+        first, cells = last, []
+
+
+def _split_cells(text: str, separator: str) -> list[str]:
+    import pandas as pd
+
+    # pandas needs a delimiter, so it gets one that the text does not have.
+    unused = "\x1f"
+    try:
+        frame = pd.read_csv(
+            io.StringIO(f"cell{separator}{text}".replace(unused, "\x1e")),
+            sep=unused,
+            lineterminator=separator,
+            dtype=object,
+            na_filter=False,
+            skipinitialspace=separator != SPACES,
+            skip_blank_lines=False,
+        )
+    except pd.errors.ParserError as error:
+        if "inside string" not in str(error):
+            raise _not_a_table(error) from error
+        # The first lines of a file may stop within a quoted cell.
+        row_end = f"{separator}\n{separator}"
+        return _split_cells(f'{text.removesuffix(row_end)}"{row_end}', separator)
+    return list(frame["cell"].to_numpy())
 
 
 def usual_width(rows: Iterable[Row]) -> int:
@@ -78,15 +114,13 @@ def find_separator(lines: Sequence[str], candidates: str = "\t;,|") -> str | Non
     """
 
     def rows_alike(separator: str) -> int:
-        try:
-            widths = Counter(row.width for row in split_lines(lines, separator))
-        except csv.Error:  # the wrong separator makes one huge field of a long line
-            return 0
+        widths = Counter(row.width for row in split_lines(lines, separator))
         alike = max((rows for width, rows in widths.items() if width > 1), default=0)
         return alike if 3 * alike > widths[1] else 0  # a title may be longer than a short table
 
-    best = max(candidates, key=rows_alike)
-    return best if rows_alike(best) else None
+    text = "".join(lines)
+    scores = {each: rows_alike(each) for each in candidates if each in text}
+    return max(scores, key=scores.__getitem__) if any(scores.values()) else None
 
 
 def is_row_numbering(cells: Sequence[str]) -> bool:
@@ -130,27 +164,16 @@ class Body:
 
     def cells(self, positions: Sequence[int]) -> Cells:
         """Return some columns as tidied text, without the empty rows."""
-        if self.text.size() > _SHORT_TEXT:
-            frame = self.load([0, *positions], positions)
-            columns = [_factor(frame[at]) for at in positions]
-            name = frame[0].iloc[-1]
-            return Cells(frame.index.to_numpy(), columns, tidy(name) if type(name) is str else "")
-        # A quote that never closes swallows the line that is added here.
-        *rows, end = split_lines([*self.text.lines(), "end"], self.separator)
-        if end.line < end.last_line:
-            raise _open_quote(end.line)
-        rows = [row for row in rows if row.line >= self.first_line]
-        for row in rows:
-            if len(row.cells) > self.width:
-                raise self._spill(row.line, len(row.cells))
-        self._refuse_short_ending()
-        columns = [Factor.of(row.cell(at) for row in rows) for at in positions]
-        return Cells(np.array([row.line for row in rows]), columns, rows[-1].cell(0))
+        frame = self.load([0, *positions], positions)
+        columns = [_factor(frame[at]) for at in positions]
+        name = frame[0].iloc[-1]
+        return Cells(frame.index.to_numpy(), columns, tidy(name) if type(name) is str else "")
 
     def load(self, positions: Sequence[int], as_written: Sequence[int] = ()) -> "DataFrame":
         """Return some columns, indexed by line, with NaN for a blank cell and no empty row.
 
         Columns of numbers are converted, correctly rounded, unless they are in `as_written`.
+        The index counts a row that spans lines as one, which `true_lines` makes up for.
         """
         import pandas as pd
 
@@ -160,10 +183,24 @@ class Body:
             if found := re.search(r"in line (\d+), saw (\d+)", str(error)):
                 raise self._spill(self.first_line + int(found[1]) - 2, int(found[2])) from error
             if found := re.search(r"inside string starting at row (\d+)", str(error)):
-                raise _open_quote(self.first_line + int(found[1]) - 1) from error
-            raise csv.Error(str(error).strip()) from error
+                raise self._open_quote(self.first_line + int(found[1]) - 1) from error
+            raise _not_a_table(error) from error
         self._refuse_short_ending()
         return frame
+
+    def true_lines(self, index: Ints) -> Ints:
+        """Return the lines on which rows of `load` start, although cells above them span lines."""
+        if all(line.count('"') % 2 == 0 for line in self._lines()):
+            return index
+        starts = np.array([row.line for row in _rows(self._lines(), self.separator)])
+        return self.first_line - 1 + starts[index - self.first_line]
+
+    def _blocks(self) -> Iterator[str]:
+        for block in self.text.blocks(self.first_line):
+            yield COMMENT.sub("", block) if self.has_comments and "#" in block else block
+
+    def _lines(self) -> Iterator[str]:
+        return chain.from_iterable(map(io.StringIO, self._blocks()))
 
     def _refuse_short_ending(self) -> None:
         last = self.text.ending.rpartition("\n")[2]
@@ -179,35 +216,29 @@ class Body:
         """Read words as categories, which is quickest. Among numbers, that would make 1 of 01."""
         import pandas as pd
 
-        head = list(split_lines(self.text.head[self.first_line - 1 :], self.separator))
-        words = [at for at in as_written if _are_categories([row.cell(at) for row in head])]
-        plain, parts = dict.fromkeys(as_written, "object"), []
-        for part in self._chunks(positions, plain | dict.fromkeys(words, "category")):
-            if any(part[at].cat.categories.inferred_type != "string" for at in words):
-                return pd.concat(self._chunks(positions, plain))
+        parts = []
+        for part in self._chunks(positions, dict.fromkeys(as_written, "category")):
+            if any(part[at].cat.categories.inferred_type != "string" for at in as_written):
+                return pd.concat(self._chunks(positions, dict.fromkeys(as_written, "object")))
             parts.append(part)
-        frame = pd.concat(part.drop(columns=words) for part in parts)
-        for at in words:
+        frame = pd.concat(part.drop(columns=list(as_written)) for part in parts)
+        for at in as_written:
             frame[at] = pd.api.types.union_categoricals([part[at] for part in parts])
         return frame
 
     def _chunks(self, positions: list[int], dtype: dict[int, str]) -> Iterator["DataFrame"]:
         import pandas as pd
 
-        blocks = self.text.blocks(self.first_line)
-        if self.has_comments:
-            blocks = (COMMENT.sub("", block) if "#" in block else block for block in blocks)
+        # More columns than the first rows have, to catch a row that spills.
         head = (COMMENT.sub("", line) for line in self.text.head[self.first_line - 1 :])
-        # One column more than the first rows have, to catch a row that spills.
         room = 1 + max([self.width, *(row.width for row in split_lines(head, self.separator))])
         # Choosing columns saves time where few are wanted, as beside Stan's log_lik.
         is_wide = self.has_comments and room > 10 * len(positions)
         chosen = sorted({0, *positions, *range(self.width - 1, room)}) if is_wide else None
         # pandas fills up short rows to the width of this header.
         header = self.separator.join(map(str, range(room))) + "\n"
-        rounds_wrongly = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
         for chunk in pd.read_csv(
-            _Stream(chain([header], blocks)),
+            _Stream(chain([header], self._blocks())),
             sep=r"\s+" if self.separator == SPACES else self.separator,
             decimal=self.decimal,
             header=0,
@@ -221,7 +252,6 @@ class Body:
             na_values=[""],
             low_memory=False,
             chunksize=max(_CHUNK_ROWS, _CHUNK_CELLS // room),
-            **({"float_precision": "round_trip"} if rounds_wrongly else {}),
         ):
             chunk.index += self.first_line
             for position in reversed(range(self.width, room)):
@@ -231,16 +261,16 @@ class Body:
             empty = unsure.index[unsure.isna().all(axis=1)]
             yield chunk[positions].drop(empty) if len(empty) else chunk[positions]
 
-    def _spill(self, line: int, cells: int) -> InputError:
+    def _spill(self, index: int, cells: int) -> InputError:
+        [line] = self.true_lines(np.array([index]))
         return InputError(
             f"Line {line} has {cells} cells, but the table has {self.width} columns. "
             "Put quotes around any value that holds the separator."
         )
 
-
-def _are_categories(cells: Sequence[str]) -> bool:
-    """Tell words that recur from numbers, and from names that are each in one row."""
-    return len(set(cells)) < len(cells) and any(map(str.isalpha, "".join(cells)))
+    def _open_quote(self, index: int) -> InputError:
+        [line] = self.true_lines(np.array([index]))
+        return InputError(f"Line {line} opens a quote that never closes. The file may be cut off.")
 
 
 def _factor(cells: "Series") -> Factor:
@@ -249,8 +279,8 @@ def _factor(cells: "Series") -> Factor:
     return written.renamed(map(tidy, written.levels))
 
 
-def _open_quote(line: int) -> InputError:
-    return InputError(f"Line {line} opens a quote that never closes. The file may be cut off.")
+def _not_a_table(error: Exception) -> InputError:
+    return InputError(f"This is not a table ({str(error).strip()}). Save it as CSV.")
 
 
 class _Stream(io.TextIOBase):

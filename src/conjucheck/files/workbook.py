@@ -3,10 +3,10 @@
 import csv
 import io
 import re
-import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
+from typing import IO
 from zipfile import ZipFile, is_zipfile
 
 from conjucheck.core.errors import InputError
@@ -14,62 +14,62 @@ from conjucheck.files.paths import ZIP_SIGNATURE
 
 WORKBOOK_SIGNATURES = (ZIP_SIGNATURE, b"\xd0\xcf\x11\xe0")
 
-# calamine takes 32 bytes for each cell of a sheet's extent, filled or not: here 32 MB.
-_SMALL_EXTENT = 1_000_000
-_EXTENT = re.compile(rb'dimension ref="\w+:([A-Z]+)(\d+)"')
-
-type _Sheets = Iterator[tuple[str, Iterable[Iterable[object]]]]
+# calamine takes 32 bytes for each cell of a sheet's extent, filled or not, and aborts the process
+# if it cannot have them. This many take 320 MB.
+_MAX_EXTENT = 10_000_000
+# A cell that is only formatted closes its own tag, and adds nothing to the extent.
+_FILLED_CELL = re.compile(rb' r="([A-Z]+)(\d+)"[^>/]*>(?!</)')
 
 
 def filled_sheets(path: Path) -> Iterator[tuple[str, str, list[str]]]:
     """Yield the name, text and notes of each sheet that is not empty. Each loads in its turn."""
+    from python_calamine import CalamineWorkbook
+
     try:
-        for name, records in _sparse_sheets(path) if _is_sparse(path) else _dense_sheets(path):
-            rows = (
-                {at: _text(cell) for at, cell in enumerate(record) if cell not in (None, "")}
-                for record in records
-            )
-            if filled := {line: row for line, row in enumerate(rows, start=1) if row}:
-                yield name, *_as_text(filled)
+        _refuse_far_cells(path)
+        with path.open("rb") as stream:
+            workbook = CalamineWorkbook.from_filelike(stream)
+        for name in workbook.sheet_names:
+            sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+            rows = {}
+            for line, cells in enumerate(sheet.to_python(skip_empty_area=False), start=1):
+                if row := {at: _text(cell) for at, cell in enumerate(cells) if cell != ""}:
+                    rows[line] = row
+            if rows:
+                yield name, *_as_text(rows)
+    except InputError:
+        raise
     except Exception as error:  # damage shows as any error of the zip and XML parsers
         raise InputError(f"This is no spreadsheet, or a damaged one ({error}).") from error
 
 
-def _is_sparse(path: Path) -> bool:
-    """Tell whether a far-off stray cell gives some sheet more cells than it has bytes."""
+def _refuse_far_cells(path: Path) -> None:
+    """Refuse a workbook in which a stray cell gives some sheet more cells than it has bytes."""
     if not is_zipfile(path):
-        return False
+        return
     with ZipFile(path) as archive:
         for member in archive.infolist():
+            if "worksheets/" not in member.filename:
+                continue
             with archive.open(member) as stream:
-                extent = _EXTENT.search(stream.read(4096))  # it comes before the cells
-            letters, rows = extent.groups() if extent else (b"", b"0")
-            columns = sum((letter - 64) * 26**place for place, letter in enumerate(letters[::-1]))
-            if columns * int(rows) > max(_SMALL_EXTENT, member.file_size):
-                return True
-    return False
+                letters, rows = _last_corner(stream)
+            columns = sum((ord(each) - 64) * 26**at for at, each in enumerate(reversed(letters)))
+            if columns * rows > max(_MAX_EXTENT, member.file_size):
+                raise InputError(
+                    f"A sheet is nearly empty, but has cells as far as column {letters} and row "
+                    f"{rows}. Delete the stray cells there, or save the table as CSV."
+                )
 
 
-def _dense_sheets(path: Path) -> _Sheets:
-    from python_calamine import CalamineWorkbook
-
-    with path.open("rb") as stream:
-        workbook = CalamineWorkbook.from_filelike(stream)
-    for name in workbook.sheet_names:
-        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
-        yield name, sheet.to_python(skip_empty_area=False)
-
-
-def _sparse_sheets(path: Path) -> _Sheets:
-    """Read with openpyxl, which is far slower than calamine but holds only the filled cells."""
-    from openpyxl import load_workbook  # type: ignore[import-untyped, unused-ignore]
-
-    with path.open("rb") as stream:
-        with warnings.catch_warnings(action="ignore"):  # about styles
-            workbook = load_workbook(stream, read_only=True, data_only=True)
-        for sheet in workbook.worksheets:
-            sheet.reset_dimensions()
-            yield sheet.title, sheet.values
+def _last_corner(sheet: IO[bytes]) -> tuple[str, int]:
+    """Return the last filled column and row. The extent that a sheet states may be wrong."""
+    columns, last_row, block = {b""}, 0, b""
+    while more := sheet.read(2**20):
+        block = block[-200:] + more  # a tag may lie across two blocks
+        cells = _FILLED_CELL.findall(block)
+        columns.update(letters for letters, _ in cells)
+        last_row = max([last_row, *(int(row) for _, row in cells)])
+    return max(columns, key=lambda letters: (len(letters), letters)).decode(), last_row
 
 
 def _as_text(rows: dict[int, dict[int, str]]) -> tuple[str, list[str]]:
