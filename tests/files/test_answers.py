@@ -111,9 +111,9 @@ def test_groups_that_come_late_in_a_long_file(write):
 
 def test_a_weight_column_and_a_recurring_heading_are_noted(write):
     text = "id,drink,weight\n1,tea,0.5\n2,tea,1.5\nid,drink,weight\n3,coffee,1\n"
-    assert read_counts(write(text), "drink").notes == (
+    assert read_counts(write(text), "drink", ignore_weights=True).notes == (
+        "The weights in 'weight' were ignored, so the shares are unweighted.",
         "The heading 'drink' recurs, and was counted as an answer.",
-        "Each row counted once: the column 'weight' was not used as weights.",
     )
 
 

@@ -3,7 +3,6 @@ import pytest
 from conjucheck.core.errors import InputError
 from conjucheck.files import read_counts
 
-pytestmark = pytest.mark.usefixtures("either_size")
 ANSWERS = "drink,site,year\ntea,north,1\nTea,North,2\ncoffee,south,1\nunsure,north,1\ntea,east,2\n"
 
 

@@ -23,7 +23,16 @@ ProblemName = Annotated[
         "--problem", metavar="NAME", help="A name from `conjucheck problems`, or a problem file."
     ),
 ]
-_READING_OPTIONS = ("column", "by", "count_column", "where", "drop", "skip_rows", "encoding")
+_READING_OPTIONS = (
+    "column",
+    "by",
+    "count_column",
+    "where",
+    "drop",
+    "ignore_weights",
+    "skip_rows",
+    "encoding",
+)
 
 
 @dataclass(frozen=True)
@@ -68,6 +77,10 @@ class ProblemOptions:
         list[str] | None,
         Option(metavar="ANSWER", help="Leave out this answer. Repeat it to leave out several."),
     ] = None
+    ignore_weights: Annotated[
+        bool,
+        Option("--ignore-weights", help="Count without the survey weights that --data has."),
+    ] = False
     skip_rows: Annotated[
         str | None,
         Option(metavar="N", help="Leave out the file's first N lines, or a range such as 2-3."),
@@ -112,7 +125,7 @@ class ProblemOptions:
             raise InputError(f"{found}. Give one of --counts 180,230, --data FILE, --problem NAME.")
         reading = {name: getattr(self, name) for name in _READING_OPTIONS}
         for field, value in reading.items():
-            if value not in (None, []) and self.data is None:
+            if value not in (None, [], False) and self.data is None:
                 option = field.replace("_", "-")
                 raise InputError(f"--{option} says how to read a file. Give the file with --data.")
         prior = self._prior()
@@ -176,5 +189,9 @@ def _from_file(read: Counts, prior: Any) -> Posed:
         )
     rows = [{label: row.get(label, 0) for label in labels} for row in rows]
     counts = dict(zip(read.groups, rows, strict=True)) if read.groups else rows[0]
-    unordered = [tuple(labels)] * (not ordered) + [read.groups] * (not read.groups_ordered)
-    return Posed(DirichletMultinomial(counts, prior), notes, tuple(filter(None, unordered)))
+    unordered: list[Labels] = []
+    if not ordered:
+        unordered.append(tuple(labels))
+    if not read.groups_ordered:
+        unordered.append(read.groups)
+    return Posed(DirichletMultinomial(counts, prior), notes, tuple(unordered))

@@ -11,8 +11,6 @@ from conjucheck.files.counts import MISSING, TOTAL_NAME, Counts, added_up, numbe
 from conjucheck.files.factor import Factor
 from conjucheck.files.table import Table
 
-_WEIGHT_NAME = re.compile(r"(.*[ _.])?(weights?|wt|wgt)", re.I)
-
 
 def counted_answers(table: Table, keys: Sequence[int], subset: Subset) -> Counts:
     """Give each row a count of 1. The `keys` are the column of answers and any of groups."""
@@ -38,8 +36,6 @@ def counted_answers(table: Table, keys: Sequence[int], subset: Subset) -> Counts
             notes.append(f"'NA' was counted as {noun}. Leave the cell blank for a missing one.")
         if table.names[at] in column.levels[1:]:
             notes.append(f"The heading {table.names[at]!r} recurs, and was counted as {noun}.")
-    for name in filter(_WEIGHT_NAME.fullmatch, table.names):
-        notes.append(f"Each row counted once: the column {name!r} was not used as weights.")
     return added_up(columns, ones, notes, ordered=False)
 
 

@@ -22,6 +22,7 @@ class Columns:
     def __init__(self, table: Table) -> None:
         self._table, self.names = table, table.names
         filled = [at for at in range(len(self.names)) if any(table.cells(at))]
+        filled = [at for at in filled if at not in table.ignored]
         numeric = [at for at in filled if _is_numeric(table.cells(at))]
         self.words = [at for at in filled if at not in numeric]
         self._shares = [at for at in numeric if _SHARE_NAME.search(self.names[at])]

@@ -8,8 +8,14 @@ from pathlib import Path
 from conjucheck.core.errors import InputError, listing
 from conjucheck.files.answers import counted_answers
 from conjucheck.files.count_columns import NO_COUNTS, Columns
+from conjucheck.files.count_lookalikes import (
+    refuse_json,
+    refuse_measurements,
+    refuse_row_of_estimates,
+)
 from conjucheck.files.count_subset import Subset
 from conjucheck.files.count_table import is_wide, tabled_counts, wide_counts
+from conjucheck.files.count_weights import unused_weights
 from conjucheck.files.counts import COUNT_NAME, Counts
 from conjucheck.files.delimited import split_lines
 from conjucheck.files.paths import PathLike, blaming, signature
@@ -26,6 +32,7 @@ def read_counts(
     count_column: str | None = None,
     where: Mapping[str, str | Sequence[str]] | None = None,
     drop: str | Sequence[str] = (),
+    ignore_weights: bool = False,
     skip_rows: int | str | None = None,
     encoding: str | None = None,
 ) -> Counts:
@@ -45,6 +52,8 @@ def read_counts(
         For each heading, the value that a row must have to be counted, or a list of such values.
     drop : str or sequence of str, optional
         The answers to leave out.
+    ignore_weights : bool, optional
+        Count without the survey's weights. A file with a column of them is otherwise refused.
     skip_rows : int or str, optional
         The number of lines to leave out at the top, or ranges of lines such as "2-3".
     encoding : str, optional
@@ -69,20 +78,32 @@ def read_counts(
             sheet.enter_context(blaming(f"Sheet {name!r}"))
             table = Table(Text(text, skipped=skipped), heading, "\t")
         else:
+            refuse_json(Text(file, encoding).head)
             table, notes = Table(Text(file, encoding, skipped), heading), []
         keys = [table.position(name) for name in (column, by) if name is not None]
         count = None if count_column in (None, NO_COUNTS) else table.position(count_column or "")
         if not table.head:
             raise InputError(f"There are no counts and no answers below {listing(table.names)}.")
         subset = Subset(table, where or {}, drop)
+        table.ignored = unused_weights(table, [*keys, count], ignore=ignore_weights)
         if keys and count_column is None:
-            count = Columns(table).counts_beside([*keys, *subset.where])
+            count = _counts_beside(table, [*keys, *subset.where])
         counts = (
             _named_counts(table, keys, count, subset)
             if keys
             else _unnamed_counts(table, count, subset)
         )
     return replace(counts, notes=(*notes, *table.notes, *counts.notes))
+
+
+def _counts_beside(table: Table, named: list[int]) -> int | None:
+    """Find the counts that no option names, or None where each row is one answer."""
+    columns = Columns(table)
+    count = columns.counts_beside(named)
+    if count is not None:
+        others = [at for at in columns.numbers if at not in (*named, count)]
+        refuse_measurements(table, count, others)
+    return count
 
 
 def _named_counts(table: Table, keys: list[int], count: int | None, subset: Subset) -> Counts:
@@ -110,11 +131,16 @@ def _unnamed_counts(table: Table, count: int | None, subset: Subset) -> Counts:
     """Find the labels, where no option names them."""
     columns, names = Columns(table), table.names
     if count is None and is_wide(table):
+        refuse_row_of_estimates(table)
         return wide_counts(table, subset)
     if count is None and len(table.names) == 1 and columns.words:
         return _lone_column(table, subset)
+    is_named = count is not None
     count = columns.counts() if count is None else count
     label = columns.labels_beside(count)
+    if not is_named:
+        others = [at for at in columns.numbers if at not in (label, count, *subset.where)]
+        refuse_measurements(table, count, others)
     if len(names) - names.count("") > 2 or (
         table.has_header and not COUNT_NAME.fullmatch(names[count])
     ):

@@ -47,8 +47,9 @@ def wide_counts(table: Table, subset: Subset) -> Counts:
     table.body.cells([0])  # refuses a row that spills or is cut off
     row = table.head[0]
     start = 1 if ROW_NAME.fullmatch(table.names[0]) or COUNT_NAME.fullmatch(row.cell(0)) else 0
-    labels = Factor.of(table.names[start:])
-    counts = Factor.of(map(row.cell, range(start, len(table.names))))
+    positions = [at for at in range(start, len(table.names)) if at not in table.ignored]
+    labels = Factor.of(table.names[at] for at in positions)
+    counts = Factor.of(map(row.cell, positions))
     lines = np.full(len(labels.codes), row.line)
     _refuse_repeats(lines, labels, "")
     values = _whole_counts(table, lines, labels, counts)

@@ -126,6 +126,12 @@ def label_key(label: str) -> str:
     return key if _LETTER_CODE.fullmatch(key.casefold()) else key.casefold()
 
 
+def heading_words(heading: str) -> list[str]:
+    """Split a heading such as finalWeight_2020 into its words, in lower case."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading)
+    return re.findall(r"[^\W\d_]+", spaced.casefold())
+
+
 def number(cell: str) -> Decimal | None:
     """Read a number however it is punctuated, or return None for any other text."""
     text = cell.replace("\u2212", "-").removesuffix("%").rstrip()

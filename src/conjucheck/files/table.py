@@ -35,6 +35,7 @@ class Table:
             )
             self.head, line = [first, *rest], first.line
             self.names = [f"column {at + 1}" for at in range(usual_width(self.head))]
+        self.ignored: list[int] = []  # the columns that the user wants passed over
         self.body = delimited.Body(text, separator, line, len(self.names))
 
     def cells(self, position: int) -> list[str]:
