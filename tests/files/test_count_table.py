@@ -52,6 +52,7 @@ def test_files_from_r_and_pandas(data, name):
         "a,b,\n180,iPhone,1\n230,Android,2\n62,Windows,3\n41,Other,4\n",
         ",a,b\n7,iPhone,180\n2,Android,230\n9,Windows,62\n4,Other,41\n",
         "a,b,%\niPhone,180,35\nAndroid,230,45\nWindows,62,12\nOther,41,8\n",
+        "a,n,Remarks\niPhone,180,new\nAndroid,230,\nWindows,62,late\nOther,41,\n",
         ",iPhone,Android,Windows,Other\n0,180,230,62,41\n",
         "phone,iPhone,Android,Windows,Other,Total\ncount,180,230,62,41,513\n",
     ],

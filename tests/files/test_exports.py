@@ -5,7 +5,9 @@ import io
 import json
 import re
 import shlex
+import struct
 from itertools import product
+from zipfile import ZipFile
 
 import openpyxl
 import pytest
@@ -280,7 +282,7 @@ def workbook(folder, rows, stray_sheet=None):
 def test_a_stray_cell_in_the_last_corner_of_a_sheet(exact, tmp_path, sheet):
     """Held densely, such a sheet would take 550 GB."""
     path = workbook(tmp_path, [("drink", "count"), *DRINKS.items()], sheet)
-    assert "as far as column XFD and row 1048576" in exact(path)
+    assert "as far as row 1,048,576 and column 16,384" in exact(path)
 
 
 def test_a_stray_cell_is_found_where_the_sheet_states_no_extent(exact, tmp_path):
@@ -289,7 +291,25 @@ def test_a_stray_cell_is_found_where_the_sheet_states_no_extent(exact, tmp_path)
     for row in [[None] * 16_000 + ["x"], *[["tea"]] * 1000]:
         sheet.append(row)
     book.save(path := tmp_path / "book.xlsx")
-    assert "row 1001" in exact(path)
+    assert "row 1,001" in exact(path)
+
+
+FAR_ODS = """<t:table xmlns:t="urn:oasis:names:tc:opendocument:xmlns:table:1.0">
+<t:table-row t:number-rows-repeated="89999"><t:table-cell t:number-columns-repeated="16384"/>
+</t:table-row><t:table-row><t:table-cell t:number-columns-repeated="999"/>
+<t:table-cell value-type="string"/></t:table-row></t:table>"""
+FAR_XLSB = b"\x81\x01\x00\x94\x01\x10" + struct.pack("<4I", 0, 89_999, 0, 999)
+
+
+@pytest.mark.parametrize(
+    ("member", "content"),
+    [("content.xml", FAR_ODS), ("xl/worksheets/sheet1.bin", FAR_XLSB)],
+    ids=["ods", "xlsb"],
+)
+def test_a_stray_cell_in_other_kinds_of_workbook(exact, tmp_path, member, content):
+    with ZipFile(path := tmp_path / "book", "w") as archive:
+        archive.writestr(member, content)
+    assert "row 90,000 and column 1,000" in exact(path)
 
 
 def test_a_nearer_stray_cell_and_far_formatting_are_left_out(exact, tmp_path):

@@ -14,6 +14,7 @@ COLUMN_HINT = "If each row is one answer, name the column of answers with --colu
 NO_COUNTS = "none"
 
 _SHARE_NAME = re.compile(r"%|(\b|_)(percent\w*|pct|prop|proportion|share)(\b|_)", re.I)
+_REMARK_NAME = re.compile(r"remarks?|comments?|notes", re.I)
 
 
 class Columns:
@@ -72,6 +73,7 @@ class Columns:
         """Find the labels. Words go before numbers, and those before row numbers."""
         for kind in (self.words, self.numbers, self._row_numbers if len(self.names) == 2 else []):
             found = [at for at in kind if at != count]
+            found = [at for at in found if not _REMARK_NAME.fullmatch(self.names[at])] or found
             if len(found) > 1:
                 names = listing(self.names[at] for at in found)
                 raise InputError(f"Any of {names} could hold the labels. Name one with --column.")

@@ -2,23 +2,15 @@
 
 import csv
 import io
-import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO
-from zipfile import ZipFile, is_zipfile
 
 from conjucheck.core.errors import InputError
 from conjucheck.files.paths import ZIP_SIGNATURE
+from conjucheck.files.sheet_extent import refuse_far_cells
 
 WORKBOOK_SIGNATURES = (ZIP_SIGNATURE, b"\xd0\xcf\x11\xe0")
-
-# calamine takes 32 bytes for each cell of a sheet's extent, filled or not, and aborts the process
-# if it cannot have them. This many take 320 MB.
-_MAX_EXTENT = 10_000_000
-# A cell that is only formatted closes its own tag, and adds nothing to the extent.
-_FILLED_CELL = re.compile(rb' r="([A-Z]+)(\d+)"[^>/]*>(?!</)')
 
 
 def filled_sheets(path: Path) -> Iterator[tuple[str, str, list[str]]]:
@@ -26,7 +18,7 @@ def filled_sheets(path: Path) -> Iterator[tuple[str, str, list[str]]]:
     from python_calamine import CalamineWorkbook
 
     try:
-        _refuse_far_cells(path)
+        refuse_far_cells(path)
         with path.open("rb") as stream:
             workbook = CalamineWorkbook.from_filelike(stream)
         for name in workbook.sheet_names:
@@ -41,35 +33,6 @@ def filled_sheets(path: Path) -> Iterator[tuple[str, str, list[str]]]:
         raise
     except Exception as error:  # damage shows as any error of the zip and XML parsers
         raise InputError(f"This is no spreadsheet, or a damaged one ({error}).") from error
-
-
-def _refuse_far_cells(path: Path) -> None:
-    """Refuse a workbook in which a stray cell gives some sheet more cells than it has bytes."""
-    if not is_zipfile(path):
-        return
-    with ZipFile(path) as archive:
-        for member in archive.infolist():
-            if "worksheets/" not in member.filename:
-                continue
-            with archive.open(member) as stream:
-                letters, rows = _last_corner(stream)
-            columns = sum((ord(each) - 64) * 26**at for at, each in enumerate(reversed(letters)))
-            if columns * rows > max(_MAX_EXTENT, member.file_size):
-                raise InputError(
-                    f"A sheet is nearly empty, but has cells as far as column {letters} and row "
-                    f"{rows}. Delete the stray cells there, or save the table as CSV."
-                )
-
-
-def _last_corner(sheet: IO[bytes]) -> tuple[str, int]:
-    """Return the last filled column and row. The extent that a sheet states may be wrong."""
-    columns, last_row, block = {b""}, 0, b""
-    while more := sheet.read(2**20):
-        block = block[-200:] + more  # a tag may lie across two blocks
-        cells = _FILLED_CELL.findall(block)
-        columns.update(letters for letters, _ in cells)
-        last_row = max([last_row, *(int(row) for _, row in cells)])
-    return max(columns, key=lambda letters: (len(letters), letters)).decode(), last_row
 
 
 def _as_text(rows: dict[int, dict[int, str]]) -> tuple[str, list[str]]:
