@@ -120,3 +120,9 @@ def test_a_weight_column_and_a_recurring_heading_are_noted(write):
 def test_a_row_that_spills_far_down_the_file_is_found_by_its_line(write, refusal):
     text = "Title\n\nid,phone\n" + "1,x\n" * 300 + "2,y,z,z,z\n"
     assert "Line 304 has 5 cells" in refusal(read_counts, write(text), "phone")
+
+
+def test_a_padded_cell_far_down_the_file(write):
+    text = "id,drink\n" + "1,tea\n" * 60_000 + '2, "milk, hot"\n , \n'
+    counts = read_counts(write(text), "drink")
+    assert (counts.labels, counts.values, counts.notes) == (("milk, hot", "tea"), (1, 60_000), ())

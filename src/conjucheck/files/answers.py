@@ -8,7 +8,7 @@ import numpy as np
 from conjucheck.core.errors import InputError
 from conjucheck.files.count_subset import Subset
 from conjucheck.files.counts import MISSING, TOTAL_NAME, Counts, added_up, number
-from conjucheck.files.factor import Factor
+from conjucheck.files.factor import Factor, Ints
 from conjucheck.files.table import Table
 
 
@@ -29,14 +29,23 @@ def counted_answers(table: Table, keys: Sequence[int], subset: Subset) -> Counts
         blanks = len(span) - len(lines) - sum(line in span for line in text.skipped or ())
         columns = [Factor(each.levels, np.pad(each.codes, (0, blanks))) for each in columns]
 
-    ones = np.ones_like(columns[0].codes)
-    columns, ones = subset.select(keys, list(map(_whole_codes, columns)), ones, notes)
+    columns, values = _tallied(columns)
+    columns, values = subset.select(keys, list(map(_whole_codes, columns)), values, notes)
     for at, column, noun in zip(keys, columns, ("an answer", "a group"), strict=False):
         if "NA" in column.levels:
             notes.append(f"'NA' was counted as {noun}. Leave the cell blank for a missing one.")
         if table.names[at] in column.levels[1:]:
             notes.append(f"The heading {table.names[at]!r} recurs, and was counted as {noun}.")
-    return added_up(columns, ones, notes, ordered=False)
+    return added_up(columns, values, notes, ordered=False)
+
+
+def _tallied(columns: list[Factor]) -> tuple[list[Factor], Ints]:
+    """Return rows and their counts. A single column needs only one row for each answer."""
+    if len(columns) > 1:
+        return columns, np.ones_like(columns[0].codes)
+    sums = columns[0].sums()
+    used = np.flatnonzero(sums)
+    return [Factor(columns[0].levels, used)], sums[used]
 
 
 def _whole_codes(column: Factor) -> Factor:

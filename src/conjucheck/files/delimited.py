@@ -199,6 +199,12 @@ class Body:
         for block in self.text.blocks(self.first_line):
             yield COMMENT.sub("", block) if self.has_comments and "#" in block else block
 
+    def _has_padding(self) -> bool:
+        """Tell whether any cell starts with a space. Allowing for that slows pandas by a third."""
+        starts = (f"{self.separator} ", "\n ")
+        spaced = (f"\n{block}" for block in self._blocks() if " " in block)
+        return any(start in block for block in spaced for start in starts)
+
     def _lines(self) -> Iterator[str]:
         return chain.from_iterable(map(io.StringIO, self._blocks()))
 
@@ -229,7 +235,7 @@ class Body:
     def _chunks(self, positions: list[int], dtype: dict[int, str]) -> Iterator["DataFrame"]:
         import pandas as pd
 
-        # More columns than the first rows have, to catch a row that spills.
+        # One column more than the first rows have, to catch a row that spills.
         head = (COMMENT.sub("", line) for line in self.text.head[self.first_line - 1 :])
         room = 1 + max([self.width, *(row.width for row in split_lines(head, self.separator))])
         # Choosing columns saves time where few are wanted, as beside Stan's log_lik.
@@ -245,8 +251,8 @@ class Body:
             names=range(room),
             usecols=chosen,
             index_col=False,
-            dtype=dtype,
-            skipinitialspace=True,
+            dtype=dtype | dict.fromkeys(range(self.width, room), "category"),  # quickest if blank
+            skipinitialspace=self._has_padding(),
             skip_blank_lines=False,
             keep_default_na=False,
             na_values=[""],
