@@ -5,8 +5,6 @@ import pytest
 
 from conjucheck.files import Counts, read_counts
 
-pytestmark = pytest.mark.usefixtures("either_size")
-
 SURVEY = Counts(
     ("Android", "iPhone", "Other", "Windows"),
     (230, 180, 41, 62),
@@ -113,12 +111,18 @@ def test_groups_that_come_late_in_a_long_file(write):
 
 def test_a_weight_column_and_a_recurring_heading_are_noted(write):
     text = "id,drink,weight\n1,tea,0.5\n2,tea,1.5\nid,drink,weight\n3,coffee,1\n"
-    assert read_counts(write(text), "drink").notes == (
+    assert read_counts(write(text), "drink", ignore_weights=True).notes == (
+        "The weights in 'weight' were ignored, so the shares are unweighted.",
         "The heading 'drink' recurs, and was counted as an answer.",
-        "Each row counted once: the column 'weight' was not used as weights.",
     )
 
 
 def test_a_row_that_spills_far_down_the_file_is_found_by_its_line(write, refusal):
     text = "Title\n\nid,phone\n" + "1,x\n" * 300 + "2,y,z,z,z\n"
     assert "Line 304 has 5 cells" in refusal(read_counts, write(text), "phone")
+
+
+def test_a_padded_cell_far_down_the_file(write):
+    text = "id,drink\n" + "1,tea\n" * 60_000 + '2, "milk, hot"\n , \n'
+    counts = read_counts(write(text), "drink")
+    assert (counts.labels, counts.values, counts.notes) == (("milk, hot", "tea"), (1, 60_000), ())

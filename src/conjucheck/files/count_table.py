@@ -47,8 +47,9 @@ def wide_counts(table: Table, subset: Subset) -> Counts:
     table.body.cells([0])  # refuses a row that spills or is cut off
     row = table.head[0]
     start = 1 if ROW_NAME.fullmatch(table.names[0]) or COUNT_NAME.fullmatch(row.cell(0)) else 0
-    labels = Factor.of(table.names[start:])
-    counts = Factor.of(map(row.cell, range(start, len(table.names))))
+    positions = [at for at in range(start, len(table.names)) if at not in table.ignored]
+    labels = Factor.of(table.names[at] for at in positions)
+    counts = Factor.of(map(row.cell, positions))
     lines = np.full(len(labels.codes), row.line)
     _refuse_repeats(lines, labels, "")
     values = _whole_counts(table, lines, labels, counts)
@@ -65,7 +66,8 @@ def tabled_counts(
             f"--where names {table.names[count]!r}, which holds the counts. Name another column."
         )
     read = list(dict.fromkeys([*keys, *subset.where, *(others or ())]))
-    lines, columns, _ = table.body.cells([count, *read])
+    index, columns, _ = table.body.cells([count, *read])
+    lines = table.body.true_lines(index)
     counts, labels = columns[:2]
     if others is None:
         hint = " To add up each label's rows, name its column with --column."
