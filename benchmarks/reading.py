@@ -4,7 +4,6 @@ Run with `python -m benchmarks.reading`. The target is a ratio below 2.
 """
 
 import tempfile
-import time
 import timeit
 from collections.abc import Callable
 from functools import partial
@@ -16,6 +15,7 @@ import pandas as pd
 from benchmarks.common import publish, table
 from conjucheck import Variable
 from conjucheck.files import read_counts, read_draws
+from conjucheck.inputs.selection import Selection
 
 ROWS = 1_000_000
 REPEATS = 5
@@ -58,15 +58,16 @@ def write_cmdstan(path: Path, rng: np.random.Generator) -> None:
 
 
 def best_times(*readers: Callable[[], object]) -> np.ndarray:
-    """Take turns, and count processor time: pandas reads a file on every core that is free."""
-    timers = [timeit.Timer(reader, timer=time.process_time) for reader in readers]
-    rounds = [[timer.timeit(number=1) for timer in timers] for _ in range(REPEATS)]
+    """Take turns, so that a busy moment costs every reader alike."""
+    rounds = [[timeit.timeit(reader, number=1) for reader in readers] for _ in range(REPEATS)]
     return np.min(rounds, axis=0)
 
 
 def main() -> None:
     def draws(path: Path) -> object:
-        return read_draws([path], [Variable("theta", {"category": LABELS}, simplex=True)])
+        return read_draws(
+            [path], Selection([Variable("theta", {"category": LABELS}, simplex=True)])
+        )
 
     cases = [
         ("Answers, CSV", write_answers, partial(read_counts, column="phone"), pd.read_csv),

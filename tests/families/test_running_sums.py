@@ -60,9 +60,11 @@ def test_a_flat_distribution_has_its_quantiles_on_the_steps():
     assert dist.quantile(np.arange(41)[:, None] / 40)[:, 0].tolist() == [0, *range(40)]
 
 
-def test_the_table_grows_and_scipy_answers_past_its_limit(monkeypatch):
-    monkeypatch.setattr(running_sums, "_MOST_SUMS", 2000)
+def test_the_table_grows_up_to_its_limit(monkeypatch):
+    monkeypatch.setattr(running_sums, "_MOST_SUMS", 10_000)
     dist, points = SciPyMarginals(stats.zipf(2), discrete=True), [3, 1500, 2000, 2001, 9000]
+    with pytest.raises(ValueError, match="limit of 10,000 values"):
+        dist.cdf(np.array([1e9]))
     above = np.array([float(mp.zeta(2, k + 1) / mp.zeta(2)) for k in points])
     found = special.ndtr(-dist.score(np.array(points, dtype=float)[:, None]))
     assert found[:, 0] == pytest.approx(above, rel=1e-9)

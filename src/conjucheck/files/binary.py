@@ -13,7 +13,7 @@ import numpy as np
 from conjucheck.core.draws import Draws, refuse_oversize
 from conjucheck.core.errors import InputError, listing
 from conjucheck.core.labels import tidy
-from conjucheck.files import draw_json
+from conjucheck.files import draw_json, formats
 from conjucheck.files.paths import require_library
 from conjucheck.files.trees import ZARR_MARKERS, read_zarr
 from conjucheck.inputs.draw_table import DrawTable
@@ -60,14 +60,9 @@ def read_parquet(path: Path, wanted: Selection) -> list[Draws]:
         raise InputError(f"The Parquet file is cut off or damaged ({error}).") from error
 
 
-def is_workbook(path: Path) -> bool:
-    """Tell a spreadsheet from other zip archives."""
-    return any(name.startswith("xl/") or name == "content.xml" for name in _members(path))
-
-
 def read_zip(path: Path, wanted: Selection) -> list[Draws]:
     """Read a Zarr store, NumPy's .npz, or one JSON file."""
-    sizes = _members(path)
+    sizes = formats.zip_members(path)
     if sizes.keys() & ZARR_MARKERS:
         return read_zarr(path, wanted)
     try:
@@ -91,13 +86,3 @@ def _read_npz(path: Path, size: int, wanted: Selection) -> list[Draws]:
         raise InputError(f"The .npz file holds something other than numbers ({error}).") from error
     # NumPy calls an array that was saved without a name arr_0.
     return chains_in(arrays["arr_0"] if list(arrays) == ["arr_0"] else arrays, wanted)
-
-
-def _members(path: Path) -> dict[str, int]:
-    """Return the size of each file in a zip archive, without those that macOS adds."""
-    try:
-        with ZipFile(path) as archive:
-            files = [each for each in archive.infolist() if not each.is_dir()]
-    except BadZipFile as error:
-        raise InputError(f"The zip archive is cut off or damaged ({error}).") from error
-    return {each.filename: each.file_size for each in files if "__MACOSX" not in each.filename}

@@ -18,10 +18,11 @@ from conjucheck.files.count_table import is_wide, tabled_counts, wide_counts
 from conjucheck.files.count_weights import unused_weights
 from conjucheck.files.counts import COUNT_NAME, Counts
 from conjucheck.files.delimited import split_lines
+from conjucheck.files.formats import describe
 from conjucheck.files.paths import PathLike, blaming, signature
 from conjucheck.files.table import Table, has_heading, has_number
 from conjucheck.files.text import Text, skipped_lines
-from conjucheck.files.workbook import WORKBOOK_SIGNATURES, filled_sheets
+from conjucheck.files.workbook import filled_sheets, is_workbook
 
 
 def read_counts(
@@ -71,12 +72,14 @@ def read_counts(
         raise InputError(f"With --by {by!r}, name the column of answers with --column.")
     heading = count_column if column is None else column
     with blaming(file), ExitStack() as sheet:
-        if signature(file).startswith(WORKBOOK_SIGNATURES):
+        if is_workbook(file):
             if encoding is not None:
                 raise InputError("This is a workbook, which has no encoding. Leave out --encoding.")
             name, text, notes = _first_table(file, heading)
             sheet.enter_context(blaming(f"Sheet {name!r}"))
             table = Table(Text(text, skipped=skipped), heading, "\t")
+        elif kind := describe(signature(file)):
+            raise InputError(f"The file is {kind}. Save the counts as CSV or as an Excel workbook.")
         else:
             refuse_json(Text(file, encoding).head)
             table, notes = Table(Text(file, encoding, skipped), heading), []

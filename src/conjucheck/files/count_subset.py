@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from conjucheck.core.errors import InputError, listing
+from conjucheck.core.labels import tidy
 from conjucheck.files.counts import label_key
-from conjucheck.files.delimited import tidy
 from conjucheck.files.factor import Factor, Ints
 from conjucheck.files.table import Table
 

@@ -1,17 +1,20 @@
 """Delimited text: its first rows, from which the layout is told, and the cells of its body."""
 
 import io
+import os
 import re
-import unicodedata
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from conjucheck.core.errors import InputError
+from conjucheck.core.labels import tidy
 from conjucheck.files.factor import Factor, Ints
 from conjucheck.files.text import Text
 
@@ -24,9 +27,8 @@ SPACES = " "
 COMMENT = re.compile(r'^"?#(?!N/A|[A-Z/0]+[!?]).*', re.MULTILINE)
 ROW_NAME = re.compile(r"|#|id|index|row|unnamed: 0|.*[ _.]id", re.I)
 
-# Parsed at a time, so that unwanted columns take little memory. Of 0.5, 1 and 4 million cells,
-# this was the quickest on long tables. On wide ones, fewer rows than this cost much time.
-_CHUNK_CELLS, _CHUNK_ROWS = 1_000_000, 500
+# Each of these threads parses one block of text at a time. More gain little on a laptop's disk.
+_THREADS = min(4, os.cpu_count() or 1)
 
 
 class Row(NamedTuple):
@@ -40,11 +42,6 @@ class Row(NamedTuple):
     def cell(self, position: int) -> str:
         """Return one cell, which is blank past the end of the row."""
         return self.cells[position] if position < len(self.cells) else ""
-
-
-def tidy(cell: str) -> str:
-    """Spell a cell one way, whatever its stray spaces and however its accents are stored."""
-    return unicodedata.normalize("NFC", " ".join(cell.split()))
 
 
 def split_lines(lines: Iterable[str], separator: str) -> Iterator[Row]:
@@ -177,15 +174,12 @@ class Body:
         """
         import pandas as pd
 
-        try:
-            frame = self._frame(list(dict.fromkeys(positions)), as_written)
-        except pd.errors.ParserError as error:
-            if found := re.search(r"in line (\d+), saw (\d+)", str(error)):
-                raise self._spill(self.first_line + int(found[1]) - 2, int(found[2])) from error
-            if found := re.search(r"inside string starting at row (\d+)", str(error)):
-                raise self._open_quote(self.first_line + int(found[1]) - 1) from error
-            raise _not_a_table(error) from error
+        columns = list(dict.fromkeys(positions))
+        parts = list(self._parsed_blocks(columns, as_written))
         self._refuse_short_ending()
+        frame = pd.concat(part.drop(columns=list(as_written)) for part in parts)
+        for at in as_written:
+            frame[at] = pd.api.types.union_categoricals([part[at] for part in parts])
         return frame
 
     def true_lines(self, index: Ints) -> Ints:
@@ -198,12 +192,6 @@ class Body:
     def _blocks(self) -> Iterator[str]:
         for block in self.text.blocks(self.first_line):
             yield COMMENT.sub("", block) if self.has_comments and "#" in block else block
-
-    def _has_padding(self) -> bool:
-        """Tell whether any cell starts with a space. Allowing for that slows pandas by a third."""
-        starts = (f"{self.separator} ", "\n ")
-        spaced = (f"\n{block}" for block in self._blocks() if " " in block)
-        return any(start in block for block in spaced for start in starts)
 
     def _lines(self) -> Iterator[str]:
         return chain.from_iterable(map(io.StringIO, self._blocks()))
@@ -218,54 +206,82 @@ class Body:
                         f"The file is cut off: its last row has {row.width} of {self.width} cells."
                     )
 
-    def _frame(self, positions: list[int], as_written: Sequence[int]) -> "DataFrame":
-        """Read words as categories, which is quickest. Among numbers, that would make 1 of 01."""
-        import pandas as pd
+    def _whole_rows(self) -> Iterator[str]:
+        """Yield blocks that do not end within a quoted cell."""
+        held: list[str] = []
+        is_open = False
+        for block in self._blocks():
+            held.append(block)
+            is_open ^= '"' in block and block.count('"') % 2 == 1
+            if not is_open:
+                yield "".join(held)
+                held = []
+        yield "".join(held)
 
-        parts = []
-        for part in self._chunks(positions, dict.fromkeys(as_written, "category")):
-            if any(part[at].cat.categories.inferred_type != "string" for at in as_written):
-                return pd.concat(self._chunks(positions, dict.fromkeys(as_written, "object")))
-            parts.append(part)
-        frame = pd.concat(part.drop(columns=list(as_written)) for part in parts)
-        for at in as_written:
-            frame[at] = pd.api.types.union_categoricals([part[at] for part in parts])
-        return frame
-
-    def _chunks(self, positions: list[int], dtype: dict[int, str]) -> Iterator["DataFrame"]:
-        import pandas as pd
-
+    def _parsed_blocks(self, columns: list[int], words: Sequence[int]) -> Iterator["DataFrame"]:
+        """Parse a few blocks side by side, so that unwanted columns take little memory."""
         # One column more than the first rows have, to catch a row that spills.
         head = (COMMENT.sub("", line) for line in self.text.head[self.first_line - 1 :])
         room = 1 + max([self.width, *(row.width for row in split_lines(head, self.separator))])
+        line, waiting = self.first_line, deque[Future["DataFrame"]]()
+        with ThreadPoolExecutor(_THREADS) as pool:
+            for block in chain(filter(None, self._whole_rows()), [""] * (_THREADS + 1)):
+                if block:
+                    waiting.append(pool.submit(self._parse, block, room, columns, words))
+                if len(waiting) > (_THREADS if block else 0):
+                    part = self._numbered(waiting.popleft(), line, room)
+                    line += len(part)
+                    yield _without_empty_rows(part, columns)
+
+    def _parse(
+        self, block: str, room: int, columns: list[int], words: Sequence[int]
+    ) -> "DataFrame":
+        """Read words as categories, which is quickest. Among numbers, that would make 1 of 01."""
+        import pandas as pd
+
         # Choosing columns saves time where few are wanted, as beside Stan's log_lik.
-        is_wide = self.has_comments and room > 10 * len(positions)
-        chosen = sorted({0, *positions, *range(self.width - 1, room)}) if is_wide else None
+        is_wide = self.has_comments and room > 10 * len(columns)
         # pandas fills up short rows to the width of this header.
-        header = self.separator.join(map(str, range(room))) + "\n"
-        for chunk in pd.read_csv(
-            _Stream(chain([header], self._blocks())),
+        header = self.separator.join(map(str, range(room)))
+        content = f"{header}\n{block}".encode()
+        read = partial(
+            pd.read_csv,
             sep=r"\s+" if self.separator == SPACES else self.separator,
             decimal=self.decimal,
             header=0,
             names=range(room),
-            usecols=chosen,
+            usecols=sorted({0, *columns, *range(self.width - 1, room)}) if is_wide else None,
             index_col=False,
-            dtype=dtype | dict.fromkeys(range(self.width, room), "category"),  # quickest if blank
-            skipinitialspace=self._has_padding(),
+            skipinitialspace=b" " in content,  # allowing for spaces slows pandas by a third
             skip_blank_lines=False,
             keep_default_na=False,
             na_values=[""],
             low_memory=False,
-            chunksize=max(_CHUNK_ROWS, _CHUNK_CELLS // room),
-        ):
-            chunk.index += self.first_line
-            for position in reversed(range(self.width, room)):
-                if (line := chunk[position].first_valid_index()) is not None:
-                    raise self._spill(line, position + 1)
-            unsure = chunk[chunk[positions[0]].isna()]
-            empty = unsure.index[unsure.isna().all(axis=1)]
-            yield chunk[positions].drop(empty) if len(empty) else chunk[positions]
+        )
+        spare = dict.fromkeys(range(self.width, room), "category")  # quickest if blank
+        part = read(io.BytesIO(content), dtype=spare | dict.fromkeys(words, "category"))
+        if any(part[at].cat.categories.inferred_type != "string" for at in words):
+            part = read(io.BytesIO(content), dtype=spare | dict.fromkeys(words, "str"))
+            part = part.astype(dict.fromkeys(words, "category"))
+        return part
+
+    def _numbered(self, parsing: Future["DataFrame"], line: int, room: int) -> "DataFrame":
+        """Index a block by line, from this one on, or say on which line it could not be parsed."""
+        import pandas as pd
+
+        try:
+            part = parsing.result()
+        except pd.errors.ParserError as error:
+            if found := re.search(r"in line (\d+), saw (\d+)", str(error)):
+                raise self._spill(line + int(found[1]) - 2, int(found[2])) from error
+            if found := re.search(r"inside string starting at row (\d+)", str(error)):
+                raise self._open_quote(line + int(found[1]) - 1) from error
+            raise _not_a_table(error) from error
+        part.index += line
+        for position in reversed(range(self.width, room)):
+            if (spilt := part[position].first_valid_index()) is not None:
+                raise self._spill(spilt, position + 1)
+        return part
 
     def _spill(self, index: int, cells: int) -> InputError:
         [line] = self.true_lines(np.array([index]))
@@ -279,6 +295,12 @@ class Body:
         return InputError(f"Line {line} opens a quote that never closes. The file may be cut off.")
 
 
+def _without_empty_rows(part: "DataFrame", columns: list[int]) -> "DataFrame":
+    unsure = part[part[columns[0]].isna()]
+    empty = unsure.index[unsure.isna().all(axis=1)]
+    return part[columns].drop(empty) if len(empty) else part[columns]
+
+
 def _factor(cells: "Series") -> Factor:
     codes, levels = cells.factorize()
     written = Factor(["", *levels.tolist()], codes + 1)
@@ -287,13 +309,3 @@ def _factor(cells: "Series") -> Factor:
 
 def _not_a_table(error: Exception) -> InputError:
     return InputError(f"This is not a table ({str(error).strip()}). Save it as CSV.")
-
-
-class _Stream(io.TextIOBase):
-    """Blocks of text, in the form that pandas reads."""
-
-    def __init__(self, blocks: Iterator[str]) -> None:
-        self._blocks = filter(None, blocks)
-
-    def read(self, size: int | None = -1, /) -> str:
-        return next(self._blocks, "")

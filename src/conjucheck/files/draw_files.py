@@ -13,7 +13,7 @@ from conjucheck.files.cmdstan import read_stan, stan_settings
 from conjucheck.files.draw_csv import csv_table, read_text_table
 from conjucheck.files.paths import PathLike, blaming, signature
 from conjucheck.files.text import Text, skipped_lines
-from conjucheck.files.workbook import filled_sheets
+from conjucheck.files.workbook import filled_sheets, is_workbook
 from conjucheck.inputs.chains import gathered
 from conjucheck.inputs.selection import Selection
 
@@ -90,22 +90,15 @@ def _chain_files(files: Sequence[Path], options: _Options) -> tuple[list[Path], 
 
 def _is_coda_index(path: Path, options: _Options) -> bool:
     with blaming(path):
-        is_text = _binary_reader(path) is None and not _is_workbook(path)
+        is_text = _binary_reader(path) is None and not is_workbook(path)
         return is_text and coda.is_index(Text(path, options.encoding).head)
-
-
-def _is_workbook(path: Path) -> bool:
-    start = signature(path)
-    if start.startswith(formats.ZIP):
-        return binary.is_workbook(path)
-    return start.startswith(formats.OLD_EXCEL)
 
 
 def _binary_reader(path: Path) -> Reader | None:
     """Return the reader of a file that is neither text nor a workbook, or refuse the file."""
     if any((path / marker).is_file() for marker in trees.ZARR_MARKERS):
         return trees.read_zarr
-    if _is_workbook(path):
+    if is_workbook(path):
         return None
     start = signature(path)
     for magic, reader in _BINARY_READERS.items():
@@ -122,7 +115,7 @@ def _read_file(options: _Options, path: Path, wanted: Selection) -> list[Draws]:
             if options.skipped is not None or options.encoding is not None:
                 raise InputError("The file is not text. Leave out --encoding and --skip-rows.")
             return reader(path, wanted)
-        if _is_workbook(path):
+        if is_workbook(path):
             return _read_workbook(path, wanted, options)
         return _read_text(path, wanted, options)
 

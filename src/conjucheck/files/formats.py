@@ -1,5 +1,10 @@
 """Tell a binary file's format from its first bytes, to read it or to refuse it by name."""
 
+from pathlib import Path
+from zipfile import BadZipFile, ZipFile
+
+from conjucheck.core.errors import InputError
+
 NPY = b"\x93NUMPY"
 HDF5 = b"\x89HDF"
 PARQUET = b"PAR1"
@@ -10,6 +15,7 @@ _KINDS = {
     NPY: "a NumPy array",
     HDF5: "an HDF5 or netCDF-4 file",
     PARQUET: "a Parquet file",
+    ZIP: "a zip archive",
     b"CDF\x01": "a netCDF-3 file",
     b"CDF\x02": "a netCDF-3 file",
     b"ARROW1": "an Arrow or Feather file",
@@ -40,3 +46,13 @@ _KINDS = {
 def describe(start: bytes) -> str | None:
     """Say what a file that begins so is, or return None if it may be a table."""
     return next((kind for magic, kind in _KINDS.items() if start.startswith(magic)), None)
+
+
+def zip_members(path: Path) -> dict[str, int]:
+    """Return the size of each file in a zip archive, without those that macOS adds."""
+    try:
+        with ZipFile(path) as archive:
+            files = [each for each in archive.infolist() if not each.is_dir()]
+    except BadZipFile as error:
+        raise InputError(f"The workbook or zip archive is cut off or damaged ({error}).") from error
+    return {each.filename: each.file_size for each in files if "__MACOSX" not in each.filename}

@@ -1,6 +1,5 @@
 """Opening files, with every failure turned into an `InputError`."""
 
-import csv
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,8 +10,6 @@ from conjucheck.core.errors import InputError, UnsupportedError
 
 type PathLike = str | os.PathLike[str]
 
-ZIP_SIGNATURE = b"PK\x03\x04"
-
 
 @contextmanager
 def blaming(name: object) -> Iterator[None]:
@@ -21,8 +18,6 @@ def blaming(name: object) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{name}: {error}") from error
-    except csv.Error as error:
-        raise InputError(f"{name}: This is not a table ({error}). Save it as CSV.") from error
     except OSError as error:
         raise InputError(f"{name}: Cannot read the file: {error.strerror or error}.") from error
 

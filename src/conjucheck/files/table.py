@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from conjucheck.core.errors import InputError, listing
+from conjucheck.core.labels import tidy
 from conjucheck.files import delimited
 from conjucheck.files.counts import COUNT_NAME, MISSING, number
-from conjucheck.files.delimited import SPACES, Row, split_lines, tidy, usual_width
+from conjucheck.files.delimited import SPACES, Row, split_lines, usual_width
 from conjucheck.files.text import Text
 
 

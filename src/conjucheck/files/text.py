@@ -11,8 +11,8 @@ from conjucheck.core.errors import InputError
 
 # Enough to get past any title and well into the table; a tenth as many where lines are long.
 _HEAD_ROWS, _HEAD_CHARACTERS = 200, 100_000
-# The size in which pandas asks for text.
-_BLOCK_CHARACTERS = 262_144
+# Of 1, 2 and 4 million, blocks of this size were parsed the quickest.
+_BLOCK_CHARACTERS = 2_000_000
 
 
 def skipped_lines(given: int | str | None) -> set[int] | None:

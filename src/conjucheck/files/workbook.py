@@ -7,10 +7,18 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from conjucheck.core.errors import InputError
-from conjucheck.files.paths import ZIP_SIGNATURE
+from conjucheck.files import formats
+from conjucheck.files.paths import signature
 from conjucheck.files.sheet_extent import refuse_far_cells
 
-WORKBOOK_SIGNATURES = (ZIP_SIGNATURE, b"\xd0\xcf\x11\xe0")
+
+def is_workbook(path: Path) -> bool:
+    """Tell a spreadsheet from text, and from other zip archives."""
+    start = signature(path)
+    if not start.startswith(formats.ZIP):
+        return start.startswith(formats.OLD_EXCEL)
+    members = formats.zip_members(path)
+    return any(name.startswith("xl/") or name == "content.xml" for name in members)
 
 
 def filled_sheets(path: Path) -> Iterator[tuple[str, str, list[str]]]:
