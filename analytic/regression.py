@@ -18,6 +18,8 @@ from conjucheck.core.arrays import Points, blocks, library_of
 # A column this close to a combination of the others, for its size, is one but for rounding.
 # Longley's come within 2e-5.
 COLLINEAR = 1e-13
+# Rounding leaves a residual of up to a tenth of this share of the terms that cancel in a fit.
+_CANCELLED = 3e-15
 
 
 class Reduced(NamedTuple):
@@ -48,6 +50,15 @@ class Reduced(NamedTuple):
         root = self.triangle[:-1, :-1]
         sizes = np.linalg.norm(root, axis=0)
         return int(np.linalg.matrix_rank(root / np.where(sizes > 0, sizes, 1), rtol=COLLINEAR))
+
+    def is_rounding(self, residual: float) -> bool:
+        """Tell whether a residual of this length is all that an exact fit would leave."""
+        root, response = self.triangle[:-1, :-1], self.triangle[:, -1]
+        sizes = np.linalg.norm(root, axis=0)
+        # Under a predictor with a large offset, these terms are far larger than y.
+        terms = np.linalg.lstsq(root / np.where(sizes > 0, sizes, 1), response[:-1], COLLINEAR)[0]
+        floor = max(COLLINEAR * np.linalg.norm(response), _CANCELLED * np.abs(terms).sum())
+        return bool(residual <= floor)
 
 
 class RegressionPosterior(ABC):
@@ -179,7 +190,7 @@ class IndependentRegression(RegressionPosterior):
         self._seen = left.T @ (fitted - root @ mean)
         self._residual = float(data.triangle[-1, -1] ** 2 + np.sum(self._seen[rank:] ** 2))
         self._seen[rank:] = 0
-        if self._residual < COLLINEAR**2 * np.sum(data.triangle[:, -1] ** 2):
+        if data.is_rounding(math.sqrt(self._residual)):
             self._residual = 0.0
         self._mean, self._sd, self._rows, self.sigma_prior = mean, sd, data.rows, sigma_prior
         typical = math.sqrt(self._residual / max(data.rows - rank, 1)) or 1.0

@@ -25,6 +25,8 @@ _REACH = 250
 _LARGEST_CHANGE, _NEGLIGIBLE = 8, 46
 # A tail that falls more slowly than this is taken to be flat: the rest is rounding.
 _LEAST_RATE = 1e-7
+# Rounding a log density of this size changes the density by 1e-5 of itself.
+_LARGEST_LOG = 1e11
 # Normals that differ by less than this are merged, which changes a CDF by its square.
 _ALIKE = 1e-5
 
@@ -51,12 +53,16 @@ class ScalePosterior(Continuous):
         self._prior, self._log_likelihood = prior, log_likelihood
         ends = np.array([-_REACH, _REACH], dtype=float)
         inner = ends - np.sign(ends)
-        self._rates = np.nan_to_num(self._within(inner) - self._within(ends), nan=np.inf)
+        # Apart, because a huge log likelihood would swallow the fall of the prior.
+        falls = prior.log_density(inner) - prior.log_density(ends)
+        falls += log_likelihood(prior.constrain(inner)) - log_likelihood(prior.constrain(ends))
+        self._rates = np.nan_to_num(falls, nan=np.inf)
         if self._rates.min() < _LEAST_RATE:
             raise InputError(
                 "The posterior is improper: its mass does not fall off as the standard deviation "
-                "goes to 0, because the model fits the data exactly. Use data with noise, or a "
-                "prior that keeps the standard deviation from 0, such as an inverse gamma."
+                "goes to 0, because the model fits the data exactly, but for rounding. Use data "
+                "with noise, subtract any large offset from them, or give a prior that keeps the "
+                "standard deviation from 0, such as an inverse gamma."
             )
         # The k-th moment exists if the upper tail falls faster than the k-th power grows.
         self._growth = float(np.isinf(prior.support[1]))
@@ -95,6 +101,12 @@ class ScalePosterior(Continuous):
             peaks = near[np.arange(len(peaks)), self._height(near).argmax(axis=1)]
         edges = np.unique(np.concatenate([grid[::4], peaks, valleys]))
         heights = self._height(edges)
+        if heights.max() < -_LARGEST_LOG:
+            raise InputError(
+                "The data are too far from what the prior allows for the posterior to be computed "
+                f"accurately: its log density stays below {-_LARGEST_LOG:g}. Give the prior in "
+                "the units of the data."
+            )
         while True:
             tilted = heights + self._highest * np.log(self._prior.constrain(edges))
             high = np.maximum(heights - heights.max(), tilted - tilted.max()) > -_NEGLIGIBLE

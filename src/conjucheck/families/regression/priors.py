@@ -10,7 +10,6 @@ import numpy as np
 from conjucheck.analytic import _data
 from conjucheck.analytic.independent_priors import read_priors
 from conjucheck.analytic.regression import (
-    COLLINEAR,
     ConjugateRegression,
     IndependentRegression,
     Reduced,
@@ -120,10 +119,11 @@ class _Reference:
                 f"The predictors {names} are collinear, so the posterior is improper under the "
                 f"reference prior. Leave one of them out, {_PROPER}"
             )
-        if abs(triangle[-1, -1]) <= COLLINEAR * np.linalg.norm(triangle[:, -1]):
+        if data.is_rounding(abs(triangle[-1, -1])):
             raise InputError(
-                "The predictors fit y exactly, so the posterior of sigma is improper under the "
-                "reference prior. Use data with noise, or a NormalInverseGamma prior."
+                "The predictors fit y exactly, but for rounding, so the posterior of sigma is "
+                "improper under the reference prior. Use data with noise, subtract any large "
+                "offset from them, or give a NormalInverseGamma prior."
             )
         prior = _tilted(Reference(), jacobians)
         return ConjugateRegression(data, data.rows - count, prior, -jacobians / 2, 0), math.nan
