@@ -1,5 +1,6 @@
 """Checks of the plain arguments that several classes share."""
 
+from datetime import date, timedelta
 from numbers import Real
 
 import numpy as np
@@ -7,15 +8,46 @@ import numpy as np
 from conjucheck.analytic._types import Array
 from conjucheck.core.errors import InputError
 
+_NO_QUANTITIES: list[tuple[tuple[type, ...], str]] = [
+    (
+        (timedelta, np.timedelta64),
+        "a duration. Choose a unit and divide by it, as in durations / pandas.Timedelta(days=1)",
+    ),
+    (
+        (date, np.datetime64),
+        "a date. Choose a start and a unit, as in (dates - start) / pandas.Timedelta(days=1)",
+    ),
+    ((bool, np.bool_), "not a number but a truth value. If you mean 0 and 1, give those"),
+    (
+        (complex, np.complexfloating),
+        "not a number on the real line. Give its real part",
+    ),
+]
+
 
 def is_number(value: object) -> bool:
-    """Tell a real number from a bool, which Python also counts as one."""
-    return isinstance(value, Real) and not isinstance(value, bool)
+    """Tell a real number from a bool or a duration, which Python and NumPy also count as one."""
+    return isinstance(value, Real) and not isinstance(value, bool | np.timedelta64)
+
+
+def mistaken_for_number(kind: type) -> str:
+    """Say what a type is and what to give instead, if NumPy would turn it into a float."""
+    return next((words for kinds, words in _NO_QUANTITIES if issubclass(kind, kinds)), "")
+
+
+def types_in(given: object) -> set[type]:
+    """Return the types of an array's entries, or of a list's before NumPy makes them alike."""
+    values = np.asarray(given, dtype=object if isinstance(given, list | tuple) else None)
+    if values.dtype.kind != "O":
+        return {values.dtype.type}
+    # As objects, the durations in a list of arrays would be integers.
+    return set(map(type, values.flat)) | {np.asarray(given).dtype.type}
 
 
 def shown(value: object) -> str:
     """Write a value as its user typed it: 3, not ``np.float64(3.0)``."""
-    value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, np.generic) and value.dtype.kind not in "mM":
+        value = value.item()
     text = repr(value).removesuffix(".0")
     return text if len(text) <= 60 else text[:57] + "..."
 
@@ -32,12 +64,17 @@ def interval_mass(prob: float) -> float:
 
 def real_array(values: object, name: str) -> Array:
     """Convert to float64, because integer shapes overflow when they are multiplied."""
+    words = ""
     try:
-        if np.asarray(values).dtype.kind in "iufO" and values is not None:
+        words = max(map(mistaken_for_number, types_in(values)), default="")
+        if np.asarray(values).dtype.kind in "iufO" and values is not None and not words:
             return np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError, OverflowError):
         pass
-    raise InputError(f"{name} must be a number or an array of numbers, not {shown(values)}.")
+    detail = f" That is {words}." if words else ""
+    raise InputError(
+        f"{name} must be a number or an array of numbers, not {shown(values)}.{detail}"
+    )
 
 
 def probabilities(p: object) -> Array:

@@ -5,39 +5,71 @@ from typing import Any
 
 import numpy as np
 
-from conjucheck.analytic._arguments import is_number, shown
-from conjucheck.analytic._labelled import aligned, checked_labels, read_labelled, refuse_first
+from conjucheck.analytic._arguments import is_number, mistaken_for_number, shown, types_in
+from conjucheck.analytic._indexed import (
+    DefaultIndex,
+    as_in_pandas,
+    as_pandas,
+    in_one_order,
+    is_default,
+)
+from conjucheck.analytic._labelled import (
+    aligned,
+    checked_labels,
+    index_labels,
+    read_labelled,
+    refuse_first,
+    repeated,
+)
 from conjucheck.analytic._types import Array, read_only
 from conjucheck.core.errors import InputError
+from conjucheck.core.indexes import is_indexed
 from conjucheck.core.labels import Labels, numbered
 from conjucheck.core.limits import MAX_DATA, MAX_SCALE
 
 
 def number(value: Any, name: str, least: float = 1 / MAX_SCALE, most: float = MAX_SCALE) -> float:
     """Return one number within limits."""
-    value = value.item() if isinstance(value, np.ndarray) and value.size == 1 else value
+    value = value.flat[0] if isinstance(value, np.ndarray) and value.size == 1 else value
+    if words := mistaken_for_number(type(value)):
+        raise InputError(f"{name} is {shown(value)}, which is {words}.")
     if not (is_number(value) and least <= value <= most):
         raise InputError(f"{name} is {shown(value)}. Give a number from {least:g} to {most:g}.")
     return float(value)
 
 
-def for_each(given: Any, labels: Labels, noun: str, entry: str, least: float = -MAX_SCALE) -> Array:
+def for_each(
+    given: Any,
+    labels: Labels,
+    noun: str,
+    entry: str,
+    least: float = -MAX_SCALE,
+    most: float = MAX_SCALE,
+) -> Array:
     """Return a value for each label, from one number for all, a sequence or a mapping."""
-    given = given.item() if isinstance(given, np.ndarray) and not given.ndim else given
-    listed = [given] * len(labels) if is_number(given) else given
+    listed = repeated(given, len(labels))
     found = aligned(*read_labelled(listed, noun, entry=entry), labels, noun, entry)
-    advice = f"which is out of range. Give a number from {least:g} to {MAX_SCALE:g}"
-    refuse_first((found < least) | (found > MAX_SCALE), found, labels, noun, advice)
+    advice = f"which is out of range. Give a number from {least:g} to {most:g}"
+    refuse_first((found < least) | (found > most), found, labels, noun, advice)
     return read_only(found)
 
 
-def table(given: Any, name: str, most_columns: int) -> tuple[Labels, Array]:
-    """Return the columns' labels and the values of a table. A vector is a single column."""
-    own, is_frame = None, hasattr(given, "columns")
-    if is_frame or isinstance(given, Mapping):
-        keys = list(given.columns if is_frame else given)
-        own = None if is_frame and keys == list(range(len(keys))) else checked_labels(keys)
-        columns = [_floats(given[key], f"The column {str(key)!r} of {name}") for key in keys]
+def table(
+    given: Any, name: str, most_columns: int, indicators: bool = False
+) -> tuple[Labels, Array]:
+    """Return the columns' labels and the values of a table. A vector is a single column.
+
+    With `indicators`, truth values stand for 0 and 1, as ``pandas.get_dummies`` means them.
+    """
+    title, given = getattr(given, "name", None), as_pandas(given)
+    if hasattr(given, "columns") or isinstance(given, Mapping):
+        keys = list(given.columns if hasattr(given, "columns") else given)
+        own: Labels | None = _column_labels(given, keys)
+        parts = in_one_order([given[key] for key in keys], f"The columns of {name}")
+        columns = [
+            _floats(part, f"The column {str(key)!r} of {name}", indicators)
+            for key, part in zip(keys, parts, strict=True)
+        ]
         if len(shapes := {column.shape for column in columns}) != 1 or columns[0].ndim != 1:
             raise InputError(
                 f"The columns of {name} have the shapes {sorted(shapes)}. Give one or more lists "
@@ -45,9 +77,14 @@ def table(given: Any, name: str, most_columns: int) -> tuple[Labels, Array]:
             )
         values = np.column_stack(columns)
     else:
-        values = _floats(given, name)
+        if isinstance(given, list | tuple) and any(map(_has_labels, given)):
+            raise InputError(
+                f"{name} is a list of labelled rows. Join them in a DataFrame, so that their "
+                "labels are matched."
+            )
+        values = np.array(_floats(given, name, indicators))
         values = values[:, None] if values.ndim == 1 else values
-        own = (given.name,) if isinstance(getattr(given, "name", None), str) else None
+        own = (title,) if isinstance(title, str) else None
     if values.ndim != 2 or not values.size:
         raise InputError(f"{name} has the shape {values.shape}. Give a row for each observation.")
     if values.shape[1] > most_columns or values.size > MAX_DATA:
@@ -68,6 +105,19 @@ def table(given: Any, name: str, most_columns: int) -> tuple[Labels, Array]:
     return labels, values
 
 
+def _has_labels(row: Any) -> bool:
+    row = as_pandas(row)
+    return is_indexed(row) and not is_default(row.index)
+
+
+def _column_labels(given: Any, keys: list[Any]) -> Labels:
+    if isinstance(given, Mapping):
+        return checked_labels(keys)
+    if keys == list(range(len(keys))):
+        return DefaultIndex(numbered(len(keys)))
+    return index_labels(given.columns) if is_indexed(given) else checked_labels(keys)
+
+
 def by_column(labels: Iterable[object], rows: Any) -> dict[str, Array]:
     """Return a stored table as `table` takes it."""
     return dict(zip(checked_labels(labels), np.asarray(rows).T, strict=True))
@@ -78,23 +128,27 @@ def observations(given: Any, name: str) -> Array:
     return table(given, name, most_columns=1)[1][:, 0]
 
 
-def require_same_rows(first: Any, second: Any, lengths: tuple[int, int], names: str) -> None:
-    """Raise `InputError` unless two sets of observations are about the same rows."""
-    if lengths[0] != lengths[1]:
+def predictors_and_response(X: Any, y: Any, most_columns: int) -> tuple[Labels, Array, Array]:
+    """Return the labels and the values of X, and y with its rows matched to those of X."""
+    names = "X and y"
+    if isinstance(X, Mapping):
+        *columns, y = in_one_order([*X.values(), y], names)
+        X = dict(zip(X, columns, strict=True))
+    else:
+        _, y = in_one_order([X, y], names)
+    labels, predictors = table(X, "X", most_columns, indicators=True)
+    response = observations(y, "y")
+    if len(predictors) != len(response):
         raise InputError(
-            f"{names} differ in length: they have {lengths[0]:,} and {lengths[1]:,} rows. Give one "
-            "row of each for every observation."
+            f"{names} differ in length: they have {len(predictors):,} and {len(response):,} rows. "
+            "Give one row of each for every observation."
         )
-    indexes = [getattr(each, "index", None) for each in (first, second)]
-    if all(hasattr(index, "equals") for index in indexes) and not indexes[0].equals(indexes[1]):  # type: ignore[union-attr]
-        raise InputError(
-            f"{names} have different indexes, so their rows may not belong together. Align them, "
-            "or give arrays to pair the rows by position."
-        )
+    return labels, predictors, response
 
 
 def positive_definite(given: Any, labels: Labels, name: str) -> Array:
     """Return a matrix from a matrix, from its diagonal, or from one number for the diagonal."""
+    given = as_pandas(given)
     try:
         is_matrix = np.ndim(given) == 2
     except ValueError:
@@ -104,11 +158,10 @@ def positive_definite(given: Any, labels: Labels, name: str) -> Array:
     own, matrix = table(given, f"The {name}", len(labels))
     if matrix.shape != (len(labels),) * 2:
         raise InputError(f"The {name} has the shape {matrix.shape}. Give {(len(labels),) * 2}.")
-    if hasattr(given, "columns") and own != numbered(len(own)):
-        rows = tuple(map(str, given.index))
+    if hasattr(given, "columns"):
         order = [
             aligned(each, np.arange(len(own), dtype=float), labels, name, "column").astype(int)
-            for each in (rows if set(rows) == set(own) else own, own)
+            for each in _axes(index_labels(given.index) if is_indexed(given) else own, own)
         ]
         matrix = matrix[np.ix_(*order)]
     sizes = np.sqrt(np.abs(np.diag(matrix)))
@@ -121,16 +174,32 @@ def positive_definite(given: Any, labels: Labels, name: str) -> Array:
     return matrix
 
 
-def _floats(given: Any, name: str) -> Array:
+def _axes(rows: Labels, columns: Labels) -> tuple[Labels, Labels]:
+    """Return the labels of a square matrix. If only one axis was named, it names the other too."""
+    if set(as_in_pandas(rows)) == set(as_in_pandas(columns)):
+        return rows, columns
+    if isinstance(rows, DefaultIndex):
+        return columns, columns
+    return rows, rows if isinstance(columns, DefaultIndex) else columns
+
+
+def _floats(given: Any, name: str, indicators: bool) -> Array:
+    """Return numbers as floats, which may share their memory with what was given."""
+    words = ""
     try:
-        if hasattr(given, "isna") and given.dtype.kind in "fiub":  # pandas has its own NA
-            return given.to_numpy(dtype=float, na_value=np.nan, copy=True)
-        values = np.ma.asanyarray(given) if np.ma.isMaskedArray(given) else np.asarray(given)
-        is_text = values.dtype.kind == "O" and any(isinstance(each, str) for each in values.flat)
-        if values.dtype.kind in "fiubO" and not is_text and not hasattr(given, "cat"):
-            return np.ma.filled(values.astype(float), np.nan)
+        kinds = types_in(given) - ({bool, np.bool_} if indicators else set())
+        words = max(map(mistaken_for_number, kinds), default="")
+        is_text = any(issubclass(kind, str | bytes) for kind in kinds)
+        if not (words or is_text or hasattr(given, "cat")):
+            if hasattr(given, "isna") and given.dtype.kind in "fiub":  # pandas has its own NA
+                return given.to_numpy(dtype=float, na_value=np.nan)
+            values = np.ma.asanyarray(given) if np.ma.isMaskedArray(given) else np.asarray(given)
+            if values.dtype.kind in "fiubO":
+                return np.ma.filled(values.astype(float, copy=False), np.nan)
     except (TypeError, ValueError, OverflowError):
         pass
+    if words:
+        raise InputError(f"{name} holds a value that is {words}.")
     raise InputError(
         f"{name} does not hold numbers in rows of one length. Give numbers only, and code "
         "categories as columns of 0 and 1."

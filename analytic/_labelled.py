@@ -9,10 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from conjucheck.analytic._arguments import is_number, shown
+from conjucheck.analytic._arguments import is_number, mistaken_for_number, shown
+from conjucheck.analytic._indexed import (
+    BY_POSITION,
+    DefaultIndex,
+    IntegerIndex,
+    as_pandas,
+    comparable,
+    is_default,
+)
 from conjucheck.analytic._types import Array
 from conjucheck.core.errors import InputError, listing
-from conjucheck.core.labels import Labels, positions
+from conjucheck.core.indexes import is_indexed
+from conjucheck.core.labels import Labels, numbered, positions
 from conjucheck.core.limits import MAX_CATEGORIES
 
 
@@ -23,13 +32,13 @@ def read_labelled(
 
     In messages, ``noun`` names one of the numbers, and ``entry`` the thing that it is about.
     """
-    keys, values = _keys_and_values(given, noun, entry)
+    keys, values = _keys_and_values(as_pandas(given), noun, entry)
     if len(values) > most:
         raise InputError(
             f"There are {len(values):,} {_plural(entry)}, and the limit is {most:,}. "
             "Merge some of them."
         )
-    labels = None if keys is None else checked_labels(keys)
+    labels = None if keys is None else _labels_of(keys)
     refuse = partial(refuse_first, values=values, labels=labels, noun=noun, entry=entry)
     numbers = _as_floats(values, refuse)
     refuse(np.isnan(numbers), values=numbers, advice="which is missing. Give a number")
@@ -39,6 +48,8 @@ def read_labelled(
 
 def checked_labels(given: Iterable[object]) -> Labels:
     """Turn labels into text, and refuse blank or repeated ones."""
+    if isinstance(given, IntegerIndex):
+        return given
     if isinstance(given, str | bytes | set | frozenset) or not isinstance(given, Iterable):
         raise InputError(f"The labels are {shown(given)}. Give a list, one for each category.")
     keys = list(given)
@@ -47,17 +58,35 @@ def checked_labels(given: Iterable[object]) -> Labels:
             raise InputError(f"Label {position} is blank ({shown(key)}). Name every category.")
     labels = tuple(map(str, keys))
     if len(set(labels)) < len(labels):
-        repeated = [label for label, times in Counter(labels).items() if times > 1]
+        twice = [label for label, times in Counter(labels).items() if times > 1]
         raise InputError(
-            f"Labels are repeated: {listing(repeated)}. Rename them, or merge them into one."
+            f"Labels are repeated: {listing(twice)}. Rename them, or merge them into one."
         )
     return labels
+
+
+def index_labels(index: Any) -> Labels:
+    """Return the labels of a pandas index, marked so that they can be matched with another's."""
+    if is_default(index):
+        return DefaultIndex(numbered(len(index)))
+    labels = checked_labels(index)
+    return IntegerIndex(labels) if index.dtype.kind in "iu" else labels
+
+
+def repeated(given: Any, count: int) -> Any:
+    """Return a single value so many times, and anything else as it is."""
+    given = as_pandas(given)
+    if isinstance(given, np.ndarray) and not given.ndim:
+        given = given[()]
+    return [given] * count if is_number(given) or mistaken_for_number(type(given)) else given
 
 
 def aligned(
     own: Labels | None, values: Array, labels: Labels, noun: str, entry: str = "category"
 ) -> Array:
     """Order values as ``labels``: by their own labels if they have any, otherwise as they are."""
+    has_default = isinstance(own, DefaultIndex) or isinstance(labels, DefaultIndex)
+    own, labels = comparable(own, labels)
     if own is None:
         if len(values) != len(labels):
             raise InputError(
@@ -73,10 +102,10 @@ def aligned(
     if unknown := [label for label in own if label not in known]:
         faults.append(f"there is no {entry} {listing(unknown)}")
     if faults:
-        raise InputError(
-            f"The labels do not match: {', and '.join(faults)}. "
-            f"Give one {noun} for each of {listing(labels)}."
-        )
+        remedy = f"Give one {noun} for each of {listing(labels)}."
+        if has_default:
+            remedy = f"The default index of pandas counts as labels. {BY_POSITION}"
+        raise InputError(f"The labels do not match: {', and '.join(faults)}. {remedy}")
     return values[[found[label] for label in labels]]
 
 
@@ -94,20 +123,22 @@ def _plural(entry: str) -> str:
     return f"{entry[:-1]}ies" if entry.endswith("y") else f"{entry}s"
 
 
-def _keys_and_values(given: Any, noun: str, entry: str) -> tuple[list[object] | None, Any]:
+def _labels_of(keys: Any) -> Labels:
+    return checked_labels(keys) if isinstance(keys, list) else index_labels(keys)
+
+
+def _keys_and_values(given: Any, noun: str, entry: str) -> tuple[Any, Any]:
     remedy = f"Give a list of numbers, one for each {entry}, or a mapping from label to number."
     if isinstance(given, Mapping):
         return list(given), list(given.values())
     if getattr(given, "ndim", 1) > 1:
         raise InputError(f"The {noun}s are a table of shape {given.shape}. {remedy}")
-    if hasattr(given, "to_numpy") and hasattr(given, "index"):
-        index = given.index
-        is_default = type(index).__name__ == "RangeIndex" and (index.start, index.step) == (0, 1)
-        return None if is_default else list(index), given.to_numpy()
+    if is_indexed(given):
+        return given.index, given.to_numpy()
     is_scalar = getattr(given, "ndim", 1) == 0 or not isinstance(given, Iterable)
     if is_scalar or isinstance(given, str | bytes | set | frozenset):
         raise InputError(f"The {noun}s are {shown(given)}. {remedy}")
-    if np.ma.isMaskedArray(given):
+    if np.ma.isMaskedArray(given) and given.dtype.kind not in "mM":
         return None, given.tolist()
     return None, np.asarray(given) if hasattr(given, "__array__") else list(given)
 
@@ -120,6 +151,9 @@ def _as_floats(values: Any, refuse: Callable[..., None]) -> Array:
         refuse(missing, advice="which is missing. Give a number")
         text = [isinstance(value, str) for value in values]
         refuse(text, advice="which is text. Give a number, without quotes")
+        for kind in dict.fromkeys(map(type, values)):
+            if words := mistaken_for_number(kind):
+                refuse([type(value) is kind for value in values], advice=f"which is {words}")
         other = [not (is_number(value) or isinstance(value, Decimal)) for value in values]
         refuse(other, advice="which is not a number. Give a number")
     try:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from conjucheck.analytic._arguments import shown
+from conjucheck.analytic._indexed import DefaultIndex
 from conjucheck.analytic._labelled import aligned, read_labelled, refuse_first
 from conjucheck.analytic._types import Array
 from conjucheck.core.errors import InputError
@@ -35,6 +36,12 @@ def parse_counts(counts: object) -> tuple[Labels | None, Array]:
     >>> parse_counts({"yes": 14, "no": 86})
     (('yes', 'no'), array([14., 86.]))
     """
+    labels, values = read_counts(counts)
+    return None if isinstance(labels, DefaultIndex) else labels, values
+
+
+def read_counts(counts: object) -> tuple[Labels | None, Array]:
+    """Do as `parse_counts`, but keep a default index, by which other arguments are matched."""
     labels, values = read_labelled(counts, "count")
     if len(values) < 2:
         found = f"is only one count ({shown(values[0])})" if len(values) else "are no counts"
@@ -60,4 +67,4 @@ def parse_counts(counts: object) -> tuple[Labels | None, Array]:
 
 def counts_for(counts: object, labels: Labels) -> Array:
     """Check counts, and put them in the order of ``labels``."""
-    return aligned(*parse_counts(counts), labels, "count")
+    return aligned(*read_counts(counts), labels, "count")

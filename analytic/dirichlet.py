@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from conjucheck.analytic import _density, _draws, _evidence, _largest
 from conjucheck.analytic._arguments import real_array, shown
 from conjucheck.analytic._categories import Categories, disjoint_pair, members, partition
+from conjucheck.analytic._indexed import is_default
 from conjucheck.analytic._shapes import (
     check_sum_to_one,
     fixed_shares,
@@ -31,6 +32,12 @@ from conjucheck.core.errors import InputError, listing
 from conjucheck.core.labels import Labels
 
 _MOST_SHOWN = 12
+
+
+def _to_be_named(values: Any, labels: object) -> object:
+    """Drop a default index where labels were given to take its place."""
+    has_default = is_default(getattr(values, "index", None))
+    return values.to_numpy() if has_default and labels is not None else values
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -61,7 +68,7 @@ class Dirichlet:
     labels: Labels
 
     def __init__(self, alpha: object, labels: Iterable[object] | None = None) -> None:
-        names, shapes = positive_by_label(alpha, labels, "shape")
+        names, shapes = positive_by_label(_to_be_named(alpha, labels), labels, "shape")
         object.__setattr__(self, "alpha", read_only(shapes))
         object.__setattr__(self, "labels", names)
 
@@ -83,7 +90,7 @@ class Dirichlet:
         >>> Dirichlet.from_mean({"yes": 0.4, "no": 0.6}, 10)
         Dirichlet({'yes': 4, 'no': 6})
         """
-        names, shares = positive_by_label(mean, labels, "prior mean")
+        names, shares = positive_by_label(_to_be_named(mean, labels), labels, "prior mean")
         check_sum_to_one(shares, names, "prior mean")
         return cls(shares * (sample_size(size) / math.fsum(shares)), names)
 

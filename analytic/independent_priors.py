@@ -54,6 +54,7 @@ def read_priors(given: Any, location: str, scale: str, labels: Labels) -> Indepe
             f"The prior of {location!r} is {name}, for which the posterior is not exact. Give "
             "scipy.stats.norm(mean, sd)."
         )
+    _require_only(parameters, ["loc", "scale"], f"of the prior of {location!r}")
     mean = for_each(parameters.get("loc", 0), labels, "prior mean", "coefficient")
     sd = for_each(parameters.get("scale", 1), labels, "prior sd", "coefficient", 1 / MAX_SCALE)
     return IndependentPriors(mean, sd, _scale_prior(given[scale], scale))
@@ -67,6 +68,7 @@ def _scale_prior(given: object, variable: str) -> priors.ScalePrior:
             "with its parameters, such as scipy.stats.halfnorm(scale=5)."
         )
     (shape, build), about = _SCALE_PRIORS[name], f"of the prior of {variable!r}"
+    _require_only(parameters, [shape, "loc", "scale"] if shape else ["loc", "scale"], about)
     low = number(parameters.get("loc", 0), f"The loc {about}", least=0)
     scale = number(parameters.get("scale", 1), f"The scale {about}")
     if name == "uniform":
@@ -85,9 +87,16 @@ def _scale_prior(given: object, variable: str) -> priors.ScalePrior:
     return prior
 
 
+def _require_only(given: Mapping[str, Any], known: list[str], about: str) -> None:
+    if unknown := [key for key in given if key not in known]:
+        raise InputError(f"The key {unknown[0]!r} {about} is not known. Use {listing(known)}.")
+
+
 def _described(dist: Any) -> tuple[str, Mapping[str, Any]]:
     """Return a distribution's name and parameters. SciPy takes a second to import, so it is not."""
-    if isinstance(dist, Mapping) and dist.keys() == {"name", "parameters"}:
+    if isinstance(dist, Mapping):
+        _require_only(dist, ["name", "parameters"], "of a prior")
+    if isinstance(dist, Mapping) and "name" in dist and isinstance(dist.get("parameters"), Mapping):
         return str(dist["name"]), dist["parameters"]
     if hasattr(dist, "dist") and hasattr(dist, "kwds"):
         names = [*(dist.dist.shapes or "").replace(",", " ").split(), "loc", "scale"]

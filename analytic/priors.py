@@ -4,8 +4,15 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from conjucheck.analytic._arguments import is_number, shown
-from conjucheck.analytic._labelled import aligned, checked_labels, read_labelled, refuse_first
+from conjucheck.analytic._arguments import shown
+from conjucheck.analytic._indexed import IntegerIndex
+from conjucheck.analytic._labelled import (
+    aligned,
+    checked_labels,
+    read_labelled,
+    refuse_first,
+    repeated,
+)
 from conjucheck.analytic._shapes import matched_shapes
 from conjucheck.analytic._types import Array
 from conjucheck.analytic.dirichlet import Dirichlet
@@ -63,14 +70,13 @@ def make_prior(prior: object, labels: Iterable[object]) -> Dirichlet:
 
 
 def _shapes(prior: object, labels: Labels) -> Array:
+    if isinstance(prior, Dirichlet) and isinstance(prior.labels, IntegerIndex):
+        return aligned(prior.labels, prior.alpha, labels, "prior value")
     if isinstance(prior, Dirichlet):
         return matched_shapes(prior.labels, prior.alpha, labels)
-    if isinstance(prior, np.ndarray) and prior.ndim == 0:
-        prior = prior.item()
     if isinstance(prior, str):
         prior = _NAMED.get(prior.strip().lower(), prior)
-    if is_number(prior):
-        prior = [prior] * len(labels)
+    prior = repeated(prior, len(labels))
     if isinstance(prior, str) or not isinstance(prior, Iterable):
         raise InputError(
             f"The prior is {shown(prior)}. Give a positive number, one for each category, "

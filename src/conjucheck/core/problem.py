@@ -3,7 +3,7 @@
 import json
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, NoReturn, Self
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from conjucheck.core.arrays import Floats, Points
 from conjucheck.core.atomic import write_text
-from conjucheck.core.documents import Document, as_json, document, plain
+from conjucheck.core.documents import SCHEMA, Document, Packed, abridged, json_pieces, plain
 from conjucheck.core.errors import InputError, UnsupportedError
 from conjucheck.core.faults import Fault
 from conjucheck.core.posterior import Marginals, Posterior
@@ -105,13 +105,16 @@ class Problem(ABC):
             FAMILIES[cls.family] = cls
 
     def __eq__(self, other: object) -> bool:
-        return self.to_dict() == other.to_dict() if isinstance(other, Problem) else NotImplemented
+        if not isinstance(other, Problem):
+            return NotImplemented
+        return self is other or described(self) == described(other)
 
     def __hash__(self) -> int:
-        return hash(json.dumps(self.to_dict(), sort_keys=True))
+        return hash(json.dumps(described(self), sort_keys=True))
 
     def __repr__(self) -> str:
-        listed = ", ".join(f"{name}={value!r}" for name, value in plain(self.arguments()).items())
+        arguments = abridged(self.arguments())
+        listed = ", ".join(f"{name}={value!r}" for name, value in arguments.items())
         return f"{self.family}({listed if len(listed) <= 200 else '...'})"
 
     @abstractmethod
@@ -140,8 +143,11 @@ class Problem(ABC):
         return self.from_arguments({**self.arguments(), **changes})
 
     def to_dict(self) -> Document:
-        """Return the problem as results and baselines store it."""
-        return plain({"family": self.family, **self.arguments()})
+        """Return the problem with all its data, as saved runs store it."""
+        return plain(self._entries())
+
+    def _entries(self) -> Mapping[str, object]:
+        return {"family": self.family, **self.arguments()}
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the problem as JSON, for `conjucheck.load_problem` and ``--problem``.
@@ -151,13 +157,11 @@ class Problem(ABC):
         path : path
             The file to write.
         """
-        write_text(path, self.to_json())
+        write_text(path, file_pieces(self))
 
     def to_json(self) -> str:
         """Return the text of the problem's file."""
-        stored = {"family": self.family} | self.to_dict()
-        self.from_arguments(plain(self.arguments()))  # never write what cannot be read again
-        return as_json(document(**stored)) + "\n"
+        return "".join(file_pieces(self))
 
     def model(self) -> "Model":
         """Return the problem as a new ``pm.Model``.
@@ -249,7 +253,7 @@ class Problem(ABC):
 
     def design(self) -> Document:
         """Return what the simulations have in common, as a calibration stores it."""
-        return self.to_dict()
+        return described(self)
 
     def faults(self, values: Floats | None = None) -> Iterable[Fault]:
         """Return the family's own faults. Given (chain, draw, column) values, also fitted ones.
@@ -303,6 +307,20 @@ class Problem(ABC):
 
     def _lacks(self, what: str, remedy: str = "Choose a problem that has one") -> NoReturn:
         raise UnsupportedError(f"This {self.family} problem has no {what}. {remedy}.")
+
+
+def described(problem: Problem, without: str = "") -> Document:
+    """Return a problem as results and baselines store it: with a digest of any large array."""
+    return abridged({name: value for name, value in problem._entries().items() if name != without})
+
+
+def file_pieces(problem: Problem) -> Iterator[str]:
+    """Return the text of a problem's file, in pieces of a modest size."""
+    arguments = problem.arguments()
+    # Never write what cannot be read again. Packed data can, and a trial would copy them twice.
+    if not any(isinstance(value, Packed) for value in arguments.values()):
+        problem.from_arguments(plain(arguments))
+    return json_pieces({"schema": SCHEMA, "family": problem.family, **arguments})
 
 
 def require_problem(problem: object) -> Problem:

@@ -8,6 +8,7 @@ import numpy as np
 
 from conjucheck.analytic import Gamma, _data
 from conjucheck.analytic._labelled import checked_labels
+from conjucheck.analytic._times import first_gap, require_order_of_time
 from conjucheck.analytic.change_point import ChangePointPosterior, Numbered
 from conjucheck.analytic.joined import Joined
 from conjucheck.analytic.rates import parse_events
@@ -17,7 +18,7 @@ from conjucheck.core.documents import Document
 from conjucheck.core.errors import InputError
 from conjucheck.core.limits import MAX_PERIODS, MAX_TOTAL, MIN_PRIOR
 from conjucheck.core.posterior import Marginals
-from conjucheck.core.problem import NamedProblem, Overview, Problem, StanModel, Theme
+from conjucheck.core.problem import NamedProblem, Overview, Problem, StanModel, Theme, described
 from conjucheck.core.variables import Variable
 from conjucheck.families.dependent import Dependent, implied
 from conjucheck.models import stan_programs
@@ -40,6 +41,7 @@ class PoissonChangePoint(Problem):
     ----------
     counts : sequence, mapping or pandas.Series
         Whole numbers, for two or more equally long times. Labels, such as years, name the change.
+        Numbers and dates among them must rise.
     shape, rate : float, default 1
         The parameters of the Gamma prior that each of the two rates has.
 
@@ -57,6 +59,7 @@ class PoissonChangePoint(Problem):
 
     def __init__(self, counts: object, *, shape: float = 1, rate: float = 1) -> None:
         self.labels, self.counts = parse_events(counts, "time", MAX_PERIODS)
+        require_order_of_time(counts, self.labels)
         if len(self.counts) < 2:
             raise InputError(
                 "There is only one count. Give two or more, so that a rate can change."
@@ -88,7 +91,11 @@ class PoissonChangePoint(Problem):
         """Rebuild the problem."""
         rest = dict(arguments)
         labels = checked_labels(rest.pop("labels"))
-        return cls(dict(zip(labels, rest.pop("counts"), strict=True)), **rest)
+        counts = dict(zip(labels, rest.pop("counts"), strict=True))
+        # A stored problem is in the order of its lists, whatever the labels say.
+        problem = cls(list(counts.values()), **rest)
+        problem.labels = labels
+        return problem
 
     def data(self) -> Mapping[str, np.ndarray]:
         """Return the model's data."""
@@ -120,7 +127,7 @@ class PoissonChangePoint(Problem):
 
     def design(self) -> Document:
         """Return the labels and the prior."""
-        return {name: value for name, value in self.to_dict().items() if name != "counts"}
+        return described(self, without="counts")
 
     def faults(self, values: Floats | None = None) -> Iterator[faults.Fault]:
         """Yield the faults whose posterior is exact too."""
@@ -136,13 +143,19 @@ class PoissonChangePoint(Problem):
         """Name the data, the posterior and the most probable change."""
         masses = self._joint.change.masses
         best = int(masses.argmax())
+        notes = [
+            f"Most probably the first period ends with {self.labels[best]!r}: "
+            f"P(change = {best + 1}) is {masses[best]:.4f}."
+        ]
+        if gap := first_gap(self.labels):
+            notes.append(
+                f"There is no count between {gap[0]!r} and {gap[1]!r}, so those times are taken "
+                "as not observed. If they had no events, give them a count of 0."
+            )
         return Overview(
             f"{self.counts.sum():,} events at {len(self.counts):,} times, with one change",
             "Given the change, each rate has a Gamma distribution. The change has a finite sum.",
-            notes=(
-                f"Most probably the first period ends with {self.labels[best]!r}: "
-                f"P(change = {best + 1}) is {masses[best]:.4f}.",
-            ),
+            notes=tuple(notes),
         )
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from conjucheck.analytic import Gamma
+from conjucheck.analytic._labelled import checked_labels
 from conjucheck.analytic.rates import parse_rates
 from conjucheck.core import faults
 from conjucheck.core.arrays import Floats, Points, points_of
@@ -76,7 +77,8 @@ class GammaPoisson(Problem):
     def from_arguments(cls, arguments: Document) -> Self:
         """Rebuild the problem."""
         rest = dict(arguments)
-        return cls(dict(zip(rest.pop("labels"), rest.pop("counts"), strict=True)), **rest)
+        labels = checked_labels(rest.pop("labels"))
+        return cls(dict(zip(labels, rest.pop("counts"), strict=True)), **rest)
 
     @cached_property
     def log_evidence(self) -> float:  # type: ignore[override]

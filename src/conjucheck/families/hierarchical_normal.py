@@ -19,7 +19,7 @@ from conjucheck.core.errors import InputError
 from conjucheck.core.labels import numbered
 from conjucheck.core.limits import MAX_SAMPLED_CATEGORIES, MAX_SCALE
 from conjucheck.core.posterior import Marginals, Posterior
-from conjucheck.core.problem import NamedProblem, Overview, Problem, StanModel, Theme
+from conjucheck.core.problem import NamedProblem, Overview, Problem, StanModel, Theme, described
 from conjucheck.core.records import Cause
 from conjucheck.core.rounding import Rounding, noise_for
 from conjucheck.core.variables import Variable
@@ -194,7 +194,7 @@ class HierarchicalNormal(Problem):
 
     def design(self) -> Document:
         """Return the standard errors and the prior."""
-        return {name: value for name, value in self.to_dict().items() if name != "y"}
+        return described(self, without="y")
 
     def faults(self, values: Floats | None = None) -> Iterator[faults.Fault]:
         """Yield the faults whose posterior is exact too."""

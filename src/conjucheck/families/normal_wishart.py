@@ -15,7 +15,7 @@ from conjucheck.core.arrays import Floats, Points, points_of
 from conjucheck.core.documents import Document, packed, unpacked
 from conjucheck.core.limits import MAX_FEATURES, MIN_PRIOR
 from conjucheck.core.posterior import Marginals, locate
-from conjucheck.core.problem import NamedProblem, Overview, Problem, StanModel, Theme
+from conjucheck.core.problem import NamedProblem, Overview, Problem, StanModel, Theme, described
 from conjucheck.core.records import Finding
 from conjucheck.core.rounding import Rounding
 from conjucheck.core.variables import Variable, split
@@ -187,8 +187,7 @@ class NormalWishart(Problem):
 
     def design(self) -> Document:
         """Return the labels, the prior and the number of rows."""
-        described = {name: value for name, value in self.to_dict().items() if name != "x"}
-        return described | {"rows": len(self.x)}
+        return described(self, without="x") | {"rows": len(self.x)}
 
     def faults(self, values: Floats | None = None) -> Iterator[faults.Fault]:
         """Yield the faults that leave the posterior a normal-Wishart."""

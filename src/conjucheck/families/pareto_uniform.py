@@ -14,7 +14,7 @@ from conjucheck.core.arrays import Floats, Points, library_of, points_of
 from conjucheck.core.documents import Document, packed, unpacked
 from conjucheck.core.errors import InputError
 from conjucheck.core.limits import MIN_PRIOR
-from conjucheck.core.problem import NamedProblem, Overview, Problem, StanModel, Theme
+from conjucheck.core.problem import NamedProblem, Overview, Problem, StanModel, Theme, described
 from conjucheck.core.variables import Variable
 from conjucheck.families.dependent import implied, jacobian_faults
 from conjucheck.families.univariate import Univariate
@@ -117,8 +117,7 @@ class ParetoUniform(Problem):
 
     def design(self) -> Document:
         """Return the prior and the number of observations."""
-        described = {name: value for name, value in self.to_dict().items() if name != "y"}
-        return described | {"rows": len(self.y)}
+        return described(self, without="y") | {"rows": len(self.y)}
 
     def faults(self, values: Floats | None = None) -> Iterator[faults.Fault]:
         """Yield the faults that leave the posterior a Pareto."""

@@ -1,8 +1,9 @@
 """The built-in families and their named problems, and problems that were stored."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from importlib import import_module
 
+from conjucheck.core.documents import SCHEMA, has_digest, require_known_keys, require_schema
 from conjucheck.core.errors import InputError, listing
 from conjucheck.core.problem import FAMILIES, Problem, require_problem
 from conjucheck.families import (
@@ -84,6 +85,12 @@ def as_problem(given: object) -> Problem:
 def stored_problem(description: Mapping[str, object]) -> Problem:
     """Rebuild a problem from `Problem.to_dict`. One that names no family is a Dirichlet."""
     arguments = dict(description)
+    require_schema(arguments.pop("schema", SCHEMA))
+    if has_digest(arguments):
+        raise InputError(
+            "This holds only a digest of the problem's data, as a result does. Give the problem "
+            "itself, or a file that problem.save(path) wrote."
+        )
     family = arguments.pop("family", "DirichletMultinomial")
     if family == "Distributions":
         import_module(_DISTRIBUTIONS)
@@ -93,8 +100,26 @@ def stored_problem(description: Mapping[str, object]) -> Problem:
             "otherwise upgrade conjucheck."
         )
     try:
-        return FAMILIES[family].from_arguments(arguments)
+        problem = FAMILIES[family].from_arguments(dict(arguments))
     except InputError:
         raise
+    except KeyError as error:
+        raise InputError(
+            f"The stored {family} is damaged: it lacks the key {error}. It has the keys "
+            f"{listing(dict.fromkeys(_keys(arguments)), 20)}."
+        ) from error
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise InputError(f"The stored {family} is damaged: {error}.") from error
+    # A key that the problem would not write again was not read.
+    require_known_keys(arguments, problem.arguments())
+    return problem
+
+
+def _keys(stored: object) -> Iterator[str]:
+    """Yield the keys at every depth."""
+    if isinstance(stored, Mapping):
+        yield from stored
+        stored = list(stored.values())
+    if isinstance(stored, list):
+        for item in stored:
+            yield from _keys(item)

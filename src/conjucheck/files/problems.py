@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from conjucheck.core.documents import SCHEMA, Document
+from conjucheck.core.documents import SCHEMA, Document, from_json, require_schema
 from conjucheck.core.errors import InputError
 from conjucheck.core.limits import MAX_DATA
 from conjucheck.core.problem import Problem
@@ -19,16 +19,23 @@ def read_document(path: PathLike, key: str, what: str, remedy: str) -> Document:
     if Path(path).stat().st_size > _MOST_BYTES:
         raise InputError(f"This is past the limit of {_MOST_BYTES:,} bytes. {remedy}")
     try:
-        stored = json.loads(Path(path).read_bytes())
+        stored = from_json(_text(Path(path)))
+    except InputError:
+        raise
     except (ValueError, RecursionError) as error:
         raise InputError(f"This is not whole JSON ({error}). {remedy}") from error
+    if isinstance(stored, dict):  # first, since a later schema may have other keys
+        require_schema(stored.get("schema", SCHEMA))
     if not isinstance(stored, dict) or not {"schema", key} <= stored.keys():
         raise InputError(f"This is not {what}. {remedy}")
-    if (schema := stored.pop("schema")) != SCHEMA:
-        raise InputError(
-            f"It has schema {schema!r}, and this release reads {SCHEMA}. Upgrade conjucheck."
-        )
+    del stored["schema"]
     return stored
+
+
+def _text(path: Path) -> str:
+    """Decode a file, so that its bytes are freed before it is parsed."""
+    raw = path.read_bytes()
+    return raw.decode(json.detect_encoding(raw))
 
 
 def load_problem(path: PathLike) -> Problem:

@@ -9,6 +9,7 @@ from conjucheck.core.arrays import Floats, Series
 from conjucheck.core.documents import Document, document
 from conjucheck.core.errors import InputError
 from conjucheck.core.outcomes import CheckOutcome
+from conjucheck.core.problem import described
 from conjucheck.core.records import Judged, Verdict
 from conjucheck.core.variables import split
 from conjucheck.report import plots
@@ -98,7 +99,7 @@ class Result(CheckOutcome, Reportable, Judged):
         return document(
             **vars(self.judgement),
             causes=self.causes,
-            problem=self.problem.to_dict(),
+            problem=described(self.problem),
             chains=chains,
             draws=draws,
             ci_prob=self.ci_prob,

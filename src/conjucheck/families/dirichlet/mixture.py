@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from conjucheck.analytic import Dirichlet, _data, parse_counts
+from conjucheck.analytic import Dirichlet, _data, make_prior
 from conjucheck.analytic._special import log_sum_exp
+from conjucheck.analytic.counts import read_counts
 from conjucheck.analytic.dirichlet_mixture import MixtureOfDirichlets
 from conjucheck.core import faults
 from conjucheck.core.arrays import Floats, Points, library_of
@@ -17,7 +18,7 @@ from conjucheck.core.errors import InputError
 from conjucheck.core.labels import Labels, numbered
 from conjucheck.core.limits import MAX_COMPONENTS, MAX_SCALE
 from conjucheck.core.posterior import Scores
-from conjucheck.core.problem import NamedProblem, Overview, Problem, StanModel, Theme
+from conjucheck.core.problem import NamedProblem, Overview, Problem, StanModel, Theme, described
 from conjucheck.core.records import Cause, Finding
 from conjucheck.core.rounding import Rounding
 from conjucheck.core.variables import Variable
@@ -70,15 +71,18 @@ class DirichletMixture(Problem):
     """
 
     def __init__(self, counts: object, priors: Any, weights: object) -> None:
-        own, values = parse_counts(counts)
+        own, values = read_counts(counts)
         self.labels, self.counts = own or numbered(len(values)), values.astype(np.int64)
-        if not isinstance(priors, Iterable) or isinstance(priors, str | Dirichlet):
+        is_single = isinstance(priors, str | Dirichlet) or getattr(priors, "ndim", 1) == 0
+        if is_single or not isinstance(priors, Iterable):
             raise InputError(f"The priors are {priors!r:.40}. Give a list, one for each component.")
         names, rows = tables.rows_of(priors)
         if not 0 < len(rows) <= MAX_COMPONENTS:
             raise InputError(f"There are {len(rows):,} priors. Give from 1 to {MAX_COMPONENTS}.")
         labelled = tables.labelled(self.counts.tolist(), self.labels, ())
-        self._parts = [DirichletMultinomial(labelled, row) for row in rows]
+        self._parts = [
+            DirichletMultinomial(labelled, make_prior(row, self.labels).alpha) for row in rows
+        ]
         self.priors = np.array([part.prior.alpha for part in self._parts])
         components = names or numbered(len(rows))
         self._given = _data.for_each(weights, components, "weight", "component", 1 / MAX_SCALE)
@@ -173,8 +177,7 @@ class DirichletMixture(Problem):
 
     def design(self) -> Document:
         """Return the labels, the prior and the number of answers."""
-        described = {name: value for name, value in self.to_dict().items() if name != "counts"}
-        return described | {"total": int(self.counts.sum())}
+        return described(self, without="counts") | {"total": int(self.counts.sum())}
 
     def faults(self, values: Floats | None = None) -> Iterator[faults.Fault]:
         """Yield the faults that leave the posterior a mixture of Dirichlets."""

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from conjucheck.analytic import Dirichlet, make_prior, parse_counts
+from conjucheck.analytic import Dirichlet, make_prior
+from conjucheck.analytic.counts import read_counts
 from conjucheck.core.arrays import Floats, Points, points_of
-from conjucheck.core.documents import Document, plain
+from conjucheck.core.documents import Document
 from conjucheck.core.faults import Fault
 from conjucheck.core.labels import Labels, numbered
-from conjucheck.core.problem import Overview, Problem, StanModel
+from conjucheck.core.problem import Overview, Problem, StanModel, described
 from conjucheck.core.records import Question
 from conjucheck.families.dirichlet import faults, overview, questions, tables
 from conjucheck.families.dirichlet.posterior import DirichletPosterior, DirichletRows
@@ -66,7 +67,7 @@ class DirichletMultinomial(Problem):
         if tables.is_table(counts):
             groups, labels, values, priors = tables.parse_table(counts, prior)
         else:
-            own, values = parse_counts(counts)
+            own, values = read_counts(counts)
             groups, labels = (), own or numbered(len(values))
             priors = [make_prior(prior, labels)]
         vars(self).update(groups=groups, labels=labels, _counts=values.astype(np.int64))
@@ -132,9 +133,9 @@ class DirichletMultinomial(Problem):
         counts = tables.labelled(rest.pop("counts"), rest.pop("labels"), rest.pop("groups", ()))
         return cls(counts, rest.pop("prior"), **rest)
 
-    def to_dict(self) -> Document:
-        """Return the stored form. One list of counts names no family, as in schema 1."""
-        return super().to_dict() if self.groups else plain(self.arguments())
+    def _entries(self) -> Mapping[str, object]:
+        # One list of counts names no family, as in schema 1.
+        return super()._entries() if self.groups else self.arguments()
 
     @cached_property
     def log_evidence(self) -> float:  # type: ignore[override]
@@ -273,8 +274,7 @@ class DirichletMultinomial(Problem):
 
     def design(self) -> Document:
         """Return the labels, the prior and the number of answers."""
-        described = {name: value for name, value in self.to_dict().items() if name != "counts"}
-        return described | {"total": self._counts.sum(axis=-1).tolist()}
+        return described(self, without="counts") | {"total": self._counts.sum(axis=-1).tolist()}
 
     def faults(self, values: Floats | None = None) -> Iterable[Fault]:
         """Return the faults that leave the posterior a Dirichlet."""

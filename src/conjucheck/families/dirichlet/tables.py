@@ -1,12 +1,15 @@
 """Validate a table of counts, with a row for each group, and its prior."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from conjucheck.analytic import Dirichlet, make_prior, parse_counts
-from conjucheck.analytic._labelled import checked_labels
+from conjucheck.analytic import Dirichlet, make_prior
+from conjucheck.analytic._indexed import BY_POSITION, DefaultIndex, as_pandas, comparable
+from conjucheck.analytic._labelled import aligned, checked_labels, index_labels
+from conjucheck.analytic.counts import read_counts
 from conjucheck.core import labels
 from conjucheck.core.arrays import Floats
 from conjucheck.core.errors import InputError, listing
@@ -40,16 +43,15 @@ def parse_table(counts: Any, prior: Any) -> tuple[Labels, Labels, Floats, list[D
     groups = own or labels.numbered(len(rows))
     if not 0 < len(rows) <= MAX_GROUPS:
         raise InputError(f"The table has {len(rows):,} rows. Give from 1 to {MAX_GROUPS:,} groups.")
-    parsed = [_in_group(group, parse_counts, row) for group, row in zip(groups, rows, strict=True)]
-    named = [names for names, _ in parsed if names]
-    names = tuple(dict.fromkeys(name for row in named for name in row))
+    parsed = [_in_group(group, read_counts, row) for group, row in zip(groups, rows, strict=True)]
+    names = _categories([given for given, _ in parsed if given])
     names = names or labels.numbered(len(parsed[0][1]))
     if len(groups) * len(names) > MAX_CATEGORIES:
         raise InputError(
             f"{len(groups):,} groups by {len(names):,} categories is past the limit of "
             f"{MAX_CATEGORIES:,} counts. Merge some."
         )
-    table, place = np.zeros((len(groups), len(names))), {name: at for at, name in enumerate(names)}
+    table = np.zeros((len(groups), len(names)))
     for row, group, (given, values) in zip(table, groups, parsed, strict=True):
         if len(values) != len(names):
             lacking = f", and none for {listing(set(names) - set(given))}" if given else ""
@@ -57,7 +59,7 @@ def parse_table(counts: Any, prior: Any) -> tuple[Labels, Labels, Floats, list[D
                 f"Group {group!r} has {len(values)} counts for {len(names)} categories{lacking}. "
                 "Give every group a count for each, with 0 for no answers."
             )
-        row[[place[name] for name in given or names]] = values
+        row[:] = _in_group(group, partial(aligned, given, labels=names, noun="count"), values)
     for own_labels, lines in ((groups, table), (names, table.T)):
         if own_labels[-1].casefold() in _MARGINS and np.array_equal(
             lines[-1], lines[:-1].sum(axis=0)
@@ -71,15 +73,24 @@ def parse_table(counts: Any, prior: Any) -> tuple[Labels, Labels, Floats, list[D
     return groups, names, table, _priors(prior, groups, names)
 
 
+def _categories(rows: list[Labels]) -> Labels:
+    """Return all labels of the rows that have any, and a default index if there is no other."""
+    named = [row for row in rows if not isinstance(row, DefaultIndex)] or rows
+    every = tuple(dict.fromkeys(name for row in named for name in row))
+    # The row itself knows whether its labels came from an index.
+    return next((row for row in named if row == every), every)
+
+
 def _priors(prior: Any, groups: Labels, names: Labels) -> list[Dirichlet]:
     if not is_table(prior):
         return [make_prior(prior, names)] * len(groups)
     own, rows = rows_of(prior)
-    order = range(len(rows)) if own is None else labels.order(groups, own, [str])
+    own, wanted = comparable(own, groups)
+    order = range(len(rows)) if own is None else labels.order(wanted, own, [str])
     if not len(order) == len(rows) == len(groups):
         raise InputError(
             f"The prior has the rows {listing(own or labels.numbered(len(rows)))}, and the groups "
-            f"are {listing(groups)}. Give a row for each group, or one prior for all."
+            f"are {listing(wanted)}. Give a row for each group, or one prior for all. {BY_POSITION}"
         )
     pairs = zip(groups, order, strict=True)
     return [_in_group(group, lambda row: make_prior(row, names), rows[at]) for group, at in pairs]
@@ -87,17 +98,15 @@ def _priors(prior: Any, groups: Labels, names: Labels) -> list[Dirichlet]:
 
 def rows_of(table: Any) -> tuple[Labels | None, list[Any]]:
     """Return the labels of a table's rows, if it has any, and the rows."""
+    table = as_pandas(table)
     if isinstance(table, Mapping):
         return checked_labels(table), list(table.values())
     if hasattr(table, "iterrows"):
-        is_default = type(table.index).__name__ == "RangeIndex" and table.index.start == 0
-        return None if is_default else checked_labels(table.index), [
-            row for _, row in table.iterrows()
-        ]
+        return index_labels(table.index), [row for _, row in table.iterrows()]
     return None, list(table)
 
 
-def _in_group[T](group: str, parse: Callable[[object], T], row: object) -> T:
+def _in_group[T](group: str, parse: Callable[[Any], T], row: object) -> T:
     try:
         return parse(row)
     except InputError as error:

@@ -29,6 +29,12 @@ class Elliptical(Univariate):
     """
 
     def __init__(self, variable: Variable, centre: Floats, scale: Floats, df: float) -> None:
+        for what, values in (("mean", centre), ("covariance", scale)):
+            if not np.isfinite(values).all():
+                raise InputError(
+                    f"The {what} of {variable.name!r} holds {values[~np.isfinite(values)][0]}. "
+                    "Give finite numbers."
+                )
         self._centre, self._df = centre, df
         self._sd = np.sqrt(np.diag(scale))
         if not self._sd.all():

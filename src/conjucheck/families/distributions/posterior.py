@@ -1,13 +1,17 @@
 """A mapping from names to distributions, as a posterior."""
 
 from collections.abc import Mapping
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 from scipy import stats
 
 from conjucheck.analytic import Beta, Dirichlet, Gamma
+from conjucheck.analytic._arguments import real_array
+from conjucheck.analytic._indexed import as_pandas
 from conjucheck.core.errors import InputError
+from conjucheck.core.indexes import is_indexed
 from conjucheck.core.labels import numbered
 from conjucheck.core.limits import MAX_SAMPLED_CATEGORIES
 from conjucheck.core.posterior import Posterior
@@ -59,7 +63,8 @@ def _part(name: str, dist: Any, independent: bool) -> Posterior:
     if isinstance(dist, NORMAL):
         return Elliptical(_variable(name, dist.mean.shape), dist.mean, dist.cov, np.inf)
     if isinstance(dist, STUDENT):
-        return Elliptical(_variable(name, dist.loc.shape), dist.loc, dist.shape, dist.df)
+        df = float(real_array(dist.df, f"The df of {name!r}"))
+        return Elliptical(_variable(name, dist.loc.shape), dist.loc, dist.shape, df)
     if isinstance(dist, Beta):
         flat = BetaMarginals(np.ravel(dist.a), np.ravel(dist.b))
         return Univariate(_variable(name, np.shape(dist.a)), flat, independent)
@@ -77,12 +82,17 @@ def _part(name: str, dist: Any, independent: bool) -> Posterior:
             "with its parameters, such as scipy.stats.norm(1.2, 0.3). The multivariate ones that "
             "can be judged are multivariate_normal, multivariate_t and dirichlet."
         )
+    parameters = [*getattr(dist, "args", ()), *getattr(dist, "kwds", {}).values()]
+    _require_plain(name, parameters)
     try:
         variable = _variable(name, np.broadcast(*dist.support()).shape, discrete)
     except (TypeError, ValueError) as error:
         raise InputError(f"The parameters of {name!r} are not usable: {error}") from error
     marginals = SciPyMarginals(dist, discrete)
-    if np.isnan(marginals.support).any() or np.any(marginals.variance == 0):
+    # Some parameters may be infinite, such as a bound of truncnorm.
+    has_infinity = any(np.isinf(np.asarray(each, dtype=float)).any() for each in parameters)
+    is_lost = has_infinity and not np.isfinite(marginals.mean).all()
+    if is_lost or np.isnan(marginals.support).any() or np.any(marginals.variance == 0):
         raise InputError(
             f"The distribution of {name!r} has a parameter out of range, or no spread. Give "
             "valid parameters, and leave constants out."
@@ -94,6 +104,22 @@ def _part(name: str, dist: Any, independent: bool) -> Posterior:
             "and give a distribution on that range, such as scipy.stats.vonmises_line(kappa, loc)."
         )
     return Univariate(variable, marginals, independent)
+
+
+def _require_plain(name: str, parameters: list[Any]) -> None:
+    """Refuse what SciPy would take for other numbers, or pair by position against its labels."""
+    for parameter in parameters:
+        real_array(parameter, f"A parameter of {name!r}")
+    axes = [each.axes for each in map(as_pandas, parameters) if is_indexed(each)]
+    for first, second in combinations(axes, 2):
+        # Broadcasting pairs the last axes.
+        if not all(
+            one.equals(other) for one, other in zip(first[::-1], second[::-1], strict=False)
+        ):
+            raise InputError(
+                f"The parameters of {name!r} have different indexes, and SciPy pairs them by "
+                "position. Put them in the same order, or give arrays."
+            )
 
 
 def _is_circular(marginals: SciPyMarginals) -> bool:

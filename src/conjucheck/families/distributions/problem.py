@@ -1,5 +1,6 @@
 """A problem that is nothing but the exact distribution of each variable."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Self
@@ -9,6 +10,7 @@ from scipy.special import expit, log_expit, log_softmax
 
 from conjucheck.core.arrays import Floats, Points, points_of
 from conjucheck.core.documents import Document
+from conjucheck.core.errors import InputError
 from conjucheck.core.problem import Overview, Problem
 from conjucheck.core.variables import Variable, join, split
 from conjucheck.families.distributions import storage
@@ -51,7 +53,11 @@ class Distributions(Problem, Mapping[str, object]):
     @classmethod
     def from_arguments(cls, arguments: Document) -> Self:
         """Rebuild the problem."""
-        return cls({each["variable"]: storage.restored(each) for each in arguments["variables"]})
+        entries = arguments["variables"]
+        for name, times in Counter(each["variable"] for each in entries).items():
+            if times > 1:
+                raise InputError(f"The variable {name!r} is repeated. Give each variable once.")
+        return cls({each["variable"]: storage.restored(each) for each in entries})
 
     def overview(self) -> Overview:
         """Name the variables."""

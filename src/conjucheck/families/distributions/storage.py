@@ -7,6 +7,7 @@ import numpy as np
 from scipy import stats
 
 from conjucheck.analytic import Beta, Dirichlet, Gamma
+from conjucheck.analytic._arguments import real_array
 from conjucheck.core.documents import Document
 from conjucheck.core.errors import InputError
 from conjucheck.families.distributions.posterior import DIRICHLET, NORMAL, STUDENT
@@ -74,7 +75,7 @@ def restored(entry: Document) -> object:
         raise InputError(f"A parameter of {name!r} is not finite, so it cannot be stored.")
     return build(
         **{
-            key: given[key] if key == "labels" else np.asarray(given[key], float)[()]
+            key: given[key] if key == "labels" else real_array(given[key], repr(key))[()]
             for key in given
         }
     )

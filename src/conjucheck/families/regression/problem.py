@@ -15,7 +15,7 @@ from conjucheck.core.arrays import Floats, Points, points_of
 from conjucheck.core.documents import Document, packed, unpacked
 from conjucheck.core.limits import MAX_PREDICTORS
 from conjucheck.core.posterior import Marginals
-from conjucheck.core.problem import Overview, Problem, StanModel
+from conjucheck.core.problem import Overview, Problem, StanModel, described
 from conjucheck.core.variables import Variable
 from conjucheck.families.dependent import Dependent, flat_prior_fault, implied, jacobian_faults
 from conjucheck.families.regression.priors import read_prior
@@ -35,7 +35,7 @@ class LinearRegression(Problem):
         A row for each observation and a column for each predictor. For an intercept, include a
         column of ones. The columns' names label the coefficients.
     y : sequence or pandas.Series
-        The response, in the order of the rows.
+        The response. Where it and the predictors have an index, the rows are matched by that.
     prior : "reference", NormalInverseGamma or mapping, default "reference"
         The reference prior is flat in ``beta`` and in the log of ``sigma``. A mapping such as
         ``{"beta": stats.norm(0, 100), "sigma": stats.halfnorm(scale=10)}`` gives independent
@@ -58,9 +58,7 @@ class LinearRegression(Problem):
     """
 
     def __init__(self, X: object, y: object, prior: object = "reference") -> None:
-        self.labels, self.X = _data.table(X, "X", MAX_PREDICTORS)
-        self.y = _data.observations(y, "y")
-        _data.require_same_rows(X, y, (len(self.X), len(self.y)), "X and y")
+        self.labels, self.X, self.y = _data.predictors_and_response(X, y, MAX_PREDICTORS)
         self._prior, self._reduced = read_prior(prior, self.labels), Reduced.of(self.X, self.y)
         self._joint, evidence = self._prior.update(self._reduced)
         self.posterior = self._posterior(self._joint)
@@ -163,7 +161,7 @@ class LinearRegression(Problem):
 
     def design(self) -> Document:
         """Return the predictors and the prior."""
-        return {name: value for name, value in self.to_dict().items() if name != "y"}
+        return described(self, without="y")
 
     def faults(self, values: Floats | None = None) -> Iterator[faults.Fault]:
         """Yield the faults whose posterior is exact too."""

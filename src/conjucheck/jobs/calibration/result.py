@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from conjucheck.core.documents import Document, document
+from conjucheck.core.documents import Document, abridged, document
 from conjucheck.core.outcomes import CalibrationOutcome
 from conjucheck.core.records import Judged, Verdict
 from conjucheck.core.variables import split
@@ -44,7 +44,7 @@ class Calibration(CalibrationOutcome, Reportable, Judged):
     def to_dict(self) -> Document:
         """Return the document that ``--json`` prints."""
         rest = {name: value for name, value in vars(self).items() if name != "judgement"}
-        rest["problem"] = self.problem.design()
+        rest["problem"] = abridged(self.problem.design())
         return document(**vars(self.judgement), simulations=len(self.ranks), **rest)
 
     def to_datatree(self) -> "DataTree":

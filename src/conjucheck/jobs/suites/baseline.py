@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from conjucheck.core.documents import plain
+from conjucheck.core.documents import has_digest, plain
 from conjucheck.core.errors import InputError
 from conjucheck.core.problem import Problem
 from conjucheck.core.suite_records import SuiteRecord
@@ -32,6 +32,12 @@ def read_baseline(path: PathLike) -> SuiteRecord:
 
 def stored_problem(baseline: SuiteRecord, name: str) -> Problem:
     """Rebuild one of the baseline's problems from its description."""
+    if has_digest(baseline.problems[name]):
+        raise InputError(
+            f"The baseline holds only a digest of the data of {name!r}, because they are large. "
+            f"Give the problem again: with --problem or --data, or as problems={{{name!r}: "
+            "problem} in Python."
+        )
     try:
         return registry.stored_problem(baseline.problems[name])
     except InputError as error:

@@ -12,6 +12,7 @@ from typing import Any
 
 from scipy.stats import fisher_exact
 
+from conjucheck.core.documents import abridged
 from conjucheck.core.seeds import derive_seed
 from conjucheck.core.suite_records import (
     ERROR,
@@ -43,12 +44,9 @@ _REMEDY = "If the set-up has always failed on some seeds, make the baseline with
 
 def counterparts(baseline: SuiteRecord, problems: Mapping[str, Any]) -> dict[Key, list[SuiteRun]]:
     """Return the baseline's runs, without those whose problem now has other data."""
-    return by_cell(
-        run
-        for run in (*baseline.runs, *baseline.repeats)
-        if run.problem not in problems
-        or baseline.problems.get(run.problem) == problems[run.problem]
-    )
+    # Earlier releases stored large data whole.
+    other = {name for name, now in problems.items() if abridged(baseline.problems.get(name)) != now}
+    return by_cell(run for run in (*baseline.runs, *baseline.repeats) if run.problem not in other)
 
 
 def seeds_to_settle(old: Runs, new: SuiteRun) -> list[int]:

@@ -1,9 +1,11 @@
 """The result of a suite, as users meet it."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING
 
 from conjucheck.core.documents import Document, document, plain
+from conjucheck.core.problem import Problem
 from conjucheck.core.records import Judged
 from conjucheck.core.suite_records import ERROR, SKIPPED, BaselineComparison, SuiteRecord, SuiteRun
 from conjucheck.report import plots
@@ -31,10 +33,13 @@ class SuiteResult(Reportable, Judged):
         passed or were excused. Against a baseline, only crashes and what changed count.
     runs : tuple of SuiteRun
     baseline : BaselineComparison or None
+    problems : mapping
+        The problems that were run, by name. The JSON has only a digest of large data.
     """
 
     record: SuiteRecord
     baseline: BaselineComparison | None = None
+    problems: Mapping[str, Problem] = field(default_factory=dict)
 
     @property
     def runs(self) -> tuple[SuiteRun, ...]:

@@ -1,18 +1,19 @@
 """Run a suite."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain, count
 from typing import Any
 
 from conjucheck.core.documents import plain
 from conjucheck.core.errors import InputError, UnsupportedError, listing, whole
 from conjucheck.core.levels import FALSE_ALARM, validate_error_size, validate_levels
 from conjucheck.core.limits import TIMEOUT
-from conjucheck.core.problem import Problem
+from conjucheck.core.problem import Problem, described
 from conjucheck.core.seeds import derive_seed, settle_seed
 from conjucheck.core.settings import RunSettings, Sampler
 from conjucheck.core.suite_records import ERROR, SKIPPED, SuiteRecord, by_cell, worst
@@ -37,7 +38,8 @@ from conjucheck.sampling.workers.sandbox import Failure
 from conjucheck.sampling.workers.vetting import refuse_parameters, vet
 
 type Samplers = Sampler | Iterable[Sampler] | Mapping[str, Sampler]
-type Problems = str | Iterable[str] | Problem | Mapping[str, Problem | Mapping[str, object]]
+type OneProblem = Problem | Mapping[str, object]
+type Problems = str | Problem | Iterable[str | OneProblem] | Mapping[str, OneProblem]
 
 _DEFAULTS = {
     "draws": 1000,
@@ -75,9 +77,10 @@ def suite(
     ----------
     samplers : name, callable, list of them, or mapping from names to them, default "nutpie"
         The samplers to run, as in `compare`.
-    problems : name, list of names, problem, or mapping from names to problems
+    problems : name, problem, list of either, or mapping from names to problems
         By default these are the single Dirichlets. "core" stands for the few problems that catch
-        the most bugs, and "all" for the whole catalogue.
+        the most bugs, and "all" for the whole catalogue. A problem in a list is named after its
+        family, with a number from the second of that family on.
     draws, chains, tune, seed, tolerance, **options
         As in `compare`. Each run's seed derives from `seed` and its two names.
     false_alarm : float, default 0.001
@@ -112,7 +115,9 @@ def suite(
         earlier = stored.read_baseline(baseline)
     elif baseline is not None and not earlier:
         raise InputError(f"The baseline is {baseline!r:.40}. Give a path, or a suite's result.")
-    named_samplers, named_problems = _samplers(samplers, earlier), _problems(problems, earlier)
+    at_hand = baseline.problems if isinstance(baseline, SuiteResult) else {}
+    named_samplers = _samplers(samplers, earlier)
+    named_problems = _problems(problems, earlier, at_hand)
     then = earlier.settings if earlier else {}
     given = dict(
         zip(_DEFAULTS, (draws, chains, tune, false_alarm, timeout, tolerance), strict=True)
@@ -138,8 +143,8 @@ def suite(
         for name, sampler in named_samplers.items()
         for title, problem in named_problems.items()
     }
-    described = {title: problem.to_dict() for title, problem in named_problems.items()}
-    before = counterparts(earlier, described) if earlier else {}
+    descriptions = {title: described(problem) for title, problem in named_problems.items()}
+    before = counterparts(earlier, descriptions) if earlier else {}
     if earlier and not cells.keys() & before.keys():
         raise InputError(
             f"The baseline has none of these runs. It has {listing(before, 4)}: "
@@ -173,13 +178,14 @@ def suite(
         tuple(map(worst, grouped)),
         seed,
         plain(settings),
-        described,
+        descriptions,
         dict(sorted((first.versions | settling.versions).items())),
         workers.interrupted,
         tuple(run for run in others if run.verdict != SKIPPED),
-        {name: PROBLEMS[name].theme for name in described if name in PROBLEMS},
+        {name: PROBLEMS[name].theme for name in descriptions if name in PROBLEMS},
     )
-    return SuiteResult(record, compare_with(earlier, record, settling.runs) if earlier else None)
+    comparison = compare_with(earlier, record, settling.runs) if earlier else None
+    return SuiteResult(record, comparison, named_problems)
 
 
 @dataclass
@@ -237,21 +243,36 @@ def _samplers(given: Samplers | None, earlier: SuiteRecord | None) -> dict[str, 
     return named
 
 
-def _problems(given: Problems | None, earlier: SuiteRecord | None) -> dict[str, Problem]:
-    if given is None and earlier:
-        given = {name: stored.stored_problem(earlier, name) for name in earlier.problems}
-    if isinstance(given, Problem):
+def _problems(
+    given: Problems | None, earlier: SuiteRecord | None, at_hand: Mapping[str, Problem]
+) -> dict[str, Problem]:
+    def by_name(name: str) -> tuple[str, Problem]:
+        if name in at_hand:
+            return name, at_hand[name]
+        if earlier and name in earlier.problems:
+            return name, stored.stored_problem(earlier, name)
+        return name.lower(), named_problem(name)
+
+    if given is None:
+        named = dict(map(by_name, earlier.problems if earlier else DEFAULT_PROBLEMS))
+    elif isinstance(given, Problem):
         named = {"custom": given}
     elif isinstance(given, Mapping):
         named = {name: as_problem(problem) for name, problem in given.items()}
     else:
-        given = DEFAULT_PROBLEMS if given is None else given
         named = {}
-        for name in expanded(given):
-            if earlier and str(name) in earlier.problems:
-                named[name] = stored.stored_problem(earlier, name)
+        is_list = isinstance(given, Iterable) and not isinstance(given, str)
+        for each in given if is_list else [given]:
+            if isinstance(each, Problem | Mapping):
+                problem = as_problem(each)
+                named[_free_name(problem.family, named)] = problem
             else:
-                named[str(name).lower()] = named_problem(name)
+                named.update(map(by_name, expanded([each])))
     if not named:
         raise InputError("There is no problem to run. Name at least one.")
     return named
+
+
+def _free_name(name: str, taken: Container[str]) -> str:
+    names = chain([name], (f"{name}-{number}" for number in count(2)))
+    return next(each for each in names if each not in taken)
