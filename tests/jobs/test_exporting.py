@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 
 import pytest
 from scipy import stats
@@ -47,3 +48,10 @@ def test_without_cmdstan_the_sampler_is_skipped_with_how_to_install_it(tmp_path,
     monkeypatch.setenv("CMDSTAN", str(tmp_path))
     (run,) = cc.suite("stan", "tiny", jobs=1, progress=False).runs
     assert (run.verdict, "install_cmdstan" in run.reason) == ("skipped", True)
+
+
+@pytest.mark.parametrize("name", ["my model", "Ann's", "a:b", "50%", "$HOME"])
+def test_make_is_given_no_path_that_it_would_misread(name, tmp_path):
+    commands = cc.export(cc.named_problem("tiny"), tmp_path / name)
+    assert shlex.split(commands[0]) == ["cd", str((tmp_path / name).resolve())]
+    assert "$PWD" not in "".join(commands)

@@ -1,14 +1,19 @@
 """Write a problem as a Stan program, for those who run Stan themselves."""
 
 import os
+import re
 import shlex
+from collections.abc import Iterable
 from pathlib import Path
 
 from conjucheck.core.atomic import write_text
-from conjucheck.core.documents import as_json, plain
+from conjucheck.core.documents import json_pieces
 from conjucheck.core.errors import InputError
-from conjucheck.core.problem import Problem
+from conjucheck.core.problem import Problem, file_pieces
 from conjucheck.families.registry import as_problem
+
+# Any other character may mean something to make, or to the shell that CmdStan's rules run.
+_FIT_FOR_MAKE = re.compile(r"[\w./-]+", re.ASCII)
 
 
 def export(problem: Problem, folder: str | os.PathLike[str]) -> list[str]:
@@ -36,27 +41,43 @@ def export(problem: Problem, folder: str | os.PathLike[str]) -> list[str]:
     """
     known, place = as_problem(problem), Path(folder)
     stan = known.stan_model()
-    texts = {
-        place / "model.stan": stan.program,
-        place / "data.json": as_json(plain(stan.data)) + "\n",
-        place / "problem.json": known.to_json(),
+    unwritten: dict[Path, Iterable[str]] = {
+        place / "model.stan": [stan.program],
+        place / "data.json": json_pieces(stan.data),
+        place / "problem.json": file_pieces(known),
     }
     try:
-        for path in (path for path in texts if path.exists()):
-            if (
-                not path.is_file()
-                or path.read_bytes().splitlines() != texts[path].encode().splitlines()
-            ):
+        for path in list(unwritten):
+            if path.exists() and not _holds(path, unwritten.pop(path)):
                 raise InputError(f"{path}: This exists, with other content. Name another folder.")
         place.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"{place}: Cannot use this as a folder: {error.strerror}.") from error
-    for path, text in texts.items():
+    for path, text in unwritten.items():
         write_text(path, text)
     renaming = "".join(f" --var {ours}={theirs}" for ours, theirs in stan.names.items())
     return [
         f"cd {shlex.quote(str(place.resolve()))}",
-        'make -C "$CMDSTAN" "$PWD/model"',
+        *_compiling(place.resolve()),
         "./model sample num_chains=4 data file=data.json output file=draws.csv",
         f"conjucheck check draws_*.csv --problem problem.json{renaming}",
     ]
+
+
+def _compiling(folder: Path) -> list[str]:
+    """Return the commands that leave the compiled program in the current folder."""
+    if _FIT_FOR_MAKE.fullmatch(folder.as_posix()):
+        return ['make -C "$CMDSTAN" "$PWD/model"']
+    return [
+        'build="$(mktemp -d /tmp/stan.XXXXXX)" && cp model.stan "$build"',
+        'make -C "$CMDSTAN" "$build/model" && mv "$build/model" . && rm -r "$build"',
+    ]
+
+
+def _holds(path: Path, pieces: Iterable[str]) -> bool:
+    """Tell whether a file has this text, however its lines end."""
+    if not path.is_file():
+        return False
+    with path.open(encoding="utf-8", errors="replace") as file:
+        same = all(file.read(len(piece)) in (piece, piece.removesuffix("\n")) for piece in pieces)
+        return same and not file.read(1)
