@@ -54,12 +54,10 @@ def for_each(
     return read_only(found)
 
 
-def table(
-    given: Any, name: str, most_columns: int, indicators: bool = False
-) -> tuple[Labels, Array]:
+def table(given: Any, name: str, most_columns: int) -> tuple[Labels, Array]:
     """Return the columns' labels and the values of a table. A vector is a single column.
 
-    With `indicators`, truth values stand for 0 and 1, as ``pandas.get_dummies`` means them.
+    Truth values stand for 0 and 1, as ``pandas.get_dummies`` means them.
     """
     title, given = getattr(given, "name", None), as_pandas(given)
     if hasattr(given, "columns") or isinstance(given, Mapping):
@@ -67,7 +65,7 @@ def table(
         own: Labels | None = _column_labels(given, keys)
         parts = in_one_order([given[key] for key in keys], f"The columns of {name}")
         columns = [
-            _floats(part, f"The column {str(key)!r} of {name}", indicators)
+            _floats(part, f"The column {str(key)!r} of {name}")
             for key, part in zip(keys, parts, strict=True)
         ]
         if len(shapes := {column.shape for column in columns}) != 1 or columns[0].ndim != 1:
@@ -82,7 +80,7 @@ def table(
                 f"{name} is a list of labelled rows. Join them in a DataFrame, so that their "
                 "labels are matched."
             )
-        values = np.array(_floats(given, name, indicators))
+        values = np.array(_floats(given, name))
         values = values[:, None] if values.ndim == 1 else values
         own = (title,) if isinstance(title, str) else None
     if values.ndim != 2 or not values.size:
@@ -136,7 +134,7 @@ def predictors_and_response(X: Any, y: Any, most_columns: int) -> tuple[Labels, 
         X = dict(zip(X, columns, strict=True))
     else:
         _, y = in_one_order([X, y], names)
-    labels, predictors = table(X, "X", most_columns, indicators=True)
+    labels, predictors = table(X, "X", most_columns)
     response = observations(y, "y")
     if len(predictors) != len(response):
         raise InputError(
@@ -183,11 +181,11 @@ def _axes(rows: Labels, columns: Labels) -> tuple[Labels, Labels]:
     return rows, rows if isinstance(columns, DefaultIndex) else columns
 
 
-def _floats(given: Any, name: str, indicators: bool) -> Array:
+def _floats(given: Any, name: str) -> Array:
     """Return numbers as floats, which may share their memory with what was given."""
     words = ""
     try:
-        kinds = types_in(given) - ({bool, np.bool_} if indicators else set())
+        kinds = types_in(given) - {bool, np.bool_}
         words = max(map(mistaken_for_number, kinds), default="")
         is_text = any(issubclass(kind, str | bytes) for kind in kinds)
         if not (words or is_text or hasattr(given, "cat")):

@@ -9,6 +9,7 @@ from scipy import special
 
 from conjucheck.analytic import _intervals, _logit_beta
 from conjucheck.analytic._arguments import interval_mass, positive_shapes, probabilities, real_array
+from conjucheck.analytic._indexed import in_one_order
 from conjucheck.analytic._special import log_ratio
 from conjucheck.analytic._types import Array, FloatOrArray, Indices, float_or_array, read_only
 from conjucheck.core.errors import InputError
@@ -36,6 +37,7 @@ class Beta:
     b: FloatOrArray
 
     def __init__(self, a: ArrayLike, b: ArrayLike) -> None:
+        a, b = in_one_order([a, b], "The shapes a and b")
         first, second = positive_shapes(a, "The shape a"), positive_shapes(b, "The shape b")
         try:
             first, second = np.broadcast_arrays(first, second)

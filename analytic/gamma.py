@@ -9,8 +9,10 @@ from scipy import special
 
 from conjucheck.analytic import _draws, _evidence
 from conjucheck.analytic._arguments import positive_shapes, real_array
+from conjucheck.analytic._indexed import in_one_order
 from conjucheck.analytic._types import Array, Indices, Seed, read_only
 from conjucheck.analytic.beta import Beta
+from conjucheck.core.errors import InputError
 
 # A Gamma(a) variable is b times a Beta(a, b) one, up to a relative error of a / b. The Beta's
 # routines hold in the far tails and at huge shapes, where SciPy's incomplete gamma does not.
@@ -36,8 +38,15 @@ class Gamma:
     rate: Array
 
     def __init__(self, shape: ArrayLike, rate: ArrayLike) -> None:
+        shape, rate = in_one_order([shape, rate], "The shape and the rate")
         given = positive_shapes(shape, "The shape"), positive_shapes(rate, "The rate")
-        for name, values in zip(("shape", "rate"), np.broadcast_arrays(*given), strict=True):
+        try:
+            both = np.broadcast_arrays(*given)
+        except ValueError:
+            raise InputError(
+                "The shapes and the rates differ in number. Give one of each."
+            ) from None
+        for name, values in zip(("shape", "rate"), both, strict=True):
             object.__setattr__(self, name, read_only(np.atleast_1d(values)))
 
     @cached_property

@@ -4,6 +4,7 @@ Run with `python -m benchmarks.reading`. The target is a ratio below 2.
 """
 
 import tempfile
+import time
 import timeit
 from collections.abc import Callable
 from functools import partial
@@ -57,9 +58,11 @@ def write_cmdstan(path: Path, rng: np.random.Generator) -> None:
         stream.write("#  Elapsed Time: 9 seconds (Sampling)\n")
 
 
-def best_times(*readers: Callable[[], object]) -> np.ndarray:
+def best_times(*readers: Callable[[], object], timer=time.perf_counter) -> np.ndarray:
     """Take turns, so that a busy moment costs every reader alike."""
-    rounds = [[timeit.timeit(reader, number=1) for reader in readers] for _ in range(REPEATS)]
+    rounds = [
+        [timeit.timeit(each, number=1, timer=timer) for each in readers] for _ in range(REPEATS)
+    ]
     return np.min(rounds, axis=0)
 
 
@@ -79,9 +82,14 @@ def main() -> None:
         path = Path(folder) / "table.csv"
         for name, write, reader, baseline in cases:
             write(path, np.random.default_rng(1))
-            ours, theirs = best_times(partial(reader, path), partial(baseline, path))
-            rows.append([name, f"{ours:.2f} s", f"{theirs:.2f} s", f"{ours / theirs:.1f}"])
-    publish("reading", table([f"{ROWS:,} rows", "conjucheck", "`pandas.read_csv`", "Ratio"], rows))
+            readers = partial(reader, path), partial(baseline, path)
+            ours, theirs = best_times(*readers)
+            work = np.divide(*best_times(*readers, timer=time.process_time))
+            rows.append(
+                [name, f"{ours:.2f} s", f"{theirs:.2f} s", f"{ours / theirs:.1f}", f"{work:.1f}"]
+            )
+    headings = [f"{ROWS:,} rows", "conjucheck", "`pandas.read_csv`", "Ratio", "In CPU time"]
+    publish("reading", table(headings, rows))
 
 
 if __name__ == "__main__":

@@ -185,3 +185,8 @@ def test_an_exact_fit_is_improper_under_a_predictor_of_the_size_1e9(prior):
 def test_what_rounding_would_spoil_is_refused():
     with pytest.raises(cc.InputError, match="too far from what the prior allows"):
         cc.HierarchicalNormal([28e9, 8e9], 1, PRIOR | {"tau": stats.uniform(0, 10)})
+
+
+@pytest.mark.parametrize(("law", "means"), [(cc.Gamma, [1 / 3, 2]), (cc.Beta, [1 / 4, 2 / 3])])
+def test_the_parameters_of_our_own_distributions_are_paired_by_index(law, means):
+    assert law(pd.Series([1, 2]), pd.Series([3, 1]).sort_values()).mean == pytest.approx(means)

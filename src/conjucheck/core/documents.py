@@ -157,10 +157,11 @@ def require_schema(schema: object) -> None:
 
 def from_json(text: str) -> Any:
     """Parse JSON, and refuse a repeated key, of which a parser would keep only the last."""
-    return json.loads(text, object_pairs_hook=_without_repeats)
+    return json.loads(text, object_pairs_hook=without_repeats)
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> Document:
+def without_repeats(pairs: list[tuple[str, Any]]) -> Document:
+    """Return the object that has these keys and values, none of them twice."""
     for key, times in Counter(key for key, _ in pairs).items():
         if times > 1:
             raise InputError(f"The key {key!r} is repeated. Give it once.")

@@ -9,7 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -29,6 +29,7 @@ ROW_NAME = re.compile(r"|#|id|index|row|unnamed: 0|.*[ _.]id", re.I)
 
 # Each of these threads parses one block of text at a time. More gain little on a laptop's disk.
 _THREADS = min(4, os.cpu_count() or 1)
+_LEAST_BLOCK = 1_000_000
 
 
 class Row(NamedTuple):
@@ -173,14 +174,15 @@ class Body:
         The index counts a row that spans lines as one, which `true_lines` makes up for.
         """
         import pandas as pd
+        from pandas.api.types import union_categoricals
 
         columns = list(dict.fromkeys(positions))
         parts = list(self._parsed_blocks(columns, as_written))
         self._refuse_short_ending()
-        frame = pd.concat(part.drop(columns=list(as_written)) for part in parts)
-        for at in as_written:
-            frame[at] = pd.api.types.union_categoricals([part[at] for part in parts])
-        return frame
+        join = {at: union_categoricals if at in as_written else _end_to_end for at in columns}
+        cells = {at: join[at]([part[at] for part in parts]) for at in columns}
+        lines = parts[0].index.append([part.index for part in parts[1:]])
+        return pd.DataFrame(cells, lines, copy=False)
 
     def true_lines(self, index: Ints) -> Ints:
         """Return the lines on which rows of `load` start, although cells above them span lines."""
@@ -207,13 +209,13 @@ class Body:
                     )
 
     def _whole_rows(self) -> Iterator[str]:
-        """Yield blocks that do not end within a quoted cell."""
+        """Yield blocks that are worth a call of pandas, and do not end within a quoted cell."""
         held: list[str] = []
         is_open = False
         for block in self._blocks():
             held.append(block)
             is_open ^= '"' in block and block.count('"') % 2 == 1
-            if not is_open:
+            if not is_open and len(block) > _LEAST_BLOCK:
                 yield "".join(held)
                 held = []
         yield "".join(held)
@@ -242,8 +244,8 @@ class Body:
         # Choosing columns saves time where few are wanted, as beside Stan's log_lik.
         is_wide = self.has_comments and room > 10 * len(columns)
         # pandas fills up short rows to the width of this header.
-        header = self.separator.join(map(str, range(room)))
-        content = f"{header}\n{block}".encode()
+        header = self.separator.join(map(str, range(room))) + "\n"
+        content = (header + block).encode()
         read = partial(
             pd.read_csv,
             sep=r"\s+" if self.separator == SPACES else self.separator,
@@ -296,9 +298,15 @@ class Body:
 
 
 def _without_empty_rows(part: "DataFrame", columns: list[int]) -> "DataFrame":
-    unsure = part[part[columns[0]].isna()]
-    empty = unsure.index[unsure.isna().all(axis=1)]
-    return part[columns].drop(empty) if len(empty) else part[columns]
+    if part[0].hasnans:
+        part = part.dropna(how="all")
+    return part[columns]
+
+
+def _end_to_end(columns: list["Series"]) -> Any:
+    import pandas as pd
+
+    return pd.concat(columns, ignore_index=True).array
 
 
 def _factor(cells: "Series") -> Factor:

@@ -1,11 +1,13 @@
 """Draws in JSON: an object for each chain, as in posteriordb, or one object of arrays."""
 
+import json
 import re
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from conjucheck.core.documents import without_repeats
 from conjucheck.core.draws import Draws
 from conjucheck.core.errors import InputError
 from conjucheck.inputs.selection import Selection
@@ -43,8 +45,6 @@ def refuse_large(size: int) -> None:
 
 def json_chains(text: str | bytes, wanted: Selection) -> list[Draws]:
     """Read the draws in a JSON document."""
-    import json
-
     try:
         stored = json.loads(text, object_pairs_hook=_with_arrays)
     except InputError:
@@ -59,12 +59,8 @@ def json_chains(text: str | bytes, wanted: Selection) -> list[Draws]:
 
 def _with_arrays(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """Convert each object's lists at once, which frees their memory, and reads null as NaN."""
-    found: dict[str, Any] = {}
-    for name, value in pairs:
-        if name in found:
-            raise InputError(f"The key {name!r} is repeated. Keep only one.")
-        found[name] = _as_array(value) if isinstance(value, list) else value
-    return found
+    entries = without_repeats(pairs).items()
+    return {name: _as_array(value) if isinstance(value, list) else value for name, value in entries}
 
 
 def _as_array(values: list[Any]) -> Any:

@@ -12,9 +12,8 @@ import msgspec
 import numpy as np
 
 from conjucheck.core.atomic import atomic_path
-from conjucheck.core.documents import SCHEMA, Document, plain
+from conjucheck.core.documents import SCHEMA, Document, from_json, plain, require_schema
 from conjucheck.core.draws import Draws
-from conjucheck.core.errors import InputError
 from conjucheck.core.levels import Levels
 from conjucheck.core.problem import Problem
 from conjucheck.core.variables import split
@@ -87,12 +86,8 @@ def saved_chains(tree: "DataTree", wanted: Selection) -> list[Draws]:
 
 
 def _record(tree: "DataTree") -> _Record:
-    stored = json.loads(tree.attrs[ATTRIBUTE])
-    if stored["schema"] != SCHEMA:
-        raise InputError(
-            f"It has schema {stored['schema']!r}, and this release reads {SCHEMA}. Upgrade "
-            "conjucheck."
-        )
+    stored = from_json(tree.attrs[ATTRIBUTE])
+    require_schema(stored["schema"])
     return msgspec.convert(stored, _Record)
 
 

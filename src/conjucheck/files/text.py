@@ -11,8 +11,9 @@ from conjucheck.core.errors import InputError
 
 # Enough to get past any title and well into the table; a tenth as many where lines are long.
 _HEAD_ROWS, _HEAD_CHARACTERS = 200, 100_000
-# Of 1, 2 and 4 million, blocks of this size were parsed the quickest.
-_BLOCK_CHARACTERS = 2_000_000
+# Blocks of the first size are parsed the quickest. Those of the second serve to read line by line.
+_BLOCK_CHARACTERS, _FEW_CHARACTERS = 4_000_000, 65_536
+_ENDING_CHARACTERS = 4096
 
 
 def skipped_lines(given: int | str | None) -> set[int] | None:
@@ -56,16 +57,17 @@ class Text:
 
     def lines(self) -> Iterator[str]:
         """Yield each line."""
-        return (line for block in self.blocks() for line in io.StringIO(block))
+        return (line for block in self.blocks(size=_FEW_CHARACTERS) for line in io.StringIO(block))
 
-    def blocks(self, first_line: int = 1) -> Iterator[str]:
+    def blocks(self, first_line: int = 1, size: int = _BLOCK_CHARACTERS) -> Iterator[str]:
         """Yield the text from a line on, in blocks of whole lines."""
-        encoding, previous = "UTF-8" if self.encoding is None else self.encoding, ""
+        encoding = "UTF-8" if self.encoding is None else self.encoding
+        self.ending = ""
         try:
-            for block in self._decoded(encoding, first_line):
+            for block in self._decoded(encoding, first_line, size):
                 if "\0" in block:
                     raise UnicodeError
-                self.ending, previous = previous + block, block
+                self.ending = _last_lines(self.ending + _last_lines(block))
                 yield block
         except LookupError as error:
             raise InputError(f"--encoding is {encoding!r}. Give one such as utf-16.") from error
@@ -75,7 +77,7 @@ class Text:
                 "encoding: Excel's are often --encoding windows-1252 and --encoding utf-16."
             ) from error
 
-    def _decoded(self, encoding: str, first_line: int) -> Iterator[str]:
+    def _decoded(self, encoding: str, first_line: int, size: int) -> Iterator[str]:
         source, skipped = self.source, self.skipped or set()
         with (
             io.StringIO(source)
@@ -88,5 +90,11 @@ class Text:
                     raise InputError(f"--skip-rows goes past the last line, {number - 1:,}.")
                 if number >= first_line:
                     yield "\n" if number in skipped else line
-            while block := stream.read(_BLOCK_CHARACTERS):
-                yield block + stream.readline()
+            while block := stream.read(size):
+                block += stream.readline()
+                yield block
+
+
+def _last_lines(text: str) -> str:
+    """Return whole lines from the end: enough for the comments with which Stan ends a file."""
+    return text[text.rfind("\n", 0, -_ENDING_CHARACTERS) + 1 :]
