@@ -46,8 +46,9 @@ def types_in(given: object) -> set[type]:
 
 def shown(value: object) -> str:
     """Write a value as its user typed it: 3, not ``np.float64(3.0)``."""
-    if isinstance(value, np.generic) and value.dtype.kind not in "mM":
-        value = value.item()
+    if isinstance(value, np.timedelta64 | np.datetime64):
+        return str(value)
+    value = value.item() if isinstance(value, np.generic) else value
     text = repr(value).removesuffix(".0")
     return text if len(text) <= 60 else text[:57] + "..."
 

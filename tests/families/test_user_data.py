@@ -110,7 +110,6 @@ def test_a_gap_in_the_years_is_noted():
         (pd.Series(pd.to_timedelta([2, 3], "D")), "unit"),
         ([np.timedelta64(2, "ns"), 3.0], "unit"),
         (pd.date_range("2001", periods=2, tz="UTC"), "unit"),
-        ([True, 2.5], "truth value"),
         (np.array([1 + 1j, 2]), "real"),
     ],
 )
@@ -123,6 +122,11 @@ def test_other_things_are_not_taken_for_numbers(values, words):
     ):
         with pytest.raises(cc.InputError, match=words):
             build()
+
+
+def test_a_truth_value_is_no_exposure():
+    with pytest.raises(cc.InputError, match="truth value"):
+        cc.GammaPoisson([4, 11], [True, 2.5], shape=1, rate=1)
 
 
 def test_truth_values_among_the_predictors_are_indicators():

@@ -16,7 +16,7 @@ from tests.files.reading import read_draws, read_scalars
 
 LABELS = ("a", "b", "c")
 THETA = ["theta[1]", "theta[2]", "theta[3]"]
-VALUES = np.random.default_rng(1).dirichlet([30, 50, 20], (2, 12))
+VALUES = np.random.default_rng(1).dirichlet([30, 50, 20], (2, 12)).round(9)
 BY_CHAIN = [dict(zip(THETA, chain.T.tolist(), strict=True)) for chain in VALUES]
 FRAME = pd.DataFrame(VALUES.reshape(-1, 3), columns=THETA).assign(
     chain=np.repeat([1, 2], 12), draw=np.tile(np.arange(12), 2)
@@ -45,6 +45,9 @@ WRITERS = {
     "JSON by chain": lambda path: path.write_text(json.dumps(BY_CHAIN, indent=1), "utf-8-sig"),
     "JSON of arrays": lambda path: path.write_text(json.dumps({"theta": VALUES.tolist()})),
     "JSON of rows": lambda path: path.write_text(json.dumps(FRAME.to_dict("records"))),
+    "JSON of columns": FRAME.to_json,
+    "JSON lines": lambda path: FRAME.to_json(path, orient="records", lines=True),
+    "JSON table": lambda path: FRAME.to_json(path, orient="table"),
     "zipped JSON": lambda path: zipped(path, {"d.json": json.dumps(BY_CHAIN), "__MACOSX/._d": ""}),
     "Parquet": lambda path: FRAME.iloc[::-1].to_parquet(path),
     "Parquet with an index": lambda path: FRAME.set_index(["chain", "draw"]).to_parquet(path),
@@ -84,9 +87,9 @@ def test_null_in_json_is_an_invalid_draw(write):
     [
         ('{"label": "a", "sampler": "dynesty", "search_parameter_keys": []}', "result of bilby"),
         ('{"schema": 1, "family": "GammaPoisson"}', "Give it with --problem"),
-        ('{"schema": 1, "verdict": "pass"}', "result of conjucheck"),
+        ('{"schema": 1, "notes": []}', "result of conjucheck"),
         ('{"theta": [1], "theta": [2]}', "'theta' is repeated"),
-        (gzip.compress(b"theta"), "gzip"),
+        (gzip.compress(b"theta", mtime=0), "gzip"),
         (b"ARROW1\0\0", "Feather"),
         (b"MATLAB 5.0 MAT-file", "MATLAB"),
     ],
@@ -157,10 +160,25 @@ def test_cobayas_temperature_is_undone(temperature, ratio, write):
     ("names", "chain", "cause"),
     [
         ("x\n", rows_of([1, 2]), "has 4 columns, but its names describe 3"),
-        ("x\ny\n", rows_of([1, 2])[:-2], "cut off"),
+        ("x\ny\n", rows_of([1, 2])[:-7], "cut off"),
         ("x\ny\n", rows_of([1, -2]), "negative"),
     ],
 )
 def test_getdist_chains_that_do_not_fit(names, chain, cause, write, refusal):
     write(names, "run.paramnames")
     assert cause in refusal(read_scalars, [write(chain, "run.txt")], ["x"])
+
+
+def test_a_tempered_getdist_chain_is_refused(write, refusal):
+    write("x\ny\n", "run.paramnames")
+    chain = write(rows_of([1, 2]), "run.txt")
+    write("burn_removed = T\ntemperature = 1.0\n", "run.properties.ini")
+    assert read_scalars([chain], ["x"]).values.size == 3
+    write("temperature = 1.5\n", "run.properties.ini")
+    assert "temperature 1.5" in refusal(read_scalars, [chain], ["x"])
+
+
+def test_blocks_never_end_within_a_quoted_cell(write):
+    rows = "".join(f'{n}.5,"say ""a""\n{"b" * 9000}\n",1\n' for n in range(1000))
+    path = write(f'x,remark,chain\n-1.5,a 5" cup,1\n{rows}')
+    assert read_scalars([path], ["x"]).values.ravel().tolist() == [-1.5, *np.arange(1000) + 0.5]

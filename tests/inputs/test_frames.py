@@ -21,6 +21,8 @@ POSTERIOR = xr.Dataset(
     {"theta": (("chain", "draw", "k"), VALUES[..., :2]), "mu": (("chain", "draw"), VALUES[..., 2])},
     {"chain": range(3), "draw": range(4)},
 )
+BACKWARDS = POSTERIOR.assign_coords(k=["a", "b"]).isel(k=[1, 0])
+CHAINS = [chain for _, chain in SHUFFLED.groupby("chain")]
 
 
 def read(source, **options):
@@ -46,7 +48,12 @@ def read(source, **options):
         ),
         dict(SHUFFLED.set_index(["chain", "draw"])),
         {"theta": SHUFFLED.to_numpy()[:, :2], **TABLE[["mu", "chain", "draw"]].loc[SHUFFLED.index]},
-        [chain for _, chain in SHUFFLED.groupby("chain")],
+        CHAINS,
+        [row for _, row in SHUFFLED.iterrows()],
+        [{"chain": c, "theta": [a, b], "mu": mu} for a, b, mu, c, _ in TABLE.to_numpy()],
+        TABLE.iloc[:, :3].set_axis(list(np.ndindex(3, 4))).iloc[::-1],
+        [BACKWARDS.sel(chain=chain) for chain in range(3)],
+        {"theta": [each.to_pandas() for each in BACKWARDS["theta"]], "mu": VALUES[..., 2]},
     ],
 )
 def test_every_form_of_a_table_gives_its_chains_in_order(source):
@@ -74,6 +81,22 @@ def test_series_in_a_mapping_are_paired_by_index():
         (TABLE, SHUFFLED["mu"]),
         (SHUFFLED, SHUFFLED["mu"].to_numpy()),
         (SHUFFLED, VALUES[..., 2]),
+        (CHAINS, TABLE["mu"]),
+        (CHAINS, POSTERIOR["mu"].isel(draw=[2, 0, 3, 1])),
+        (CHAINS, np.concatenate([chain["mu"] for chain in CHAINS])),
+        (SHUFFLED, POSTERIOR["mu"].isel(chain=[2, 1, 0])),
+        (SHUFFLED, POSTERIOR["mu"].to_series()),
+        (TABLE.drop(columns="draw"), POSTERIOR["mu"].isel(chain=[2, 1, 0])),
+        (POSTERIOR.transpose("draw", ...), VALUES[..., 2].T.ravel()),
+        (POSTERIOR.assign_coords(log_weight=POSTERIOR["mu"]), None),
+        (
+            {
+                "theta": [*VALUES[:2, :, :2], VALUES[2, :3, :2]],
+                "mu": TABLE["mu"].to_numpy()[:11],
+                "logwt": TABLE["mu"].to_numpy()[:11],
+            },
+            None,
+        ),
         (POSTERIOR, POSTERIOR["mu"].isel(draw=[2, 0, 3, 1], chain=[1, 2, 0]).T),
         (POSTERIOR, SHUFFLED.set_index(["chain", "draw"])["mu"]),
         (POSTERIOR.isel(draw=slice(2, None)), POSTERIOR["mu"]),
@@ -82,7 +105,8 @@ def test_series_in_a_mapping_are_paired_by_index():
 )
 def test_log_weights_stay_with_their_draws(source, log_weights):
     draws = read(source, log_weights=log_weights)
-    assert np.array_equal(draws.log_weights, draws.values[..., 2])
+    kept = np.isfinite(draws.log_weights)
+    assert np.array_equal(draws.log_weights[kept], draws.values[kept, 2])
 
 
 def test_a_sorted_series_keeps_its_weights():
@@ -96,6 +120,8 @@ def test_a_sorted_series_keeps_its_weights():
     [
         (TABLE, TABLE["mu"].set_axis(range(1, 13)), "different indexes"),
         (POSTERIOR, POSTERIOR["mu"].assign_coords(draw=range(1, 5)), "other draw labels"),
+        (CHAINS[::-1], POSTERIOR["mu"], "other chain labels"),
+        (CHAINS, np.ones(5), "does not fit the 3 chains"),
         (POSTERIOR, [[1, 2], [3]], "no array of numbers"),
         (TABLE, [[1, 2], [3]], "no array of numbers"),
         (TABLE, "weight", "no array of numbers"),
@@ -125,3 +151,20 @@ def test_a_missing_value_in_a_frame_fails_the_check(rng):
     frame = pd.DataFrame({"x": rng.normal(size=1000)}).convert_dtypes()
     frame.loc[7, "x"] = pd.NA
     assert cc.check(frame, {"x": stats.norm()}).verdict == "fail"
+
+
+def test_a_file_has_no_index_for_the_weights(tmp_path):
+    SHUFFLED.to_parquet(path := tmp_path / "draws.parquet")
+    with pytest.raises(cc.InputError, match="have none to match"):
+        cc.check(path, {"mu": stats.norm()}, log_weights=TABLE["mu"])
+
+
+def test_the_weights_of_a_long_form_may_have_any_name():
+    long = TABLE.assign(w=TABLE["mu"]).melt(["chain", "draw", "w"])
+    assert read(long, weight_column="w").log_weights == pytest.approx(np.log(VALUES[..., 2]))
+
+
+def test_a_tempered_chain_of_cobaya():
+    frame = pd.DataFrame({"x": [0, 2], "weight": 1, "minuslogprior": 3, "chi2": [0, 4]})
+    draws = draws_in(frame.assign(minuslogpost=[1.5, 2.5]), Selection([cc.Variable("x")]))
+    assert draws.log_weights.tolist() == [[0, -1]]

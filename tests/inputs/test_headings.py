@@ -107,3 +107,30 @@ def test_a_model_with_a_variable_for_each_coefficient(names, var_name, matches):
         intercept, slope = (pm.Normal(name, 0, 10) for name in names)
         pm.Normal("y", intercept + slope * dose, pm.HalfNormal("sigma", 5), observed=y)
     assert cc.check_model(model, line, var_name).matches is matches
+
+
+def test_a_labelled_piece_keeps_to_its_labels():
+    source = frame({"a": A, "b[site[b]]": C, "b[dose]": B, "sigma": SIGMA})
+    assert np.array_equal(read(source, {"beta": ["a", "b"]}), VALUES)
+    with pytest.raises(cc.InputError, match="would stand for"):
+        read(source, {"beta": ["b", "a"]})
+
+
+@pytest.mark.parametrize(
+    ("own", "headings"),
+    [
+        (("3", "1", "2"), ["beta[3]", "beta[1]", "beta[2]"]),
+        (("Intercept", "beta2", "beta1"), ["Intercept", "beta2", "beta1"]),
+        (("Intercept", "g[T.b]", "g[T.c]"), ["Intercept", "g[b]", "g[c]"]),
+    ],
+)
+def test_labels_that_look_like_indices(own, headings):
+    source = frame(dict(zip([*headings, "sigma"], (A, B, C, SIGMA), strict=True)))
+    wanted = Selection([cc.Variable("beta", {"predictor": own}), cc.Variable("sigma")])
+    assert np.array_equal(draws_in(source, wanted).values, VALUES)
+
+
+def test_one_share_for_each_group():
+    theta = cc.Variable("theta", {"group": ("A", "B"), "answer": ("yes", "no")}, simplex=True)
+    draws = draws_in({"pA": A / 64, "pB": B / 64}, Selection([theta], ["pA", "pB"]))
+    assert np.array_equal(64 * draws.values, np.stack([A, 64 - A, B, 64 - B], axis=2))

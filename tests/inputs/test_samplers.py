@@ -94,3 +94,11 @@ def test_dynamic_nested_sampling():
     assert "nested sampling" in resampled(draws).notes[-1]
     assert cc.check(found, {"x": stats.multivariate_normal([0, 0])})
     assert cc.check(found, {"x": stats.multivariate_normal([0, 0], 1.5)}).verdict == "fail"
+
+
+@pytest.mark.parametrize("flat", [True, False])
+def test_weights_from_emcees_own_chain(flat):
+    sampler = ensemble()
+    weights = sampler.get_chain(flat=flat)[..., 0]
+    draws = draws_in(sampler, Selection(VARIABLES, log_weights=weights))
+    assert np.array_equal(draws.log_weights, draws.values[..., 0])

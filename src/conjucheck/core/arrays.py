@@ -33,7 +33,7 @@ def slices(sizes: Sequence[int]) -> list[slice]:
     return list(map(slice, ends[:-1], ends[1:]))
 
 
-def as_numbers(values: ArrayLike) -> Floats:
+def as_numbers(values: ArrayLike | None) -> Floats:
     """Convert to floats. Text, or rows of several lengths, becomes a single NaN."""
     try:
         return np.asarray(values, dtype=float)

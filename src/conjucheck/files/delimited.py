@@ -214,7 +214,10 @@ class Body:
         is_open = False
         for block in self._blocks():
             held.append(block)
-            is_open ^= '"' in block and block.count('"') % 2 == 1
+            unescaped = block.replace('""', "") if '"' in block else ""
+            if (last := unescaped.rfind('"')) >= 0:
+                # Anywhere but at the start of a cell, a quote closes one or is an inch mark.
+                is_open = unescaped[last - 1] in f"{self.separator} \t\n"
             if not is_open and len(block) > _LEAST_BLOCK:
                 yield "".join(held)
                 held = []

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,8 @@ _OTHER_DOCUMENTS = (
         "of an MCMC run, with to_csv",
     ),
     ({"schema", "family"}, "a problem file. Give it with --problem"),
-    ({"schema"}, "a result of conjucheck, which has no draws. Use compare --save for those"),
+    ({"schema", "notes"}, "a result of conjucheck, which has no draws. Use compare --save"),
+    ({"schema", "runs"}, "a result of conjucheck, which has no draws. Use compare --save"),
 )
 
 
@@ -46,7 +48,7 @@ def refuse_large(size: int) -> None:
 def json_chains(text: str | bytes, wanted: Selection) -> list[Draws]:
     """Read the draws in a JSON document."""
     try:
-        stored = json.loads(text, object_pairs_hook=_with_arrays)
+        stored = _parsed(text)
     except InputError:
         raise
     except (ValueError, RecursionError) as error:
@@ -54,11 +56,29 @@ def json_chains(text: str | bytes, wanted: Selection) -> list[Draws]:
     for keys, what in _OTHER_DOCUMENTS:
         if isinstance(stored, dict) and keys <= stored.keys():
             raise InputError(f"This is {what}.")
+    if isinstance(stored, dict) and {"schema", "data"} <= stored.keys():
+        stored = stored["data"]  # pandas' orient="table"
     return chains_in(stored, wanted)
 
 
-def _with_arrays(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _parsed(text: str | bytes) -> Any:
+    """Parse one document, or a list with one on each line."""
+    parse = partial(json.loads, object_pairs_hook=_with_arrays)
+    try:
+        return parse(text)
+    except json.JSONDecodeError as error:
+        if error.msg != "Extra data":
+            raise
+    return [parse(line) for line in text.splitlines() if line.strip()]
+
+
+def _with_arrays(pairs: list[tuple[str, Any]]) -> Any:
     """Convert each object's lists at once, which frees their memory, and reads null as NaN."""
+    # By default, pandas writes each column as an object whose keys are the numbers of the rows.
+    if pairs and all(
+        key.isdecimal() and not isinstance(value, list | dict) for key, value in pairs
+    ):
+        return _as_array([value for _, value in pairs])
     entries = without_repeats(pairs).items()
     return {name: _as_array(value) if isinstance(value, list) else value for name, value in entries}
 

@@ -15,10 +15,12 @@ from conjucheck.core.arrays import Floats
 from conjucheck.core.draws import Draws, refuse_oversize
 from conjucheck.core.errors import InputError
 from conjucheck.files.delimited import SPACES, Body, split_lines, usual_width
+from conjucheck.files.draw_csv import read_text_table
 from conjucheck.files.text import Text
-from conjucheck.inputs.draw_table import DrawTable
+from conjucheck.inputs.bookkeeping import COBAYA_NAMES
 from conjucheck.inputs.selection import Selection
 from conjucheck.inputs.table import Table
+from conjucheck.inputs.weights import untempered
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -26,7 +28,7 @@ if TYPE_CHECKING:
 NAMES_SUFFIX = ".paramnames"
 
 _FIRST = ["weight", "minuslogpost"]
-_UNTEMPERED = ["minuslogprior", "chi2"]
+_TEMPERATURE = re.compile(r"\s*temperature\s*=\s*(?!1(\.0*)?\s*$)(\S+)")
 _NUMBER_OF_CHAIN = re.compile(r"[._]\d+$")
 # Metropolis that stays put for longer than this, on average, is not worth writing out.
 _MOST_REPEATS = 1000
@@ -51,9 +53,19 @@ def headings(path: Path, text: Text, names: Path | None) -> list[str]:
     names = names or next((each for each in beside if each.is_file()), None)
     if names is None:
         return []
+    _refuse_tempered(names.with_suffix(".properties.ini"))
     # A star marks a derived parameter, and a label follows the name.
     lines = Text(names, text.encoding).lines()
     return [*_FIRST, *(line.split()[0].rstrip("*") for line in lines if line.strip())]
+
+
+def _refuse_tempered(properties: Path) -> None:
+    lines = Text(properties).lines() if properties.is_file() else ()
+    if found := next(filter(None, map(_TEMPERATURE.match, lines)), None):
+        raise InputError(
+            f"{properties.name} gives the chains the temperature {found[2]}, so they are not of "
+            "the posterior itself. Cool them with GetDist, and remove that line."
+        )
 
 
 def read_chain(text: Text, names: Sequence[str], wanted: Selection) -> list[Draws]:
@@ -69,39 +81,31 @@ def read_chain(text: Text, names: Sequence[str], wanted: Selection) -> list[Draw
     body = Body(text, SPACES, 1, width, has_comments=True)
     table = Table(names, body.load, ".", is_plain=False)
     weights = _weights(table)
-    if not text.ending.endswith("\n"):
-        raise InputError("The file stops within a line: it is cut off, or still being written.")
     if np.any(weights % 1 != 0) or weights.min() < 0 or not 0 < weights.mean() <= _MOST_REPEATS:
-        return _weighted(table, weights, wanted)
+        return _weighted(text, table, weights, wanted)
     refuse_oversize(1, int(weights.sum()), sum(each.size for each in wanted.variables))
 
     def repeated(positions: Sequence[int], words: Sequence[int]) -> "DataFrame":
         return body.load(positions, words).take(np.repeat(range(len(weights)), weights.astype(int)))
 
-    chains = DrawTable(replace(table, cells=repeated), replace(wanted, weight_column=None)).chains()
+    chains = read_text_table(
+        text, replace(table, cells=repeated), replace(wanted, weight_column=None)
+    )
     return [each.noting("Each row was repeated as often as its weight says.") for each in chains]
 
 
 def _weights(table: Table) -> Floats:
     """Return the weights for the posterior itself, even where Cobaya sampled a tempered one."""
-    known = [name for name in (*_FIRST, *_UNTEMPERED) if name in table.names]
+    known = [name for name in (_FIRST[0], *COBAYA_NAMES) if name in table.names]
     cells = table.cells([table.names.index(name) for name in known], [])
-    weights, sampled, *rest = (
-        table.numbers(cells[table.names.index(name)], name) for name in known
-    )
-    if len(rest) < len(_UNTEMPERED):
-        return weights
-    untempered = rest[0] + rest[1] / 2
-    if np.allclose(sampled, untempered, rtol=1e-3, atol=1e-3 * np.abs(rest).max()):
-        return weights
-    excess = untempered - sampled
-    return weights * np.exp(excess.min() - excess)
+    columns = {name: table.numbers(cells[table.names.index(name)], name) for name in known}
+    return untempered(columns[_FIRST[0]], columns)
 
 
-def _weighted(table: Table, weights: Floats, wanted: Selection) -> list[Draws]:
+def _weighted(text: Text, table: Table, weights: Floats, wanted: Selection) -> list[Draws]:
     if not weights.min() >= 0:
         raise InputError("A weight in the first column is negative or missing.")
     with np.errstate(divide="ignore"):
         wanted = replace(wanted, weight_column=None, log_weights=np.log(weights))
     note = "The draws were weighted by the first column, with any temperature undone."
-    return [each.noting(note) for each in DrawTable(table, wanted).chains()]
+    return [each.noting(note) for each in read_text_table(text, table, wanted)]

@@ -11,11 +11,9 @@ from conjucheck.core import labels
 from conjucheck.core.arrays import Floats
 from conjucheck.core.draws import Axis, Draws, aligned, refuse_oversize
 from conjucheck.core.errors import InputError, listing
-from conjucheck.core.indexes import is_indexed
 from conjucheck.core.limits import MAX_VALUES
 from conjucheck.core.variables import Variable
 from conjucheck.inputs import bookkeeping
-from conjucheck.inputs.selection import Selection
 
 
 def flat_draws(array: Any, variables: Sequence[Variable]) -> Draws:
@@ -31,18 +29,6 @@ def flat_draws(array: Any, variables: Sequence[Variable]) -> Draws:
             f"{listing(each.name for each in variables)}."
         )
     return Draws(values, bare="draw" not in getattr(array, "dims", ()))
-
-
-def labelled_like(array: Any, wanted: Selection) -> Selection:
-    """Put the user's log weights in the order of the chains and draws of one variable."""
-    weights: Any = wanted.log_weights
-    dims = getattr(array, "dims", ())
-    if dims and is_indexed(weights) and "draw" in weights.index.names:
-        weights = weights.to_xarray()
-    if "sample" in dims and isinstance(weights, np.ndarray) and weights.ndim == 1:
-        stacked = array.isel({dim: 0 for dim in dims if dim != "sample"})
-        weights = stacked.copy(data=weights) if stacked.shape == weights.shape else weights
-    return replace(wanted, log_weights=paired_with(array, weights, "log_weights"))
 
 
 def paired_with(like: Any, array: Any, name: str) -> Any:

@@ -12,6 +12,8 @@ LOG_WEIGHT_NAMES = ("logweight", "logweights", "logwt", "logw", "logimportancewe
 WEIGHT_NAMES = (*LOG_WEIGHT_NAMES, "weight", "weights", "importanceweight", "importanceweights")
 LOG_LIKELIHOOD_NAMES = ("logl", "loglike", "loglik", "loglikelihood", "lnl", "lnlike")
 WARM_UP_NAMES = ("inwarmup", "iswarmup", "warmup", "tuning", "tune", "isadapt")
+# Its log densities, from which its temperature can be told.
+COBAYA_NAMES = ("minuslogpost", "minuslogprior", "chi2")
 
 _STATISTICS = (
     *DIVERGENCE_NAMES,
@@ -19,7 +21,7 @@ _STATISTICS = (
     *WEIGHT_NAMES,
     *LOG_LIKELIHOOD_NAMES,
     *WARM_UP_NAMES,
-    "minuslogpost",
+    *COBAYA_NAMES,
 )
 PER_DRAW_NAMES = (*CHAIN_NAMES, *DRAW_NAMES, *_STATISTICS)
 

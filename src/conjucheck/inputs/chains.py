@@ -2,36 +2,38 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from conjucheck.core.arrays import length_of
 from conjucheck.core.draws import Draws, refuse_oversize
 from conjucheck.core.errors import InputError, listing
+from conjucheck.inputs import given_weights
 from conjucheck.inputs.selection import Selection
-from conjucheck.inputs.weights import with_given_weights
 
 
 def gathered[Item](
     items: Sequence[Item], wanted: Selection, read: Callable[[Item, Selection], list[Draws]]
 ) -> Draws:
     """Read the chains of each item, such as a file, and join them all."""
-    weights = wanted.log_weights
     if len(items) == 1:
         return joined(read(items[0], wanted))
-    is_by_item = length_of(weights) == len(items)
-    shares = _rows(weights) if is_by_item else [None] * len(items)
+    shares = given_weights.for_items(wanted.log_weights, items)
+    if shares is None:
+        whole = replace(wanted, log_weights=None, discard=0)
+        lengths = [_lengths(read(item, whole)) for item in items]
+        shares = given_weights.by_sizes(wanted.log_weights, lengths)
     parts: list[Draws] = []
+    rows = 0
     for item, share in zip(items, shares, strict=True):
-        parts += read(item, replace(wanted, log_weights=share))
-        rows = sum(part.values[..., 0].size for part in parts)
-        refuse_oversize(1, rows, parts[0].values.shape[2])
-    return with_given_weights(joined(parts), None if is_by_item else weights)
+        own = read(item, replace(wanted, log_weights=share))
+        rows += sum(_lengths(own))
+        refuse_oversize(1, rows, own[0].values.shape[2])
+        parts += own
+    return joined(parts)
 
 
-def _rows(values: Any) -> list[Any]:
-    return list(values if isinstance(values, list | tuple) else np.asarray(values))
+def _lengths(parts: Sequence[Draws]) -> list[int]:
+    return [part.values.shape[1] for part in parts for _ in part.values]
 
 
 def joined(parts: Sequence[Draws]) -> Draws:
@@ -39,7 +41,7 @@ def joined(parts: Sequence[Draws]) -> Draws:
     if len(parts) == 1:
         return parts[0]
     _require_one_run(parts)
-    lengths = [part.values.shape[1] for part in parts for _ in part.values]
+    lengths = _lengths(parts)
     has_weights = parts[0].log_weights is not None
     # The last draws of nested sampling hold most of the weight, so weighted chains are never cut.
     length = max(lengths) if has_weights else min(lengths)

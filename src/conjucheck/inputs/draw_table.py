@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from conjucheck.core.arrays import Floats, Indices, as_numbers, slices
 from conjucheck.core.draws import Draws, refuse_oversize
 from conjucheck.core.errors import InputError, listing
-from conjucheck.inputs import bookkeeping, headings
+from conjucheck.inputs import bookkeeping, given_weights, headings
 from conjucheck.inputs.selection import Selection
 from conjucheck.inputs.statistics import counted
 from conjucheck.inputs.table import Table, wide
@@ -28,7 +28,7 @@ class DrawTable:
     """
 
     def __init__(self, given: Table, wanted: Selection) -> None:
-        table = wide(given)
+        table = wide(given, wanted.weight_column)
         self._wanted = wanted
         self._choices = headings.choose(wanted, wanted.variables, table.names)
         positions = [at for choice in self._choices for at in choice.columns]
@@ -49,6 +49,7 @@ class DrawTable:
         self._statistics = {name: numbers(at) for at, name in statistics.items()}
         self._chain = _counter(table.chain_numbers(cells[at], others[at]) for at in chains)
         self._draw = _counter(map(numbers, draws))
+        self._index = table.index
 
     def chains(self, skipped: int = 0) -> list[Draws]:
         """Arrange the rows after the first `skipped`. Chains of one length stay together."""
@@ -60,7 +61,8 @@ class DrawTable:
         )
         order, lengths = _order_of_rows(chain, draw, len(values))
         statistics = {name: column[skipped:][order] for name, column in self._statistics.items()}
-        log_weights = _in_order(self._wanted.log_weights, order, lengths)
+        by_row = given_weights.for_rows(self._wanted.log_weights, chain, draw, self._index)
+        log_weights = _in_order(by_row, order, lengths)
         shape = (len(lengths), -1) if len(set(lengths)) == 1 else (1, -1)
         draws = headings.arranged(values[order].reshape(*shape, values.shape[1]), self._choices)
         statistics = {name: column.reshape(shape) for name, column in statistics.items()}

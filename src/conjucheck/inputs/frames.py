@@ -11,6 +11,7 @@ from conjucheck.core.indexes import in_order_of, is_indexed
 from conjucheck.core.labels import tidy
 from conjucheck.inputs import bookkeeping
 from conjucheck.inputs.draw_table import DrawTable
+from conjucheck.inputs.given_weights import for_rows
 from conjucheck.inputs.selection import Selection
 from conjucheck.inputs.table import Table
 
@@ -26,16 +27,30 @@ def frame_chains(frame: "DataFrame", wanted: Selection, is_plain: bool = True) -
         names = [f"V{number + 1}" for number in range(frame.shape[1])]
     else:
         names = list(map(_heading, frame.columns))
-    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
     columns = [frame.iloc[:, at] for at in range(frame.shape[1])]
-    columns += [frame.index.get_level_values(name).to_series(frame.index) for name in levels]
+    for name, level in _levels(frame, names).items():
+        names.append(name)
+        columns.append(level)
 
     def cells(positions: Sequence[int], _: Sequence[int]) -> "DataFrame":
         return pd.DataFrame({at: columns[at].array for at in positions}, frame.index, copy=False)
 
-    return DrawTable(
-        Table([*names, *map(_heading, levels)], cells, None, is_plain), wanted
-    ).chains()
+    return DrawTable(Table(names, cells, None, is_plain, frame.index), wanted).chains()
+
+
+def _levels(frame: "DataFrame", names: Sequence[str]) -> dict[str, Any]:
+    """Return the named levels of the index. ArviZ indexes by chain and draw without naming them."""
+    import pandas as pd
+
+    index = frame.index
+    is_pairs = len(index) > 0 and isinstance(index[0], tuple) and len(index[0]) == 2
+    if is_pairs and not any(index.names) and not any(map(bookkeeping.is_counter, names)):
+        index = pd.MultiIndex.from_tuples(list(index))
+        # There are fewer chains than draws.
+        has_chain_first = index.levshape[0] <= index.levshape[1]
+        index = index.set_names(["chain", "draw"] if has_chain_first else ["draw", "chain"])
+    named = (name for name in index.names if name is not None and _heading(name) not in names)
+    return {_heading(name): index.get_level_values(name) for name in named}
 
 
 def _heading(key: object) -> str:
@@ -46,20 +61,19 @@ def _heading(key: object) -> str:
     return f"{name}[{','.join(entry)}]" if any(entry) else name
 
 
-def with_rows_paired(source: Any, wanted: Selection) -> tuple[Any, Selection]:
+def with_rows_paired(mapping: Mapping[Any, Any], wanted: Selection) -> tuple[Any, Selection]:
     """Put the pandas objects of a mapping, and the weights, in the order of the first of them."""
-    first = source
-    if isinstance(source, dict):
-        names = [name for name in source if is_indexed(source[name])]
-        first = source[names[0]] if names else None
-        source = dict(source)
-        for name in names[1:]:
-            if len(source[name]) == len(source[names[0]]):
-                source[name] = in_order_of(first, source[name], f"{names[0]!r} and {name!r}")
-    if is_indexed(first) and is_indexed(wanted.log_weights):
-        paired = in_order_of(first, wanted.log_weights, "The draws and log_weights")
-        wanted = replace(wanted, log_weights=paired)
-    return source, wanted
+    paired = dict(mapping)
+    indexed = [name for name in mapping if is_indexed(mapping[name])]
+    if not indexed:
+        return paired, wanted
+    first = mapping[indexed[0]]
+    for name in indexed[1:]:
+        if len(mapping[name]) == len(first):
+            paired[name] = in_order_of(first, mapping[name], f"{indexed[0]!r} and {name!r}")
+    if is_indexed(wanted.log_weights):
+        wanted = replace(wanted, log_weights=for_rows(wanted.log_weights, None, None, first.index))
+    return paired, wanted
 
 
 def as_frame(mapping: Mapping[Any, Any], wanted: Selection) -> "DataFrame | None":

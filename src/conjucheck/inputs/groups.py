@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from conjucheck.core.arrays import as_numbers
 from conjucheck.core.draws import Draws, refuse_oversize, side_by_side
 from conjucheck.core.errors import InputError, listing
 from conjucheck.core.limits import MAX_SAMPLED_CATEGORIES
@@ -16,13 +17,13 @@ from conjucheck.inputs.arrays import (
     as_floats,
     by_chain_and_draw,
     cut_like,
-    labelled_like,
     one_variable,
     paired_with,
 )
+from conjucheck.inputs.given_weights import for_array
 from conjucheck.inputs.selection import Selection
 from conjucheck.inputs.statistics import counted
-from conjucheck.inputs.weights import weighted
+from conjucheck.inputs.weights import is_normalised, weighted
 
 # A column's array by name, and its place within one draw of that array.
 type Entries = dict[str, tuple[str, tuple[int, ...]]]
@@ -45,13 +46,18 @@ def group_chains(source: Any, wanted: Selection) -> list[Draws]:
         used += names
     draws = side_by_side([found[each.name] for each in wanted.variables])
     like = arrays[used[0]]
-    own = _statistics_in(arrays, used, like, wanted)
-    if not isinstance(group, dict) and wanted.weight_column is None:
-        # Among ArviZ's variables, a plain 'weight' is one of the model's.
-        own = {name: own[name] for name in own if name.casefold() not in ("weight", "weights")}
+    own = _statistics_in(arrays | dict(getattr(group, "coords", {})), used, like, wanted)
+    if hasattr(source, "posterior") and wanted.weight_column is None:
+        own = {name: each for name, each in own.items() if not _is_the_models(name, each)}
     reported = _statistics_in(getattr(source, "sample_stats", {}), used, like, wanted)
-    draws = weighted(draws, own | reported, labelled_like(like, wanted), stated=reported)
+    wanted = replace(wanted, log_weights=for_array(like, wanted.log_weights))
+    draws = weighted(draws, own | reported, wanted, stated=reported)
     return counted(draws, reported if hasattr(source, "sample_stats") else own, wanted.discard)
+
+
+def _is_the_models(name: str, values: Any) -> bool:
+    """Tell a plain 'weight' among ArviZ's variables from the draws' weights."""
+    return name.casefold() in ("weight", "weights") and not is_normalised(as_numbers(values))
 
 
 def _statistics_in(

@@ -117,7 +117,11 @@ def gaps_to_one(rows: Floats) -> Floats:
 def _choice(wanted: Selection, variable: Variable, names: Sequence[str]) -> Choice:
     if variable.name in wanted.pieces:
         return _from_pieces(variable, names, wanted.pieces[variable.name])
-    if variable.shape and (entries := entries_of(variable.name, names)):
+    # A predictor may be called beta1.
+    own_labels = set().union(*variable.coords.values())
+    entries = entries_of(variable.name, names)
+    entries = {at: index for at, index in entries.items() if names[at] not in own_labels}
+    if variable.shape and entries:
         return _indexed(variable, names, entries)
     # Columns that do not name their variable cannot be the one that the user named.
     is_named = variable not in wanted.ours
@@ -156,25 +160,40 @@ def _by_labels(
 
 def _from_pieces(variable: Variable, names: Sequence[str], pieces: Sequence[str]) -> Choice:
     """Join the scalars and vectors that the user named, in that order."""
+    if not pieces:
+        raise InputError(f"var_name lists nothing for {variable.name!r}. Name its pieces.")
     positions: list[int] = []
     for piece in pieces:
-        found = labels.order([piece], names, _SPELLINGS) or _in_order(entries_of(piece, names))
+        rest = [", ".join(index) for index in variable.indices[len(positions) :]]
+        found = labels.order([piece], names, _SPELLINGS) or _in_order(
+            entries_of(piece, names), rest
+        )
         if not found:
             raise InputError(_missing(Variable(piece), names, is_named=True))
         positions += found
+    axes = [Axis(None, own) for own in variable.coords.values()]
+    if variable.simplex and variable.shape[-1] == 2 == variable.size / len(positions):
+        return Choice(variable, np.reshape(positions, variable.shape[:-1]), axes[:-1])
     if len(positions) != variable.size:
         raise InputError(
             f"{listing(pieces)} have {len(positions):,} entries, but {variable.name!r} has "
             f"{variable.size:,}: {listing(variable.labels)}. Name one for each, in that order."
         )
-    axes = [Axis(None, own) for own in variable.coords.values()]
     return Choice(variable, variable.from_columns(np.array(positions)), axes)
 
 
-def _in_order(entries: dict[int, tuple[str, ...]]) -> list[int]:
-    """Sort numbered entries, and leave labelled ones as they come."""
+def _in_order(entries: dict[int, tuple[str, ...]], ours: Sequence[str]) -> list[int]:
+    """Sort numbered entries, and put labelled ones in the order of `ours`, if they are ours."""
     if all("".join(index).isdecimal() for index in entries.values()):
         return sorted(entries, key=lambda at: tuple(map(int, entries[at])))
+    theirs = [", ".join(index) for index in entries.values()]
+    if found := labels.order(ours[: len(theirs)], theirs, _SPELLINGS):
+        return [list(entries)[at] for at in found]
+    if labels.positions(theirs, ours, _SPELLINGS):
+        raise InputError(
+            f"The entries {listing(theirs)} would stand for {listing(ours[: len(theirs)])}. List "
+            "the pieces in the problem's order, entry by entry if need be."
+        )
     return list(entries)
 
 
@@ -235,6 +254,9 @@ def _indexed(
 def _axis(ticks: list[str], variable: Variable) -> Axis | None:
     """Read the indices along one axis as positions, which are then sorted, or as labels."""
     is_numeric = all(tick.isdecimal() for tick in ticks)
+    # Positions come in order, so numbers in the very order of the problem's labels are those.
+    if is_numeric and tuple(ticks) in variable.coords.values() and ticks != sorted(ticks, key=int):
+        return Axis(None, tuple(ticks))
     if is_numeric and labels.is_numbering([str(int(tick)) for tick in ticks]):
         ticks.sort(key=int)
         return Axis()
@@ -257,6 +279,7 @@ def _any_marks(name: str) -> str:
     if name.startswith("."):
         return ""
     # Between digits it stays a mark: B[12] is not B.1.2.
+    name = name.replace("[T.", "[")  # patsy's mark of a treatment contrast
     parts = re.split(r"(?<=\d)[\W_]+(?=\d)", tidy(name).casefold())
     return ".".join(re.sub(r"[\W_]", "", part) for part in parts)
 

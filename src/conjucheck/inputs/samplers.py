@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from conjucheck.core.arrays import Floats
+from conjucheck.core.arrays import Floats, as_numbers
 from conjucheck.core.draws import Draws
 from conjucheck.core.errors import InputError, listing
 from conjucheck.inputs.arrays import as_floats, flat_draws
@@ -50,6 +50,13 @@ def _ensemble(sampler: Any, wanted: Selection) -> list[Draws]:
     if not sampler.iteration:
         raise InputError("This sampler has no draws yet. Call its method run_mcmc first.")
     points = as_floats(sampler.get_chain()).swapaxes(0, 1)
+    walkers, steps, _ = points.shape
+    weights = as_numbers(wanted.log_weights)
+    # Weights that were worked out from the sampler's own chain have the step first.
+    if weights.shape == (steps * walkers,) or weights.shape == (steps, walkers) != (walkers, steps):
+        if weights.ndim == 1 and type(sampler).__module__.startswith("zeus"):
+            weights = weights.reshape(walkers, steps).T  # zeus flattens walker by walker
+        wanted = replace(wanted, log_weights=weights.reshape(steps, walkers).T)
     if names := getattr(sampler, "parameter_names", None):
         return _named_chains(points, names, wanted, {})
     return point_chains(points, wanted, {})

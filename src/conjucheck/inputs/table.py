@@ -13,7 +13,7 @@ from conjucheck.core.labels import tidy
 from conjucheck.inputs import bookkeeping
 
 if TYPE_CHECKING:
-    from pandas import DataFrame, Series
+    from pandas import DataFrame, Index, Series
 
 _WORDS = {"true": "1", "false": "0", "na": "nan"}
 
@@ -32,12 +32,15 @@ class Table:
         The decimal mark of a text file. Its rows are indexed by line, and NaN is a blank cell.
     is_plain : bool
         False where every column is a variable of the model unless it ends in "__", as in Stan.
+    index : pandas.Index or None
+        The labels of a data frame's rows.
     """
 
     names: Sequence[str]
     cells: Callable[[Sequence[int], Sequence[int]], "DataFrame"]
     decimal: str | None = None
     is_plain: bool = True
+    index: "Index | None" = None
 
     def numbers(self, cells: "Series", name: str) -> Floats:
         """Convert one column, or say where it holds no number."""
@@ -90,7 +93,7 @@ def _distinct(cells: "Series") -> tuple[np.ndarray, list[str]]:
     return codes, list(distinct)
 
 
-def wide(table: Table) -> Table:
+def wide(table: Table, weight_column: str | None) -> Table:
     """Give each variable a column of its own, where one column names it, as ggmcmc does."""
     names = dict(enumerate(table.names))
     parameter = bookkeeping.find_column(names, ("parameter", "variable", "name"))
@@ -98,6 +101,7 @@ def wide(table: Table) -> Table:
     if parameter is None or value is None or not table.is_plain:
         return table
     shared = [at for at in names if bookkeeping.bare(names[at]) in bookkeeping.PER_DRAW_NAMES]
+    shared += [at for at in names if names[at] == weight_column and at not in shared]
     frame = table.cells([parameter, value, *shared], [parameter])
     written, spellings = _distinct(frame[parameter])
     variables = list(dict.fromkeys(map(tidy, spellings)))

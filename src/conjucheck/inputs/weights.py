@@ -34,15 +34,22 @@ def weighted(
         draws = draws.noting(*notes)
     if name:
         are_logs = bookkeeping.bare(name) in bookkeeping.LOG_WEIGHT_NAMES
-        draws = draws.with_weights(columns[name], name, are_logs)
-    return with_given_weights(draws, wanted.log_weights)
-
-
-def with_given_weights(draws: Draws, log_weights: ArrayLike | None) -> Draws:
-    """Add the argument `log_weights`, which needs no note."""
-    if log_weights is None:
+        column = columns[name] if are_logs else untempered(as_numbers(columns[name]), columns)
+        draws = draws.with_weights(column, name, are_logs)
+    if wanted.log_weights is None:
         return draws
-    return replace(draws.with_weights(log_weights, "log_weights"), notes=draws.notes)
+    return replace(draws.with_weights(wanted.log_weights, "log_weights"), notes=draws.notes)
+
+
+def untempered(weights: Floats, columns: Columns) -> Floats:
+    """Return the weights for the posterior itself, where Cobaya sampled a tempered one."""
+    if not set(bookkeeping.COBAYA_NAMES) <= set(columns):
+        return weights
+    sampled, prior, chi2 = (as_numbers(columns[name]) for name in bookkeeping.COBAYA_NAMES)
+    excess = prior + chi2 / 2 - sampled
+    if np.all(np.abs(excess) <= 1e-3 * (np.abs(prior) + np.abs(chi2))):
+        return weights
+    return weights * np.exp(excess.min() - excess)
 
 
 def _weight_column(
@@ -104,11 +111,11 @@ def _may_be_variable(name: str, columns: Columns) -> bool:
         return False
     if bookkeeping.heading_among(columns, _BESIDE_WEIGHTS):
         return False
-    return not _is_normalised(as_numbers(columns[name]))
+    return not is_normalised(as_numbers(columns[name]))
 
 
 @np.errstate(all="ignore")
-def _is_normalised(weights: Floats) -> bool:
+def is_normalised(weights: Floats) -> bool:
     """Tell whether the sum, the mean or the largest is 1, as no variable's draws would have it."""
     if weights.ndim not in (1, 2) or weights.size < 2 or not weights.min() >= 0:
         return False

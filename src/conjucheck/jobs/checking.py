@@ -22,7 +22,7 @@ from conjucheck.core.variables import VarName
 from conjucheck.families.registry import as_problem
 from conjucheck.files import read_draws, stored_run
 from conjucheck.files.paths import PathLike, blaming
-from conjucheck.inputs.arrays import by_chain_and_draw
+from conjucheck.inputs.given_weights import plain_or_labelled
 from conjucheck.inputs.selection import Selection
 from conjucheck.inputs.sources import draws_in
 from conjucheck.jobs.result import Result
@@ -91,7 +91,7 @@ def check(
     """
     levels, notes = levels_for(draws, tolerance, false_alarm, ci_prob)
     known = as_problem(saved_problem(draws) if problem is None else problem)
-    log_weights = by_chain_and_draw(log_weights)
+    log_weights = plain_or_labelled(log_weights)
     wanted = Selection(known.posterior.variables, var_name, log_weights, weight_column, discard)
     found = draws_for(draws, wanted).noting(*notes)
     return judge(found, known, levels.false_alarm, levels.ci_prob, tolerance=levels.tolerance)
