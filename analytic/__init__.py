@@ -1,14 +1,14 @@
 """Exact posteriors, from closed forms and quadrature."""
 
-from conjucheck.analytic.beta import Beta
-from conjucheck.analytic.counts import parse_counts
-from conjucheck.analytic.difference import Difference
-from conjucheck.analytic.dirichlet import Dirichlet
-from conjucheck.analytic.gamma import Gamma
-from conjucheck.analytic.predictive import Predictive
-from conjucheck.analytic.priors import make_prior
-from conjucheck.analytic.ratio import Ratio
-from conjucheck.analytic.shrinkage import Shrinkage
+from conjucheck.analytic.comparisons.difference import Difference
+from conjucheck.analytic.comparisons.ratio import Ratio
+from conjucheck.analytic.conjugate.dirichlet.distribution import Dirichlet
+from conjucheck.analytic.conjugate.dirichlet.predictive import Predictive
+from conjucheck.analytic.conjugate.dirichlet.priors import make_prior
+from conjucheck.analytic.conjugate.dirichlet.shrinkage import Shrinkage
+from conjucheck.analytic.distributions.beta import Beta
+from conjucheck.analytic.distributions.gamma import Gamma
+from conjucheck.inputs.counts import parse_counts
 
 __all__ = [
     "Beta",

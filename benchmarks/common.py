@@ -15,7 +15,7 @@ from zlib import crc32
 import numpy as np
 from scipy.stats import binomtest
 
-from conjucheck.core.atomic import atomic_path
+from conjucheck.base.atomic import atomic_path
 
 DOCS = Path(__file__).parents[1] / "docs"
 CACHE = DOCS.with_name(".benchmark_cache")

@@ -8,8 +8,8 @@ from conjucheck.checks.verdict import assess
 from conjucheck.checks.weights import resampled
 from conjucheck.core.levels import FALSE_ALARM
 from conjucheck.families.registry import as_problem
-from conjucheck.inputs.selection import Selection
-from conjucheck.inputs.sources import draws_in
+from conjucheck.inputs.draws.selection import Selection
+from conjucheck.inputs.draws.sources import draws_in
 
 
 def assessment_of(draws, problem, log_weights=None, tolerance=None):

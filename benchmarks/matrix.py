@@ -4,8 +4,8 @@ import conjucheck as cc
 from benchmarks import rows
 from benchmarks.common import publish, table
 from benchmarks.runs import draws_of, versions_of
-from conjucheck.core.problem import Theme
-from conjucheck.core.seeds import derive_seed
+from conjucheck.base.seeds import derive_seed
+from conjucheck.families.named import Theme
 from conjucheck.families.registry import ALL_PROBLEMS, PROBLEMS
 from conjucheck.sampling.registry import SAMPLER_NAMES
 from conjucheck.sampling.stan_runs import cmdstan_version

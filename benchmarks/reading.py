@@ -16,7 +16,7 @@ import pandas as pd
 from benchmarks.common import publish, table
 from conjucheck import Variable
 from conjucheck.files import read_counts, read_draws
-from conjucheck.inputs.selection import Selection
+from conjucheck.inputs.draws.selection import Selection
 
 ROWS = 1_000_000
 REPEATS = 5

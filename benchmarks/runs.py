@@ -9,11 +9,11 @@ import numpy as np
 
 import conjucheck as cc
 from benchmarks.common import cached
+from conjucheck.base.errors import UnsupportedError
 from conjucheck.core.draws import Draws
-from conjucheck.core.errors import UnsupportedError
-from conjucheck.core.settings import RunSettings
 from conjucheck.sampling.registry import on_one_core
 from conjucheck.sampling.running import sample
+from conjucheck.sampling.settings import RunSettings
 
 CPU_SECONDS = 150
 

@@ -14,10 +14,10 @@ import numpy as np
 import conjucheck as cc
 from benchmarks.chains import sample
 from benchmarks.common import is_credibly_above, main, publish, table, with_interval
-from conjucheck.core.seeds import derive_seed
-from conjucheck.core.suite_records import by_cell
+from conjucheck.base.seeds import derive_seed
 from conjucheck.families.registry import DEFAULT_PROBLEMS
 from conjucheck.jobs.suites.cell import Cell
+from conjucheck.results.suites import by_cell
 
 # Two easy problems, and those where nutpie's verdict or efficiency varies most with the seed.
 PROBLEMS = ("phones", "tiny", "empty-0.5", "empty-0.1", "empty-0.01")

@@ -13,9 +13,9 @@ from benchmarks import rows
 from benchmarks.common import CACHE, DOCS, publish, table
 from benchmarks.runs import draws_of, versions_of
 from benchmarks.survey_notes import EXPLAINED
-from conjucheck.core.seeds import derive_seed
-from conjucheck.core.suite_records import SuiteRun
+from conjucheck.base.seeds import derive_seed
 from conjucheck.report.plots import plot_matrix
+from conjucheck.results.suites import SuiteRun
 
 SEEDS = 3
 # A run that fails is made again with so many times the warm-up and the draws.

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from conjucheck.core.errors import UnsupportedError
-from conjucheck.core.problem import StanModel
+from conjucheck.base.errors import UnsupportedError
+from conjucheck.core.abilities import StanModel
 
 # In terms of the data that hold SciPy's parameters, whose names end so.
 _SCALE_PRIORS = {

@@ -1,15 +1,15 @@
 from .analytic import Beta as Beta
 from .analytic import Dirichlet as Dirichlet
 from .analytic import Gamma as Gamma
-from .core.errors import InputError as InputError
-from .core.errors import SamplerError as SamplerError
-from .core.errors import UnsupportedError as UnsupportedError
+from .base.errors import InputError as InputError
+from .base.errors import SamplerError as SamplerError
+from .base.errors import UnsupportedError as UnsupportedError
+from .core import abilities as abilities
+from .core.abilities import StanModel as StanModel
 from .core.faults import Fault as Fault
 from .core.posterior import Posterior as Posterior
 from .core.posterior import Scores as Scores
 from .core.problem import Problem as Problem
-from .core.problem import StanModel as StanModel
-from .core.records import Verdict as Verdict
 from .core.variables import Variable as Variable
 from .families.change_point import PoissonChangePoint as PoissonChangePoint
 from .families.dirichlet.mixture import DirichletMixture as DirichletMixture
@@ -35,5 +35,6 @@ from .jobs.result import Result as Result
 from .jobs.suites.running import suite as suite
 from .report.plots.update import plot_marginals as plot_marginals
 from .report.plots.update import plot_update as plot_update
+from .results.judgement import Verdict as Verdict
 
 __version__: str

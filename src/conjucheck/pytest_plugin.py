@@ -5,7 +5,7 @@ from typing import Any
 
 import pytest
 
-from conjucheck.core.seeds import SEED_VARIABLE, seed_for_test
+from conjucheck.base.seeds import SEED_VARIABLE, seed_for_test
 
 
 class _Optional(str):

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from conjucheck.analytic import Beta
-from conjucheck.core.errors import InputError
-from conjucheck.core.limits import MAX_TOTAL, MIN_PRIOR
+from conjucheck.base.errors import InputError
+from conjucheck.base.limits import MAX_TOTAL, MIN_PRIOR
 from tests.analytic import reference
 from tests.analytic.reference import mp
 

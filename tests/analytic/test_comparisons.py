@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from conjucheck.analytic import Dirichlet
-from conjucheck.core.errors import InputError
+from conjucheck.base.errors import InputError
 from tests.analytic import reference
 from tests.analytic.reference import mp
 

@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import special, stats
 
 from conjucheck.analytic import Dirichlet
-from conjucheck.core.errors import InputError
+from conjucheck.base.errors import InputError
 
 
 def smallest_p_value(log_draws, dirichlet):

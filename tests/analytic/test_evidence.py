@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from conjucheck.analytic import Dirichlet
-from conjucheck.core.errors import InputError
+from conjucheck.base.errors import InputError
 from tests.analytic import reference
 from tests.analytic.reference import mp
 

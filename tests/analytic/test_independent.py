@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from conjucheck.analytic import Beta, Dirichlet
-from conjucheck.analytic.best import best_of
-from conjucheck.analytic.independent import IndependentDifference, IndependentRatio
+from conjucheck.analytic.comparisons.best import best_of
+from conjucheck.analytic.comparisons.independent import IndependentDifference, IndependentRatio
 
 SHAPES = [(0.01, 0.01), (0.01, 40), (3, 0.5), (30, 70)]
 

@@ -7,8 +7,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from conjucheck.analytic import Dirichlet, make_prior, parse_counts
-from conjucheck.core.errors import InputError
-from conjucheck.core.limits import MAX_CATEGORIES, MAX_TOTAL, MIN_PRIOR
+from conjucheck.base.errors import InputError
+from conjucheck.base.limits import MAX_CATEGORIES, MAX_TOTAL, MIN_PRIOR
 
 
 @pytest.mark.parametrize(

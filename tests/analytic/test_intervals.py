@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from conjucheck.analytic import Beta
-from conjucheck.core.errors import InputError
+from conjucheck.base.errors import InputError
 from tests.analytic import reference
 from tests.analytic.reference import mp
 

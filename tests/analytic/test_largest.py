@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from conjucheck.analytic import Dirichlet
-from conjucheck.core.limits import MAX_CATEGORIES
+from conjucheck.base.limits import MAX_CATEGORIES
 from tests.analytic import reference
 from tests.analytic.reference import mp
 

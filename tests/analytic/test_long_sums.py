@@ -7,9 +7,9 @@ from scipy import special, stats
 
 import conjucheck as cc
 from conjucheck.analytic import Dirichlet
-from conjucheck.analytic.dirichlet_mixture import MixtureOfDirichlets
-from conjucheck.analytic.gamma_table import TabulatedGammaMixture
-from conjucheck.analytic.mixtures import GammaMixture
+from conjucheck.analytic.conjugate.dirichlet_mixture import MixtureOfDirichlets
+from conjucheck.analytic.distributions.gamma_table import TabulatedGammaMixture
+from conjucheck.analytic.distributions.mixtures import GammaMixture
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from conjucheck.analytic import Dirichlet
-from conjucheck.core.errors import InputError
+from conjucheck.base.errors import InputError
 from tests.analytic import reference
 
 PAIRS = [(195, 368), (1e-4, 1e-4), (0.5, 12), (3e12, 7e12), (1e13, 1e-4)]

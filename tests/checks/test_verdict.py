@@ -5,7 +5,7 @@ import conjucheck as cc
 from benchmarks import chains, faults
 from benchmarks.correct import KINDS, Imitation, RealRun
 from conjucheck.checks.verdict import assess
-from conjucheck.core.records import Diagnostics
+from conjucheck.results.records import Diagnostics
 
 IMITATED = [
     name for name, kind in KINDS.items() if not isinstance(kind, RealRun) and "1000 cat" not in name

@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from conjucheck.core.atomic import atomic_path
-from conjucheck.core.errors import InputError
+from conjucheck.base.atomic import atomic_path
+from conjucheck.base.errors import InputError
 
 
 def test_a_new_file_gets_ordinary_permissions(tmp_path, write):

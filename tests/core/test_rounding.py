@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from benchmarks.chains import to_digits
-from conjucheck.core.rounding import Rounding
+from conjucheck.base.rounding import Rounding
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from conjucheck.core.errors import InputError
+from conjucheck.base.errors import InputError
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 """Read shares, or scalars, given nothing but their names."""
 
 from conjucheck import Variable, files
-from conjucheck.inputs.selection import Selection
+from conjucheck.inputs.draws.selection import Selection
 
 
 def shares(labels):

@@ -1,6 +1,6 @@
 import pytest
 
-from conjucheck.core.errors import InputError
+from conjucheck.base.errors import InputError
 from conjucheck.files import read_counts
 
 ANSWERS = "drink,site,year\ntea,north,1\nTea,North,2\ncoffee,south,1\nunsure,north,1\ntea,east,2\n"

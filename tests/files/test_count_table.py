@@ -1,7 +1,7 @@
 import openpyxl
 import pytest
 
-from conjucheck.core.limits import MAX_CATEGORIES
+from conjucheck.base.limits import MAX_CATEGORIES
 from conjucheck.files import read_counts
 
 PHONES = {"iPhone": 180, "Android": 230, "Windows": 62, "Other": 41}

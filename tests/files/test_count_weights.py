@@ -1,7 +1,7 @@
 import pytest
 
 from conjucheck import cli
-from conjucheck.core.errors import InputError
+from conjucheck.base.errors import InputError
 from conjucheck.files import read_counts
 
 ANSWERS = "id,drink,site,{}\n1,tea,a,1\n2,tea,a,3\n3,milk,b,1\n4,tea,a,1\n"

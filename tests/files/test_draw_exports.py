@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 import xarray as xr
 
+from conjucheck.base.errors import InputError
 from conjucheck.cli.problem_options import ProblemOptions
-from conjucheck.core.errors import InputError
-from conjucheck.inputs.headings import entries_of
+from conjucheck.inputs.draws.headings import entries_of
 from tests.files.reading import read_draws, read_scalars
 
 LABELS = ("tea", "café", "milk")

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from conjucheck.core.errors import InputError
+from conjucheck.base.errors import InputError
 from conjucheck.files import Counts, read_counts
 
 BY_SITE = "drink,site,n\ntea,south,20\ncoffee,south,90\ntea,north,30\ncoffee,north,10\n"

@@ -7,7 +7,7 @@ from scipy import stats
 
 import conjucheck as cc
 from benchmarks import particles
-from conjucheck.inputs.selection import Selection
+from conjucheck.inputs.draws.selection import Selection
 from conjucheck.jobs.checking import draws_for
 
 NORMAL = {"x": stats.norm()}

@@ -7,8 +7,8 @@ import xarray as xr
 from scipy import stats
 
 import conjucheck as cc
-from conjucheck.inputs.selection import Selection
-from conjucheck.inputs.sources import draws_in
+from conjucheck.inputs.draws.selection import Selection
+from conjucheck.inputs.draws.sources import draws_in
 
 THETA = cc.Variable("theta", {"phone": ("a", "b")})
 VARIABLES = [THETA, cc.Variable("mu")]

@@ -9,8 +9,8 @@ from scipy import stats
 
 import conjucheck as cc
 from conjucheck.cli.parsing import renaming
-from conjucheck.inputs.selection import Selection
-from conjucheck.inputs.sources import draws_in
+from conjucheck.inputs.draws.selection import Selection
+from conjucheck.inputs.draws.sources import draws_in
 
 TERMS = ("Intercept", "dose", "site[b]")
 VARIABLES = [cc.Variable("beta", {"predictor": TERMS}), cc.Variable("sigma")]

@@ -7,8 +7,8 @@ from scipy import stats
 
 import conjucheck as cc
 from conjucheck.checks.weights import resampled
-from conjucheck.inputs.selection import Selection
-from conjucheck.inputs.sources import draws_in
+from conjucheck.inputs.draws.selection import Selection
+from conjucheck.inputs.draws.sources import draws_in
 from conjucheck.jobs.checking import draws_for
 
 VARIABLES = [cc.Variable("mu"), cc.Variable("b", {"k": ("1", "2")})]

@@ -9,7 +9,7 @@ from scipy import stats
 import conjucheck as cc
 from conjucheck.families.registry import as_problem
 from conjucheck.files import save_run
-from conjucheck.inputs.selection import Selection
+from conjucheck.inputs.draws.selection import Selection
 from conjucheck.jobs.checking import draws_for
 
 NORMAL = {"x": stats.norm()}

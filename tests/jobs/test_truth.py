@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 import conjucheck as cc
-from conjucheck.core.records import ModelCheck
-from conjucheck.core.suite_records import VERDICTS, SuiteRecord, SuiteRun
 from conjucheck.jobs.suites.result import SuiteResult
+from conjucheck.results.records import ModelCheck
+from conjucheck.results.suites import VERDICTS, SuiteRecord, SuiteRun
 
 
 def from_the_prior(problem, *, draws, chains, seed):

@@ -8,9 +8,9 @@ import pytest
 from scipy import stats
 
 import conjucheck as cc
-from conjucheck.models import refit
-from conjucheck.models.fingerprint import fingerprint
-from conjucheck.models.starts import JitteredStarts
+from conjucheck.frontends.pymc.fingerprint import fingerprint
+from conjucheck.frontends.pymc.starts import JitteredStarts
+from conjucheck.sampling.pymc import refit
 
 LOG = pm.distributions.transforms.log
 

@@ -8,7 +8,7 @@ import pymc as pm
 import pytest
 
 import conjucheck as cc
-from conjucheck.models.samplers import SAMPLERS
+from conjucheck.sampling.pymc.samplers import SAMPLERS
 from conjucheck.sampling.pymc_runs import faults_to_run
 from conjucheck.sampling.registry import SAMPLER_NAMES
 

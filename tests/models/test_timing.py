@@ -4,7 +4,7 @@ import jax
 import numba
 import pytest
 
-from conjucheck.models.timing import Compilations, watching
+from conjucheck.sampling.pymc.timing import Compilations, watching
 
 
 def test_nested_spans_count_once_and_earlier_ones_not_at_all(monkeypatch):

@@ -6,10 +6,10 @@ import pymc as pm
 import pytest
 
 import conjucheck as cc
-from conjucheck.core.settings import RunSettings
 from conjucheck.sampling.option_table import OPTIONS
 from conjucheck.sampling.registry import SAMPLER_NAMES, on_one_core
 from conjucheck.sampling.running import sample, validate_run
+from conjucheck.sampling.settings import RunSettings
 from tests import samplers_under_test as mine
 
 

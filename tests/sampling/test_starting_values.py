@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 import conjucheck as cc
-from conjucheck.core.problem import StanModel
-from conjucheck.core.settings import RunSettings
+from conjucheck.core.abilities import StanModel
 from conjucheck.sampling import stan_runs
 from conjucheck.sampling.options import validate_named, validate_starts
+from conjucheck.sampling.settings import RunSettings
 from conjucheck.sampling.starting_values import for_stan
 
 RENAMING = StanModel("", {}, {"upper": "upper_end"})

@@ -8,9 +8,9 @@ import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft
 from scipy.special import chdtr, chdtrc
 
+from conjucheck.base.arrays import Floats, Series
 from conjucheck.checks.mixing import NO_ALLOWANCE, Allowance, Mixing
 from conjucheck.checks.particles import for_kin, for_ties
-from conjucheck.core.arrays import Floats, Series
 from conjucheck.core.draws import Reliability
 from conjucheck.core.posterior import Scores
 

@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import chdtri, gammaincinv, ndtr, ndtri, rel_entr
 
+from conjucheck.base.arrays import Floats, Series, blocks
 from conjucheck.checks.budget import SHARES, SPREAD_OF_ONE
 from conjucheck.checks.longrun import Averages, Function, Spectra
 from conjucheck.checks.mixing import (
@@ -19,9 +20,8 @@ from conjucheck.checks.mixing import (
 from conjucheck.checks.multiplicity import find_multiplicity
 from conjucheck.checks.pairs import products_of, strongest_pairs
 from conjucheck.checks.wording import RADIUS
-from conjucheck.core.arrays import Floats, Series, blocks
+from conjucheck.core.findings import Kind
 from conjucheck.core.posterior import Scores
-from conjucheck.core.records import Kind
 
 # About the smallest tail in which 4 x 1000 draws leave enough to count.
 _FAR_TAIL = 0.01

@@ -1,6 +1,6 @@
 """How the false-alarm rate is divided among the checks: a weighted Bonferroni correction."""
 
-from conjucheck.core.records import Kind
+from conjucheck.core.findings import Kind
 
 # Set with benchmarks.verdict. The overall spread gets what it needs to catch an sd 5% off 95 times
 # in 100. The location gets what puts its threshold at 4 MCSE for four variables. Few runs have the

@@ -6,16 +6,18 @@ from contextlib import suppress
 import numpy as np
 from scipy.special import stdtr
 
+from conjucheck.base.arrays import Floats, Series
+from conjucheck.base.errors import UnsupportedError
+from conjucheck.base.rounding import Rounding
 from conjucheck.checks.longrun import Spectra
 from conjucheck.checks.rescaled import Rescaled, rescalings
 from conjucheck.checks.verdict import Assessment, Workings, assess
 from conjucheck.core import faults
-from conjucheck.core.arrays import Floats, Series
-from conjucheck.core.errors import UnsupportedError
+from conjucheck.core.abilities import HasRegions, HasTransform, faults_of, magnitude_of, require
+from conjucheck.core.findings import Cause, Kind
 from conjucheck.core.problem import Problem
-from conjucheck.core.records import Cause, Kind, Verdict
-from conjucheck.core.rounding import Rounding
 from conjucheck.core.variables import split
+from conjucheck.results.judgement import Verdict
 
 # The draws must pass at this level once the cause is allowed for.
 _FITS = 0.002
@@ -51,7 +53,7 @@ def likely_causes(values: Floats, problem: Problem, assessment: Assessment) -> t
         return ()
     if Kind.REPEATED_CHAIN in kinds:
         return (faults.REPEATED_CHAIN.cause("A chain repeats another"),)
-    if found := _best_fitting(values, assessment, problem.faults(values)):
+    if found := _best_fitting(values, assessment, faults_of(problem, values)):
         return found
     if Kind.WRONG_MODEL not in kinds and (found := _missed_regions(values, problem)):
         return found
@@ -65,7 +67,7 @@ def likely_causes(values: Floats, problem: Problem, assessment: Assessment) -> t
 
 def _missed_regions(values: Floats, problem: Problem) -> tuple[Cause, ...]:
     """Return the regions that were missed, if the draws are right everywhere else."""
-    causes = tuple(problem.missed_regions(values))
+    causes = tuple(problem.missed_regions(values)) if isinstance(problem, HasRegions) else ()
     for cause in causes:
         if isinstance(cause, faults.MissedRegion):
             if (1 - cause.mass) ** values[:, :, 0].size > _FITS:  # so few draws miss it by chance
@@ -171,7 +173,7 @@ def _unlike(part: Series, rest: Series) -> bool:
 def _single_precision(values: Floats, problem: Problem) -> tuple[Cause, ...]:
     """Blame float32, if the draws were made in it and the problem is beyond it."""
     single, dist = np.finfo(np.float32), problem.posterior.marginals
-    noise = float(single.eps * problem.magnitude)
+    noise = float(single.eps * magnitude_of(problem))
     lost = float(np.max(np.diff(dist.cdf(np.array([[0.0], [single.tiny]])), axis=0)))
     if noise > _VISIBLE_NOISE:
         why = f"this problem's log density has rounding errors of up to {noise:.1g}"
@@ -182,6 +184,8 @@ def _single_precision(values: Floats, problem: Problem) -> tuple[Cause, ...]:
     in_single = Rounding.of(values).single
     with suppress(UnsupportedError), np.errstate(all="ignore"):
         # A sampler may work in float32 and leave the last transform to us.
-        points = problem.unconstrain(split(values[0, :200], problem.posterior.variables))
+        points = require(problem, HasTransform).unconstrain(
+            split(values[0, :200], problem.posterior.variables)
+        )
         in_single |= np.allclose(points, points.astype(np.float32), rtol=0, atol=1e-13)
     return (faults.FLOAT32.cause(f"The draws were made in float32, where {why}"),) * in_single

@@ -7,15 +7,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from conjucheck.base.arrays import Series
+from conjucheck.base.rounding import noise_for
+from conjucheck.base.vocabulary import spoken
 from conjucheck.checks.budget import SHARES
 from conjucheck.checks.findings import Ranked
 from conjucheck.checks.mixing import Mixing
 from conjucheck.checks.pairs import products_of, strongest_pairs
-from conjucheck.core.arrays import Series
+from conjucheck.core.findings import Finding, Kind, Unit
 from conjucheck.core.posterior import CoarseScores
-from conjucheck.core.records import Finding, Kind, Unit
-from conjucheck.core.rounding import noise_for
-from conjucheck.core.vocabulary import spoken
 
 # Twice as many exact draws widen an error bar by at most 22%. Their number has these limits.
 _FEWEST_DRAWS, _MOST_VALUES = 2000, 20_000_000

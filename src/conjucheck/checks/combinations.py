@@ -8,15 +8,15 @@ import math
 
 import numpy as np
 
+from conjucheck.base.arrays import Floats, Series, blocks
+from conjucheck.base.vocabulary import spoken
 from conjucheck.checks.battery import Battery, spread_errors
 from conjucheck.checks.budget import SHARES
 from conjucheck.checks.findings import Ranked, spread_divergence
 from conjucheck.checks.mixing import Mixing
 from conjucheck.checks.wording import ON_SCORES, describe_spread
-from conjucheck.core.arrays import Floats, Series, blocks
+from conjucheck.core.findings import Finding, Kind, Unit
 from conjucheck.core.posterior import Scores
-from conjucheck.core.records import Finding, Kind, Unit
-from conjucheck.core.vocabulary import spoken
 
 # Among fewer scores, whatever adds up shows in some pair. Past the second figure, the cost of the
 # narrowest direction would no longer be linear.

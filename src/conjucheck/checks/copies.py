@@ -7,11 +7,11 @@ from numpy.typing import NDArray
 from scipy.fft import irfft, next_fast_len, rfft
 from scipy.special import betainc
 
+from conjucheck.base.arrays import Floats, Series
 from conjucheck.checks.budget import SHARES
 from conjucheck.checks.findings import Ranked
-from conjucheck.core.arrays import Floats, Series
+from conjucheck.core.findings import Finding, Kind, Unit
 from conjucheck.core.posterior import Scores
-from conjucheck.core.records import Finding, Kind, Unit
 
 # So many moves, each of this many rounding steps, never agree by chance.
 _FEWEST_SHARED_MOVES, _FINE_MOVE = 12, 20

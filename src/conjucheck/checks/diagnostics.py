@@ -4,9 +4,9 @@ import numpy as np
 from arviz_stats.base import array_stats
 from scipy.special import ndtri
 
-from conjucheck.core.arrays import Floats, blocks
+from conjucheck.base.arrays import Floats, blocks
 from conjucheck.core.draws import Draws
-from conjucheck.core.records import Diagnostics
+from conjucheck.results.records import Diagnostics
 
 # ArviZ needs four draws in each half of a chain.
 _FEWEST_DRAWS = 8

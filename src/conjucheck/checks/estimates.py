@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from conjucheck.base.arrays import Floats
 from conjucheck.checks.longrun import Spectra
-from conjucheck.core.arrays import Floats
 
 
 def mean_of(series: Floats, least_variance: float = 0.0) -> tuple[float, float]:

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from conjucheck.base.arrays import Floats
+from conjucheck.base.labels import Labels
+from conjucheck.base.vocabulary import spoken
 from conjucheck.checks.battery import Battery, run_battery
 from conjucheck.checks.coarse import against_rounded
 from conjucheck.checks.combinations import combinations
@@ -13,12 +16,9 @@ from conjucheck.checks.margins import Margins
 from conjucheck.checks.mixing import Allowance, still_columns
 from conjucheck.checks.strays import outliers, stray_chain
 from conjucheck.checks.valleys import valleys
-from conjucheck.core.arrays import Floats
 from conjucheck.core.draws import Reliability
-from conjucheck.core.labels import Labels
+from conjucheck.core.findings import Finding, Kind, Unit
 from conjucheck.core.posterior import Posterior, Scores, discrete_columns
-from conjucheck.core.records import Finding, Kind, Unit
-from conjucheck.core.vocabulary import spoken
 
 # Any further ones are side effects of these.
 _MOST_FINDINGS = 5

@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import rel_entr
 
+from conjucheck.base.arrays import Floats
+from conjucheck.base.vocabulary import spoken
 from conjucheck.checks.battery import Tests
 from conjucheck.checks.margins import Margins
 from conjucheck.checks.wording import (
@@ -16,9 +18,7 @@ from conjucheck.checks.wording import (
     describe_radius,
     describe_spread,
 )
-from conjucheck.core.arrays import Floats
-from conjucheck.core.records import Finding, Kind, Unit
-from conjucheck.core.vocabulary import spoken
+from conjucheck.core.findings import Finding, Kind, Unit
 
 _SPREADS = (Kind.SPREAD, Kind.OVERALL_SPREAD, Kind.JOINT_SPREAD)
 _DERIVED = (Kind.JOINT_LOCATION, Kind.JOINT_SPREAD, Kind.DEPENDENCE)

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr
 
+from conjucheck.base.arrays import Series, blocks
+from conjucheck.base.vocabulary import spoken
 from conjucheck.checks.battery import Battery
 from conjucheck.checks.budget import SHARES
 from conjucheck.checks.findings import Ranked
-from conjucheck.core.arrays import Series, blocks
-from conjucheck.core.records import Finding, Kind, Unit
-from conjucheck.core.vocabulary import spoken
+from conjucheck.core.findings import Finding, Kind, Unit
 
 
 @dataclass(frozen=True)

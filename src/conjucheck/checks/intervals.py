@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from conjucheck.base.arrays import Floats
+from conjucheck.base.rounding import Rounding
 from conjucheck.checks.battery import Battery
-from conjucheck.core.arrays import Floats
 from conjucheck.core.posterior import Marginals
-from conjucheck.core.rounding import Rounding
 
 # The sd of Chernoff's distribution: of where a two-sided Brownian motion plus t**2 is least.
 _CHERNOFF_SD = 0.5134

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy.fft import dct
 from scipy.special import chdtri, stdtr, stdtrit
 
-from conjucheck.core.arrays import Floats, Series, blocks
+from conjucheck.base.arrays import Floats, Series, blocks
 
 type Function = Callable[[Series], Series | NDArray[np.bool_]]
 

@@ -6,13 +6,14 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri
 
+from conjucheck.base.arrays import MAX_SCORE, Floats, Series
+from conjucheck.base.labels import Labels
 from conjucheck.checks.longrun import Averages
 from conjucheck.checks.mixing import Mixing
 from conjucheck.checks.quartiles import Quartiles, measure_quartiles
-from conjucheck.core.arrays import MAX_SCORE, Floats, Series
-from conjucheck.core.labels import Labels
+from conjucheck.core.findings import Unit
 from conjucheck.core.posterior import Marginals, Posterior, Scores
-from conjucheck.core.records import Bounds, ErrorEstimate, Unit
+from conjucheck.results.judgement import Bounds, ErrorEstimate
 
 # One minus the default false-alarm rate.
 CONFIDENCE = 0.999

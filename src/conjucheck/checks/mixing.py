@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from conjucheck.base.arrays import Floats, Indices, Series, blocks
 from conjucheck.checks.longrun import Averages, Function, Spectra
-from conjucheck.core.arrays import Floats, Indices, Series, blocks
 
 # A level that the chains cross more often than this leaves enough crossings for the t tests.
 _FEW_CROSSINGS = 40

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from conjucheck.core.arrays import Floats, Indices, Series, blocks
+from conjucheck.base.arrays import Floats, Indices, Series, blocks
 
 # Ties matter once they are this common, and once they inflate a variance by this factor.
 _FEWEST_TIES, _LEAST_MULTIPLICITY = 0.01, 1.25

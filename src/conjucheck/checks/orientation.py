@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from conjucheck.base.arrays import Floats
+from conjucheck.base.limits import MAX_CHAINS
 from conjucheck.checks.verdict import assess
-from conjucheck.core.arrays import Floats
 from conjucheck.core.draws import Draws
-from conjucheck.core.limits import MAX_CHAINS
 from conjucheck.core.posterior import Posterior
-from conjucheck.core.records import Verdict
+from conjucheck.results.judgement import Verdict
 
 # Independent chains give a correlation this many standard errors high once in 300,000.
 _CLEAR_CORRELATION, _COMPARED_VARIABLES = 4.5, 8

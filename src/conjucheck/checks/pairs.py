@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from conjucheck.core.arrays import Series
-from conjucheck.core.labels import Labels
+from conjucheck.base.arrays import Series
+from conjucheck.base.labels import Labels
 
 # Within a block the cost is quadratic. Only the strongest few pairs can be significant.
 BLOCK, _KEPT = 512, 8

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.special import chdtrc, ndtr, ndtri, stdtrit
 
+from conjucheck.base.arrays import Floats, Indices, Series
 from conjucheck.checks.mixing import LEAST_ESS, NO_ALLOWANCE, Allowance, Mixing
 from conjucheck.checks.multiplicity import Ties
-from conjucheck.core.arrays import Floats, Indices, Series
 from conjucheck.core.posterior import Scores
 
 # Copies are sought in so many of the least rounded columns, which keeps the cost small.

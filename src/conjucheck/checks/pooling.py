@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
+from conjucheck.base.arrays import Floats, Series
 from conjucheck.checks.margins import CONFIDENCE, standardise
 from conjucheck.checks.verdict import Workings
 from conjucheck.checks.wording import RADIUS
-from conjucheck.core.arrays import Floats, Series
+from conjucheck.core.findings import Kind
 from conjucheck.core.posterior import Marginals
-from conjucheck.core.records import Bounds, Kind, PooledEffect
+from conjucheck.results.judgement import Bounds
+from conjucheck.results.records import PooledEffect
 
 # A figure that a fit shows, and its variance, by kind and quantity.
 type Effects = dict[tuple[str, str], tuple[float, float]]

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from conjucheck.base.arrays import Floats, Indices, blocks
+from conjucheck.base.labels import Labels
+from conjucheck.base.rounding import Rounding
 from conjucheck.checks.longrun import Averages
 from conjucheck.checks.mixing import Mixing
-from conjucheck.core.arrays import Floats, Indices, blocks
-from conjucheck.core.labels import Labels
+from conjucheck.core.findings import Unit
 from conjucheck.core.posterior import Posterior, discrete_columns
-from conjucheck.core.records import ErrorEstimate, Unit
-from conjucheck.core.rounding import Rounding
+from conjucheck.results.judgement import ErrorEstimate
 
 _LEVELS = np.array([0.25, 0.5, 0.75])
 # A normal distribution's IQR, in sd.

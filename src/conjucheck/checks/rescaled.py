@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from conjucheck.base.arrays import Floats, Series
+from conjucheck.base.errors import UnsupportedError
 from conjucheck.checks.verdict import Workings
 from conjucheck.core import faults
-from conjucheck.core.arrays import Floats, Series
-from conjucheck.core.errors import UnsupportedError
 from conjucheck.core.posterior import Posterior, Scores, Seed, Size
 
 

@@ -3,15 +3,15 @@
 import numpy as np
 from scipy.special import log_ndtr, ndtr
 
+from conjucheck.base.arrays import MAX_SCORE, Indices, Series
+from conjucheck.base.vocabulary import spoken
 from conjucheck.checks.budget import SHARES
 from conjucheck.checks.findings import Ranked
 from conjucheck.checks.longrun import Spectra
 from conjucheck.checks.mixing import Mixing
 from conjucheck.checks.wording import ON_SCORES
-from conjucheck.core.arrays import MAX_SCORE, Indices, Series
+from conjucheck.core.findings import Finding, Kind, Unit
 from conjucheck.core.posterior import Scores
-from conjucheck.core.records import Finding, Kind, Unit
-from conjucheck.core.vocabulary import spoken
 
 # Draws within this score, and with a mean square below this, cannot give a p-value under 0.1.
 _FAR, _WIDE = 4.5, 2

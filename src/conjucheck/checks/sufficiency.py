@@ -5,18 +5,19 @@ import math
 import numpy as np
 from scipy.special import ndtri
 
+from conjucheck.base.arrays import Floats
+from conjucheck.base.errors import listing
+from conjucheck.base.labels import Labels
+from conjucheck.base.vocabulary import spoken
 from conjucheck.checks.battery import Battery
 from conjucheck.checks.budget import SHARES
 from conjucheck.checks.combinations import misses_narrow_directions
 from conjucheck.checks.gaps import Gap
 from conjucheck.checks.mixing import still_columns
 from conjucheck.checks.pairs import BLOCK
-from conjucheck.core.arrays import Floats
-from conjucheck.core.errors import listing
-from conjucheck.core.labels import Labels
+from conjucheck.core.findings import Kind
 from conjucheck.core.posterior import Scores
-from conjucheck.core.records import Diagnostics, Kind
-from conjucheck.core.vocabulary import spoken
+from conjucheck.results.records import Diagnostics
 
 # A pass needs tests that fire at an error of this many sd, in any variable's centre or spread.
 _COARSEST_RESOLUTION = 0.4

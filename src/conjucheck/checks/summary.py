@@ -3,11 +3,12 @@
 import numpy as np
 from arviz_stats.base import array_stats
 
+from conjucheck.base.arrays import Floats
 from conjucheck.checks.intervals import interval_errors
 from conjucheck.checks.verdict import Workings
-from conjucheck.core.arrays import Floats
+from conjucheck.core.findings import Finding, Kind, Unit
 from conjucheck.core.posterior import Posterior, discrete_columns
-from conjucheck.core.records import Finding, Kind, Row, Unit
+from conjucheck.results.records import Row
 
 STATISTICS = ("mean", "variance", "eti_low", "eti_high", "hdi_low", "hdi_high")
 

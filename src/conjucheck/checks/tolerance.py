@@ -5,11 +5,12 @@ from functools import partial
 
 import numpy as np
 
+from conjucheck.base.vocabulary import spoken
 from conjucheck.checks.margins import Margins
 from conjucheck.checks.sufficiency import round_up
 from conjucheck.checks.wording import ON_SCORES, describe_location, describe_spread
-from conjucheck.core.records import ErrorEstimate, Finding, Judgement, Kind, Unit, Verdict
-from conjucheck.core.vocabulary import spoken
+from conjucheck.core.findings import Finding, Kind, Unit
+from conjucheck.results.judgement import ErrorEstimate, Judgement, Verdict
 
 _MOMENTS_ONLY = (
     "With a tolerance, only each parameter's mean and sd are judged, and not its shape, its tails "

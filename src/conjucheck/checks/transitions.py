@@ -6,10 +6,10 @@ import numpy as np
 from scipy.linalg import eigh
 from scipy.special import stdtr
 
-from conjucheck.core.arrays import Floats
+from conjucheck.base.arrays import Floats
+from conjucheck.base.vocabulary import spoken
+from conjucheck.core.findings import Finding, Kind, Unit
 from conjucheck.core.posterior import Scores
-from conjucheck.core.records import Finding, Kind, Unit
-from conjucheck.core.vocabulary import spoken
 
 # A covariance needs several points for each score, and its cost is quadratic in their number.
 _POINTS_PER_SCORE, _LARGEST_BLOCK = 16, 250

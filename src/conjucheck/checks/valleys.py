@@ -5,15 +5,15 @@ import math
 import numpy as np
 from scipy.special import rel_entr
 
+from conjucheck.base.arrays import Floats, Series, blocks
+from conjucheck.base.rounding import Rounding
+from conjucheck.base.vocabulary import spoken
 from conjucheck.checks.battery import Battery
 from conjucheck.checks.budget import SHARES
 from conjucheck.checks.findings import Ranked
 from conjucheck.checks.strays import markov_ladder
-from conjucheck.core.arrays import Floats, Series, blocks
+from conjucheck.core.findings import Finding, Kind, Unit
 from conjucheck.core.posterior import Posterior, Scores, discrete_columns
-from conjucheck.core.records import Finding, Kind, Unit
-from conjucheck.core.rounding import Rounding
-from conjucheck.core.vocabulary import spoken
 
 # The stretch between two of these quantiles is cut into so many equally wide cells.
 _LOWER_LEVELS = np.array([1e-5, 0.0005, 0.005, 0.03, 0.12, 0.27, 0.43])

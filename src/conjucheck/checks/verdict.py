@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from conjucheck.base.arrays import Floats
 from conjucheck.checks.allowance import allowance_for
 from conjucheck.checks.battery import Battery
 from conjucheck.checks.evidence import gather
@@ -15,11 +16,12 @@ from conjucheck.checks.margins import Margins, measure_margins
 from conjucheck.checks.mixing import NO_ALLOWANCE
 from conjucheck.checks.sufficiency import doubts, not_judged, standstill
 from conjucheck.checks.tolerance import against_tolerance
-from conjucheck.core.arrays import Floats
 from conjucheck.core.draws import RELIABLE, Reliability
+from conjucheck.core.findings import Finding, Kind
 from conjucheck.core.levels import CI_PROB, FALSE_ALARM
 from conjucheck.core.posterior import Posterior, Scores, locate
-from conjucheck.core.records import Diagnostics, Finding, Judgement, Kind, Verdict
+from conjucheck.results.judgement import Judgement, Verdict
+from conjucheck.results.records import Diagnostics
 
 # A run that seems long enough, yet never reaches this much mass, has missed a region.
 _INEXCUSABLE_GAP = 0.1

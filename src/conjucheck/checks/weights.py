@@ -8,10 +8,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from conjucheck.base.arrays import Floats, Indices
+from conjucheck.base.rounding import noise_for
 from conjucheck.checks.mixing import LEAST_ESS
-from conjucheck.core.arrays import Floats, Indices
 from conjucheck.core.draws import Draws, Reliability
-from conjucheck.core.rounding import noise_for
 
 # Above this Pareto shape, averages have no usable error bars (Vehtari and others, 2024).
 _HEAVIEST_TAIL = 0.7

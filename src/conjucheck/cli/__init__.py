@@ -4,10 +4,10 @@ import gc
 import sys
 from typing import NoReturn
 
+from conjucheck.base.errors import InputError, SamplerError
 from conjucheck.cli import watcher
 from conjucheck.cli.statuses import BAD_INPUT, CRASHED, INTERRUPTED
 from conjucheck.cli.streams import own_streams
-from conjucheck.core.errors import InputError, SamplerError
 
 
 def main() -> NoReturn:

@@ -7,8 +7,8 @@ import typer
 from typer.core import TyperCommand
 
 import conjucheck
+from conjucheck.base.errors import InputError
 from conjucheck.cli import many_runs, one_run
-from conjucheck.core.errors import InputError
 
 app = typer.Typer(
     help="Check MCMC draws against an exact posterior.\n\n"

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from conjucheck.core.atomic import require_writable
-from conjucheck.core.errors import InputError
+from conjucheck.base.atomic import require_writable
+from conjucheck.base.errors import InputError
 
 type Identity = tuple[int, int] | str
 

@@ -9,6 +9,8 @@ from typing import Annotated, Any
 
 from typer import Context, Option
 
+from conjucheck.base.documents import Document, document
+from conjucheck.base.limits import TIMEOUT
 from conjucheck.cli.groups import with_groups
 from conjucheck.cli.output import Output
 from conjucheck.cli.problem_options import ProblemName, ProblemOptions, is_problem_file
@@ -21,10 +23,8 @@ from conjucheck.cli.run_options import (
     Tolerance,
     passed_on,
 )
-from conjucheck.core.documents import Document, document
 from conjucheck.core.levels import FALSE_ALARM
-from conjucheck.core.limits import TIMEOUT
-from conjucheck.core.problem import Theme
+from conjucheck.families.named import Theme
 from conjucheck.families.registry import CORE_PROBLEMS, PROBLEMS, expanded
 from conjucheck.report.layout import Entries, Grid, Report
 from conjucheck.report.reportable import Reportable

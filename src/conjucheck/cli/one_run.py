@@ -7,6 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
+from conjucheck.base.errors import InputError, listing
 from conjucheck.cli import parsing
 from conjucheck.cli.groups import with_groups
 from conjucheck.cli.output import Output
@@ -21,11 +22,10 @@ from conjucheck.cli.run_options import (
     Tolerance,
     passed_on,
 )
-from conjucheck.core.errors import InputError, listing
 from conjucheck.core.levels import CI_PROB, FALSE_ALARM, Levels
 from conjucheck.families.registry import named_problem
 from conjucheck.files import save_run
-from conjucheck.inputs.selection import Selection
+from conjucheck.inputs.draws.selection import Selection
 from conjucheck.jobs.exact import exact as summarise
 from conjucheck.report.wording import printable
 from conjucheck.sampling.pymc_runs import faults_to_run

@@ -11,11 +11,11 @@ from typing import Annotated, NoReturn
 
 from typer import Context, Option
 
+from conjucheck.base.atomic import write_text
+from conjucheck.base.documents import as_json
+from conjucheck.base.errors import InputError, SamplerError
 from conjucheck.cli.destinations import guarding
 from conjucheck.cli.statuses import STATUSES
-from conjucheck.core.atomic import write_text
-from conjucheck.core.documents import as_json
-from conjucheck.core.errors import InputError, SamplerError
 from conjucheck.report.reportable import Reportable
 from conjucheck.report.terminal import show
 

@@ -6,7 +6,7 @@ import re
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
-from conjucheck.core.errors import InputError
+from conjucheck.base.errors import InputError
 from conjucheck.core.variables import VarName
 
 

@@ -8,9 +8,10 @@ from typing import Annotated, Any, Self
 from typer import Option
 
 from conjucheck.analytic import Dirichlet
+from conjucheck.base.errors import InputError, listing
+from conjucheck.base.labels import Labels, positions
 from conjucheck.cli import parsing
-from conjucheck.core.errors import InputError, listing
-from conjucheck.core.labels import Labels, positions
+from conjucheck.core.abilities import TakesPrior, require
 from conjucheck.core.problem import Problem
 from conjucheck.families.dirichlet.problem import DirichletMultinomial
 from conjucheck.families.registry import PROBLEMS, named_problem
@@ -131,7 +132,7 @@ class ProblemOptions:
         prior = self._prior()
         if name is not None:
             named = load_problem(name) if is_problem_file(name) else named_problem(name)
-            return Posed(named if prior is None else named.with_prior(prior))
+            return Posed(named if prior is None else require(named, TakesPrior).with_prior(prior))
         prior = 1 if prior is None else prior
         if self.counts is not None:
             return Posed(DirichletMultinomial(parsing.numbers(self.counts, "--counts"), prior))

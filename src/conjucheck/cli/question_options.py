@@ -6,12 +6,12 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from conjucheck.base.errors import InputError
 from conjucheck.cli import parsing
 from conjucheck.cli.problem_options import Posed
 from conjucheck.core.draws import Draws
-from conjucheck.core.errors import InputError
-from conjucheck.core.records import Answer
 from conjucheck.families.dirichlet.fixed_shares import parse_shares
+from conjucheck.results.records import Answer
 
 
 @dataclass(frozen=True)

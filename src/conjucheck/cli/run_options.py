@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from conjucheck.base.errors import InputError
 from conjucheck.cli import parsing
-from conjucheck.core.errors import InputError
 from conjucheck.sampling.registry import SAMPLER_NAMES
 
 SAMPLER_HELP = f"{', '.join(SAMPLER_NAMES)}, or module:function."

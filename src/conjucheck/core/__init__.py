@@ -1,1 +1,1 @@
-"""What every layer shares: the protocols, variables and draws, records, errors and limits."""
+"""The protocols: what a problem, a posterior, a variable and a fault are."""

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from conjucheck.core import labels
-from conjucheck.core.arrays import Floats, as_numbers
-from conjucheck.core.errors import InputError, listing
-from conjucheck.core.labels import Labels
-from conjucheck.core.limits import MAX_CHAINS, MAX_SAMPLED_CATEGORIES, MAX_VALUES
-from conjucheck.core.rounding import Rounding
+from conjucheck.base import labels
+from conjucheck.base.arrays import Floats, as_numbers
+from conjucheck.base.errors import InputError, listing
+from conjucheck.base.labels import Labels
+from conjucheck.base.limits import MAX_CHAINS, MAX_SAMPLED_CATEGORIES, MAX_VALUES
+from conjucheck.base.rounding import Rounding
 from conjucheck.core.variables import Variable
 
 

@@ -6,9 +6,9 @@ from typing import Protocol
 
 import numpy as np
 
-from conjucheck.core.arrays import Floats
+from conjucheck.base.arrays import Floats
+from conjucheck.core.findings import Cause
 from conjucheck.core.posterior import Posterior
-from conjucheck.core.records import Cause
 
 # Raising a density to this power makes it about 5% narrower.
 _TEMPERING = 1.11

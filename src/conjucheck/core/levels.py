@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from numbers import Real
 
-from conjucheck.core.errors import InputError
+from conjucheck.base.errors import InputError
 
 FALSE_ALARM, CI_PROB = 0.001, 0.95
 

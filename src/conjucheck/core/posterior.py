@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from conjucheck.core.arrays import Floats, Indices, Series, slices
-from conjucheck.core.labels import Labels
-from conjucheck.core.records import Finding, Kind, Unit
+from conjucheck.base.arrays import Floats, Indices, Series, slices
+from conjucheck.base.labels import Labels
+from conjucheck.core.findings import Finding, Kind, Unit
 from conjucheck.core.variables import Variable
 
 type Size = int | tuple[int, ...]

@@ -1,76 +1,54 @@
 """A model with data whose posterior is known exactly: what every job works on."""
 
-import json
 import os
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from enum import StrEnum
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, NoReturn, Self
+from abc import ABC, ABCMeta, abstractmethod
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from conjucheck.core.arrays import Floats, Points
-from conjucheck.core.atomic import write_text
-from conjucheck.core.documents import SCHEMA, Document, Packed, abridged, json_pieces, plain
-from conjucheck.core.errors import InputError, UnsupportedError
-from conjucheck.core.faults import Fault
+from conjucheck.base.atomic import write_text
+from conjucheck.base.documents import SCHEMA, Document, Packed, abridged, json_pieces, plain
+from conjucheck.base.errors import InputError, UnsupportedError
 from conjucheck.core.posterior import Marginals, Posterior
-from conjucheck.core.records import Cause, Pictures, Question
-from conjucheck.core.variables import join, split
-
-if TYPE_CHECKING:
-    from pymc import Model
 
 # The classes that a stored problem may name. Defining one adds it; a file never imports any.
 FAMILIES: dict[str, type["Problem"]] = {}
 
-
-class Overview(NamedTuple):
-    """What a family adds to the summary of its exact posterior.
-
-    `posterior` names the distribution, as in "Dirichlet(3, 2)". `figures` maps a JSON key to a
-    heading and a value for each column. Where `key` is set, the JSON has a list of that name, with
-    all that is known of each column.
-    """
-
-    title: str
-    posterior: str = ""
-    figures: Mapping[str, tuple[str, Floats]] = {}
-    key: str = ""
-    notes: tuple[str, ...] = ()
-    pictures: tuple[Pictures, ...] = ()
-
-
-class StanModel(NamedTuple):
-    """A problem as a Stan program.
-
-    Attributes
-    ----------
-    program : str
-        The text of the program.
-    data : mapping
-        The values of its data block.
-    names : mapping
-        The program's name for each variable whose own name Stan reserves.
-
-    Examples
-    --------
-    >>> import conjucheck as cc
-    >>> stan = cc.named_problem("wall").stan_model()
-    >>> isinstance(stan, StanModel), stan.data["N"], stan.names
-    (True, 3, {'upper': 'upper_end'})
-    """
-
-    program: str
-    data: Mapping[str, object]
-    names: Mapping[str, str] = {}
+# What a problem lacks without each member of an ability.
+_ABILITIES = {
+    "model": "PyMC model",
+    "stan_model": "Stan program",
+    "dim": "unconstrained view",
+    "log_density": "unconstrained view",
+    "constrain": "unconstrained view",
+    "unconstrain": "unconstrained view",
+    "gradient": "gradient",
+    "simulate": "prior to simulate from",
+    "with_prior": "prior that --prior can set",
+    "questions": "questions to ask",
+}
+_REMEDIES = {
+    "model": "Give your own with model=, or a sampler function",
+    "simulate": "Use compare or suite",
+    "with_prior": "Leave it out",
+    "questions": "They are for Dirichlet-multinomial counts",
+}
 
 
-class Problem(ABC):
+class _FrozenOnceBuilt(ABCMeta):
+    def __call__(cls, *args: Any, **kwargs: Any) -> Any:
+        problem = super().__call__(*args, **kwargs)
+        problem._is_built = True
+        return problem
+
+
+class Problem(ABC, metaclass=_FrozenOnceBuilt):
     """The base class of every family. CONTRIBUTING.md shows how to add one.
 
-    A family must set `posterior` and give its `arguments`. Each further method that it overrides
-    opens further jobs to it, and `conjucheck.testing.assert_problem` tests them all.
+    A family must set `posterior` and give its `arguments`. Once it is built, its public attributes
+    cannot change. Each further ability, such as ``model`` or ``simulate``, opens further jobs to
+    it: ``help(conjucheck.abilities)`` lists them.
 
     Attributes
     ----------
@@ -97,6 +75,7 @@ class Problem(ABC):
     posterior: Posterior
     log_evidence: float | None = None
     prior_marginals: Marginals | None = None
+    _is_built = False
 
     def __init_subclass__(cls) -> None:
         cls.family = vars(cls).get("family", cls.__name__)
@@ -107,10 +86,26 @@ class Problem(ABC):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Problem):
             return NotImplemented
-        return self is other or described(self) == described(other)
+        return self is other or (type(self) is type(other) and _same(self._key(), other._key()))
 
     def __hash__(self) -> int:
-        return hash(json.dumps(described(self), sort_keys=True))
+        return hash((self.family, self.posterior.labels))
+
+    def _key(self) -> object:
+        """Return what tells this problem from others of its family."""
+        return self.arguments()
+
+    def __setattr__(self, name: str, value: object) -> None:
+        self._refuse_change(name)
+        super().__setattr__(name, value)
+
+    def __delattr__(self, name: str) -> None:
+        self._refuse_change(name)
+        super().__delattr__(name)
+
+    def _refuse_change(self, name: str) -> None:
+        if self._is_built and not name.startswith("_"):
+            raise AttributeError(f"A problem cannot change. Make a new one with another {name!r}.")
 
     def __repr__(self) -> str:
         arguments = abridged(self.arguments())
@@ -163,150 +158,37 @@ class Problem(ABC):
         """Return the text of the problem's file."""
         return "".join(file_pieces(self))
 
-    def model(self) -> "Model":
-        """Return the problem as a new ``pm.Model``.
+    if not TYPE_CHECKING:  # so that a type checker still finds misspelt names
 
-        Models that differ only in the values of their ``pm.Data`` are compiled once for nutpie.
-        """
-        self._lacks("PyMC model", "Give your own with model=, or a sampler function")
+        def __getattr__(self, name):
+            if name in _ABILITIES:
+                raise lacking(self, name)
+            return object.__getattribute__(self, name)
 
-    def stan_model(self) -> StanModel:
-        """Return the problem as a Stan program with its data."""
-        self._lacks("Stan program")
 
-    def data(self) -> Mapping[str, np.ndarray]:
-        """Return the model's data as a saved run stores them, the observations first."""
-        return {}
+class _LackingError(UnsupportedError, AttributeError):
+    """A suite skips a run that raises this, and `hasattr` takes it for a no."""
 
-    @property
-    def dim(self) -> int:
-        """The number of unconstrained coordinates."""
-        self._lacks("unconstrained view")
 
-    def log_density(self, x: Points) -> Points:
-        """Return the log posterior of (..., dim) points, Jacobian included, up to a constant.
+def lacking(problem: Problem, member: str) -> UnsupportedError:
+    """Return the error for a problem that has no such method."""
+    what = _ABILITIES[member]
+    remedy = _REMEDIES.get(member, "Choose a problem that has one")
+    return _LackingError(f"This {problem.family} problem has no {what}. {remedy}.")
 
-        Parameters
-        ----------
-        x : array, shape (..., dim)
-            Unconstrained points, from NumPy or JAX.
-        """
-        self._lacks("unconstrained view")
 
-    def gradient(self, x: Points) -> Points:
-        """Return the gradient of `log_density`.
-
-        Parameters
-        ----------
-        x : array, shape (..., dim)
-            Unconstrained points, from NumPy or JAX.
-        """
-        self._lacks("gradient")
-
-    def constrain(self, x: Points) -> dict[str, Points]:
-        """Map (..., dim) points to an array of shape (..., *shape) for each variable.
-
-        Parameters
-        ----------
-        x : array, shape (..., dim)
-            Unconstrained points, from NumPy or JAX.
-        """
-        self._lacks("unconstrained view")
-
-    def unconstrain(self, values: Mapping[str, Points]) -> Points:
-        """Undo `constrain`.
-
-        Parameters
-        ----------
-        values : mapping
-            An array of shape (..., *shape) for each variable, by name.
-        """
-        self._lacks("unconstrained view")
-
-    def unconstrained_draws(self, size: int, rng: np.random.Generator) -> Floats:
-        """Return exact (size, dim) draws. Override it where the variables can underflow.
-
-        Parameters
-        ----------
-        size : int
-            The number of draws.
-        rng : Generator
-            The source of randomness.
-        """
-        variables = self.posterior.variables
-        return self.unconstrain(split(join(self.posterior.draw(size, rng), variables), variables))
-
-    @property
-    def magnitude(self) -> float:
-        """The size of the largest terms in a model's log density, which sets its rounding error."""
-        return 100 + abs(self.log_evidence or 0)
-
-    def simulate(self, rng: np.random.Generator) -> tuple["Problem", Floats]:
-        """Draw the columns from the prior; return a problem with data drawn from them, and them.
-
-        Parameters
-        ----------
-        rng : Generator
-            The source of randomness.
-        """
-        self._lacks("prior to simulate from", "Use compare or suite")
-
-    def design(self) -> Document:
-        """Return what the simulations have in common, as a calibration stores it."""
-        return described(self)
-
-    def faults(self, values: Floats | None = None) -> Iterable[Fault]:
-        """Return the family's own faults. Given (chain, draw, column) values, also fitted ones.
-
-        Parameters
-        ----------
-        values : ndarray, shape (chain, draw, column)
-            The draws, with a column for each entry of each variable.
-        """
-        return ()
-
-    def missed_regions(self, values: Floats) -> Iterable[Cause]:
-        """Name any known part of the posterior that (chain, draw, column) values never reach.
-
-        Parameters
-        ----------
-        values : ndarray, shape (chain, draw, column)
-            The draws, with a column for each entry of each variable.
-        """
-        return ()
-
-    def with_prior(self, prior: object) -> "Problem":
-        """Return the problem under the prior from ``--prior``.
-
-        Parameters
-        ----------
-        prior : object
-            The new prior, in any form that the constructor takes.
-        """
-        self._lacks("prior that --prior can set", "Leave it out")
-
-    def questions(self, asked: Mapping[str, Any], ci_prob: float) -> Iterable[Question]:
-        """Pose the questions that `conjucheck.ask` was given, by their keywords.
-
-        Parameters
-        ----------
-        asked : mapping
-            The keywords that were given, with their values.
-        ci_prob : float
-            The probability of each interval.
-        """
-        self._lacks("questions to ask", "They are for Dirichlet-multinomial counts")
-
-    def facts(self) -> Mapping[str, np.ndarray]:
-        """Return the figures that tables show beside each column, such as its count."""
-        return {}
-
-    def overview(self) -> Overview:
-        """Return what the summary of the exact posterior adds to the moments and intervals."""
-        return Overview(self.family)
-
-    def _lacks(self, what: str, remedy: str = "Choose a problem that has one") -> NoReturn:
-        raise UnsupportedError(f"This {self.family} problem has no {what}. {remedy}.")
+def _same(first: object, second: object) -> bool:
+    """Compare arguments by value, whether lists, tuples or arrays hold them."""
+    first, second = (each.array if isinstance(each, Packed) else each for each in (first, second))
+    if isinstance(first, Mapping) and isinstance(second, Mapping):
+        return first.keys() == second.keys() and all(
+            _same(first[key], second[key]) for key in first
+        )
+    if isinstance(first, list | tuple) and isinstance(second, list | tuple):
+        return len(first) == len(second) and all(map(_same, first, second))
+    if isinstance(first, np.ndarray) or isinstance(second, np.ndarray):
+        return np.array_equal(first, second)  # type: ignore[arg-type]
+    return first is second or bool(np.all(first == second))
 
 
 def described(problem: Problem, without: str = "") -> Document:
@@ -332,27 +214,3 @@ def require_problem(problem: object) -> Problem:
             "mapping from names to SciPy distributions."
         )
     return problem
-
-
-class Theme(StrEnum):
-    """The kinds of difficulty by which named problems are grouped."""
-
-    EASY = "easy"
-    SKEW = "skew"
-    SCALE = "scale"
-    SIZE = "size"
-    FUNNEL = "funnel"
-    MODES = "modes"
-    WALL = "wall"
-    MATRIX = "matrix"
-    DISCRETE = "discrete"
-
-
-class NamedProblem(NamedTuple):
-    """How to build a problem, what it stresses, and when it is run without being named."""
-
-    build: Callable[[], Problem]
-    theme: Theme
-    stresses: str
-    by_default: bool = False
-    on_request: bool = False

@@ -7,9 +7,9 @@ from itertools import product
 
 import numpy as np
 
-from conjucheck.core.arrays import Floats
-from conjucheck.core.errors import InputError, listing
-from conjucheck.core.labels import Labels
+from conjucheck.base.arrays import Floats
+from conjucheck.base.errors import InputError, listing
+from conjucheck.base.labels import Labels
 
 # The user's name for a variable, or their names for its pieces: in order, or by entry's label.
 type Naming = str | Sequence[str] | Mapping[str, str]

@@ -6,21 +6,24 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from conjucheck.analytic import Gamma, _data
-from conjucheck.analytic._labelled import checked_labels
-from conjucheck.analytic._times import first_gap, require_order_of_time
-from conjucheck.analytic.change_point import ChangePointPosterior, Numbered
-from conjucheck.analytic.joined import Joined
-from conjucheck.analytic.rates import parse_events
+from conjucheck.analytic import Gamma
+from conjucheck.analytic.conjugate.change_point import ChangePointPosterior, Numbered
+from conjucheck.analytic.distributions.joined import Joined
+from conjucheck.base.arrays import Floats
+from conjucheck.base.documents import Document
+from conjucheck.base.errors import InputError
+from conjucheck.base.limits import MAX_PERIODS, MAX_TOTAL, MIN_PRIOR
 from conjucheck.core import faults
-from conjucheck.core.arrays import Floats
-from conjucheck.core.documents import Document
-from conjucheck.core.errors import InputError
-from conjucheck.core.limits import MAX_PERIODS, MAX_TOTAL, MIN_PRIOR
+from conjucheck.core.abilities import Overview, StanModel
 from conjucheck.core.posterior import Marginals
-from conjucheck.core.problem import NamedProblem, Overview, Problem, StanModel, Theme, described
+from conjucheck.core.problem import Problem, described
 from conjucheck.core.variables import Variable
 from conjucheck.families.dependent import Dependent, implied
+from conjucheck.families.named import NamedProblem, Theme
+from conjucheck.families.rates import parse_events
+from conjucheck.inputs import data as _data
+from conjucheck.inputs.labelled import checked_labels
+from conjucheck.inputs.times import first_gap, require_order_of_time
 from conjucheck.models import stan_programs
 
 if TYPE_CHECKING:
@@ -94,7 +97,7 @@ class PoissonChangePoint(Problem):
         counts = dict(zip(labels, rest.pop("counts"), strict=True))
         # A stored problem is in the order of its lists, whatever the labels say.
         problem = cls(list(counts.values()), **rest)
-        problem.labels = labels
+        vars(problem)["labels"] = labels
         return problem
 
     def data(self) -> Mapping[str, np.ndarray]:

@@ -6,15 +6,15 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from conjucheck.analytic.joint import Joint
+from conjucheck.base.arrays import MAX_SCORE, Floats, Series, blocks, slices
+from conjucheck.base.errors import InputError
+from conjucheck.base.labels import Labels
+from conjucheck.base.rounding import Rounding, noise_for
 from conjucheck.core import faults
-from conjucheck.core.arrays import MAX_SCORE, Floats, Series, blocks, slices
-from conjucheck.core.errors import InputError
-from conjucheck.core.labels import Labels
+from conjucheck.core.findings import Finding
+from conjucheck.core.joint import Joint
 from conjucheck.core.posterior import CoarseScores, Marginals, Posterior, Scores, Seed, Size
 from conjucheck.core.problem import Problem
-from conjucheck.core.records import Finding
-from conjucheck.core.rounding import Rounding, noise_for
 from conjucheck.core.variables import Variable, split
 from conjucheck.families.product import Product
 from conjucheck.families.univariate import Univariate

@@ -7,16 +7,18 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from conjucheck.analytic import Gamma
-from conjucheck.analytic._labelled import checked_labels
-from conjucheck.analytic.rates import parse_rates
+from conjucheck.base.arrays import Floats, Points, points_of
+from conjucheck.base.documents import Document
+from conjucheck.base.errors import InputError
+from conjucheck.base.limits import MAX_TOTAL
 from conjucheck.core import faults
-from conjucheck.core.arrays import Floats, Points, points_of
-from conjucheck.core.documents import Document
-from conjucheck.core.errors import InputError
-from conjucheck.core.limits import MAX_TOTAL
-from conjucheck.core.problem import NamedProblem, Overview, Problem, StanModel, Theme
+from conjucheck.core.abilities import Overview, StanModel
+from conjucheck.core.problem import Problem
 from conjucheck.core.variables import Variable
+from conjucheck.families.named import NamedProblem, Theme
+from conjucheck.families.rates import parse_rates
 from conjucheck.families.univariate import Univariate
+from conjucheck.inputs.labelled import checked_labels
 from conjucheck.models import stan_programs
 from conjucheck.report.wording import counted
 

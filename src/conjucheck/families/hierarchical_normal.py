@@ -6,24 +6,27 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from conjucheck.analytic import _data
-from conjucheck.analytic._labelled import checked_labels, read_labelled
-from conjucheck.analytic.hierarchical import HierarchicalPosterior, prior_marginals
-from conjucheck.analytic.independent_priors import read_priors
-from conjucheck.analytic.joined import Joined
-from conjucheck.analytic.scale_priors import FLAT, ScalePrior, Tilted
+from conjucheck.analytic.distributions.joined import Joined
+from conjucheck.analytic.integrated.hierarchical import HierarchicalPosterior, prior_marginals
+from conjucheck.analytic.integrated.scale_priors import FLAT, ScalePrior, Tilted
+from conjucheck.base.arrays import Floats, Points, library_of, points_of
+from conjucheck.base.documents import Document
+from conjucheck.base.errors import InputError
+from conjucheck.base.labels import numbered
+from conjucheck.base.limits import MAX_SAMPLED_CATEGORIES, MAX_SCALE
+from conjucheck.base.rounding import Rounding, noise_for
 from conjucheck.core import faults
-from conjucheck.core.arrays import Floats, Points, library_of, points_of
-from conjucheck.core.documents import Document
-from conjucheck.core.errors import InputError
-from conjucheck.core.labels import numbered
-from conjucheck.core.limits import MAX_SAMPLED_CATEGORIES, MAX_SCALE
+from conjucheck.core.abilities import Overview, StanModel
+from conjucheck.core.findings import Cause
 from conjucheck.core.posterior import Marginals, Posterior
-from conjucheck.core.problem import NamedProblem, Overview, Problem, StanModel, Theme, described
-from conjucheck.core.records import Cause
-from conjucheck.core.rounding import Rounding, noise_for
+from conjucheck.core.problem import Problem, described
 from conjucheck.core.variables import Variable
 from conjucheck.families.dependent import Dependent, flat_prior_fault, implied, jacobian_faults
+from conjucheck.families.independent_priors import read_priors
+from conjucheck.families.named import NamedProblem, Theme
+from conjucheck.families.unconstrained import Unconstrained
+from conjucheck.inputs import data as _data
+from conjucheck.inputs.labelled import checked_labels, read_labelled
 from conjucheck.models import stan_programs
 from conjucheck.report.wording import counted
 
@@ -37,7 +40,7 @@ _LEAST_NECK, _MOST_NECK = 0.02, 0.5
 _BESIDE_NECK = 1.5
 
 
-class HierarchicalNormal(Problem):
+class HierarchicalNormal(Unconstrained):
     """The model ``y ~ Normal(theta, se)``, ``theta ~ Normal(mu, tau)``, and its exact posterior.
 
     This is the model of a random-effects meta-analysis. Where the data allow a small ``tau``, the

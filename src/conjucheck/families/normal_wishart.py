@@ -7,20 +7,23 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from conjucheck.analytic import _data
-from conjucheck.analytic.joined import Joined
-from conjucheck.analytic.wishart import NormalWishartDistribution
+from conjucheck.analytic.conjugate.wishart import NormalWishartDistribution
+from conjucheck.analytic.distributions.joined import Joined
+from conjucheck.base.arrays import Floats, Points, points_of
+from conjucheck.base.documents import Document, packed, unpacked
+from conjucheck.base.limits import MAX_FEATURES, MIN_PRIOR
+from conjucheck.base.rounding import Rounding
 from conjucheck.core import faults
-from conjucheck.core.arrays import Floats, Points, points_of
-from conjucheck.core.documents import Document, packed, unpacked
-from conjucheck.core.limits import MAX_FEATURES, MIN_PRIOR
+from conjucheck.core.abilities import Overview, StanModel
+from conjucheck.core.findings import Finding
 from conjucheck.core.posterior import Marginals, locate
-from conjucheck.core.problem import NamedProblem, Overview, Problem, StanModel, Theme, described
-from conjucheck.core.records import Finding
-from conjucheck.core.rounding import Rounding
+from conjucheck.core.problem import Problem, described
 from conjucheck.core.variables import Variable, split
 from conjucheck.families.dependent import Dependent, implied
+from conjucheck.families.named import NamedProblem, Theme
 from conjucheck.families.regression.named import CEMENT
+from conjucheck.families.unconstrained import Unconstrained
+from conjucheck.inputs import data as _data
 from conjucheck.models import stan_programs
 from conjucheck.report.wording import counted
 
@@ -38,7 +41,7 @@ SCATTER_AS_SCALE = faults.Fault(
 )
 
 
-class NormalWishart(Problem):
+class NormalWishart(Unconstrained):
     """Rows ``x ~ Normal(mu, inverse of precision)``, their conjugate prior, and the posterior.
 
     The prior is ``precision ~ Wishart(dof, inverse of scatter)``, and given that,

@@ -7,17 +7,20 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from conjucheck.analytic import _data
-from conjucheck.analytic.pareto import Pareto
+from conjucheck.analytic.distributions.pareto import Pareto
+from conjucheck.base.arrays import Floats, Points, library_of, points_of
+from conjucheck.base.documents import Document, packed, unpacked
+from conjucheck.base.errors import InputError
+from conjucheck.base.limits import MIN_PRIOR
 from conjucheck.core import faults
-from conjucheck.core.arrays import Floats, Points, library_of, points_of
-from conjucheck.core.documents import Document, packed, unpacked
-from conjucheck.core.errors import InputError
-from conjucheck.core.limits import MIN_PRIOR
-from conjucheck.core.problem import NamedProblem, Overview, Problem, StanModel, Theme, described
+from conjucheck.core.abilities import Overview, StanModel
+from conjucheck.core.problem import Problem, described
 from conjucheck.core.variables import Variable
 from conjucheck.families.dependent import implied, jacobian_faults
+from conjucheck.families.named import NamedProblem, Theme
+from conjucheck.families.unconstrained import Unconstrained
 from conjucheck.families.univariate import Univariate
+from conjucheck.inputs import data as _data
 from conjucheck.models import stan_programs
 from conjucheck.report.wording import counted
 
@@ -25,7 +28,7 @@ if TYPE_CHECKING:
     from pymc import Model
 
 
-class ParetoUniform(Problem):
+class ParetoUniform(Unconstrained):
     """The model ``y ~ Uniform(0, upper)`` with a Pareto prior, and its exact posterior.
 
     The posterior is a Pareto too. Its density is highest at the largest observation and 0 below it,

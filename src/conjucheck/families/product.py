@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from conjucheck.analytic.joined import Joined
-from conjucheck.core.arrays import Floats, Series, slices
-from conjucheck.core.labels import Labels
+from conjucheck.analytic.distributions.joined import Joined
+from conjucheck.base.arrays import Floats, Series, slices
+from conjucheck.base.labels import Labels
+from conjucheck.core.findings import Finding
 from conjucheck.core.posterior import CoarseScores, Posterior, Scores, Seed, Size
-from conjucheck.core.records import Finding
 from conjucheck.core.variables import join, split
 
 

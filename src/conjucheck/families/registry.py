@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from importlib import import_module
 
-from conjucheck.core.documents import SCHEMA, has_digest, require_known_keys, require_schema
-from conjucheck.core.errors import InputError, listing
+from conjucheck.base.documents import SCHEMA, has_digest, require_known_keys, require_schema
+from conjucheck.base.errors import InputError, listing
 from conjucheck.core.problem import FAMILIES, Problem, require_problem
 from conjucheck.families import (
     change_point,

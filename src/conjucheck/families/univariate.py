@@ -5,10 +5,10 @@ from functools import cached_property, partial
 import numpy as np
 from numpy.typing import NDArray
 
-from conjucheck.core.arrays import MAX_SCORE, Floats
+from conjucheck.base.arrays import MAX_SCORE, Floats
+from conjucheck.base.rounding import Rounding, held_noise, noise_for, score_between
+from conjucheck.core.findings import Finding
 from conjucheck.core.posterior import Distribution, Posterior, Scores, Seed, Size, locate
-from conjucheck.core.records import Finding
-from conjucheck.core.rounding import Rounding, held_noise, noise_for, score_between
 from conjucheck.core.variables import Variable
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from conjucheck.core.errors import InputError
+from conjucheck.base.errors import InputError
 from conjucheck.files.count_subset import Subset
 from conjucheck.files.counts import MISSING, TOTAL_NAME, Counts, added_up, number
 from conjucheck.files.factor import Factor, Ints

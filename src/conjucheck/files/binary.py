@@ -10,16 +10,16 @@ from zlib import error as ZlibError
 
 import numpy as np
 
+from conjucheck.base.errors import InputError, listing
+from conjucheck.base.labels import tidy
 from conjucheck.core.draws import Draws, refuse_oversize
-from conjucheck.core.errors import InputError, listing
-from conjucheck.core.labels import tidy
 from conjucheck.files import draw_json, formats
 from conjucheck.files.paths import require_library
 from conjucheck.files.trees import ZARR_MARKERS, read_zarr
-from conjucheck.inputs.draw_table import DrawTable
-from conjucheck.inputs.selection import Selection
-from conjucheck.inputs.sources import chains_in
-from conjucheck.inputs.table import Table
+from conjucheck.inputs.draws.draw_table import DrawTable
+from conjucheck.inputs.draws.selection import Selection
+from conjucheck.inputs.draws.sources import chains_in
+from conjucheck.inputs.draws.table import Table
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -4,12 +4,12 @@ import re
 from collections.abc import Mapping, Sequence
 from math import ceil
 
+from conjucheck.base.errors import InputError
 from conjucheck.core.draws import Draws
-from conjucheck.core.errors import InputError
 from conjucheck.files.draw_csv import csv_table
 from conjucheck.files.text import Text
-from conjucheck.inputs.draw_table import DrawTable
-from conjucheck.inputs.selection import Selection
+from conjucheck.inputs.draws.draw_table import DrawTable
+from conjucheck.inputs.draws.selection import Selection
 
 _SETTING = re.compile(r'"?#\s*(\w+)\s*=\s*(\w+)')
 _APPROXIMATIONS = ("variational", "pathfinder", "laplace")

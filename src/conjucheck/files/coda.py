@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from conjucheck.core.errors import InputError
+from conjucheck.base.errors import InputError
 from conjucheck.files.delimited import SPACES, Body
 from conjucheck.files.text import Text
-from conjucheck.inputs.table import Table
+from conjucheck.inputs.draws.table import Table
 
 if TYPE_CHECKING:
     from pandas import DataFrame

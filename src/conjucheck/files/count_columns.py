@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from math import prod
 
-from conjucheck.core.errors import InputError, listing
+from conjucheck.base.errors import InputError, listing
 from conjucheck.files.counts import COUNT_NAME, MISSING, number
 from conjucheck.files.delimited import ROW_NAME, is_row_numbering
 from conjucheck.files.table import Table

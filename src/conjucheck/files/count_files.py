@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from conjucheck.core.errors import InputError, listing
+from conjucheck.base.errors import InputError, listing
 from conjucheck.files.answers import counted_answers
 from conjucheck.files.count_columns import NO_COUNTS, Columns
 from conjucheck.files.count_lookalikes import (

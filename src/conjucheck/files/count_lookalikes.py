@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from itertools import accumulate
 
-from conjucheck.core.errors import InputError, listing
+from conjucheck.base.errors import InputError, listing
 from conjucheck.files.counts import heading_words, number
 from conjucheck.files.table import Table
 

@@ -6,8 +6,8 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
-from conjucheck.core.errors import InputError, listing
-from conjucheck.core.labels import tidy
+from conjucheck.base.errors import InputError, listing
+from conjucheck.base.labels import tidy
 from conjucheck.files.counts import label_key
 from conjucheck.files.factor import Factor, Ints
 from conjucheck.files.table import Table

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from conjucheck.core.errors import InputError
-from conjucheck.core.limits import MAX_TOTAL
+from conjucheck.base.errors import InputError
+from conjucheck.base.limits import MAX_TOTAL
 from conjucheck.files.count_subset import Subset
 from conjucheck.files.counts import (
     COUNT_NAME,

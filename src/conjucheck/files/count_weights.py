@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from conjucheck.core.errors import InputError, listing
+from conjucheck.base.errors import InputError, listing
 from conjucheck.files.count_columns import Columns
 from conjucheck.files.count_table import is_wide
 from conjucheck.files.counts import heading_words, number

@@ -9,8 +9,8 @@ from decimal import Decimal
 
 import numpy as np
 
-from conjucheck.core.errors import InputError, listing
-from conjucheck.core.limits import MAX_CATEGORIES, MAX_TOTAL
+from conjucheck.base.errors import InputError, listing
+from conjucheck.base.limits import MAX_CATEGORIES, MAX_TOTAL
 from conjucheck.files.factor import Factor, Ints
 
 MISSING = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null", "none"})

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from conjucheck.core.errors import InputError
-from conjucheck.core.labels import tidy
+from conjucheck.base.errors import InputError
+from conjucheck.base.labels import tidy
 from conjucheck.files.factor import Factor, Ints
 from conjucheck.files.text import Text
 

@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from conjucheck.base.errors import InputError
+from conjucheck.base.limits import MAX_VALUES
 from conjucheck.core.draws import Draws
-from conjucheck.core.errors import InputError
-from conjucheck.core.limits import MAX_VALUES
 from conjucheck.files import delimited
 from conjucheck.files.delimited import SPACES, Body, Row, headings, split_lines
 from conjucheck.files.text import Text
-from conjucheck.inputs import bookkeeping
-from conjucheck.inputs.draw_table import DrawTable
-from conjucheck.inputs.headings import ROUNDED_SHARE, gaps_to_one
-from conjucheck.inputs.selection import Selection
-from conjucheck.inputs.table import Table
+from conjucheck.inputs.draws import bookkeeping
+from conjucheck.inputs.draws.draw_table import DrawTable
+from conjucheck.inputs.draws.headings import ROUNDED_SHARE, gaps_to_one
+from conjucheck.inputs.draws.selection import Selection
+from conjucheck.inputs.draws.table import Table
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -6,16 +6,16 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from conjucheck.base.errors import InputError, listing
 from conjucheck.core.draws import Draws
-from conjucheck.core.errors import InputError, listing
 from conjucheck.files import binary, coda, draw_json, formats, getdist, trees
 from conjucheck.files.cmdstan import read_stan, stan_settings
 from conjucheck.files.draw_csv import csv_table, read_text_table
 from conjucheck.files.paths import PathLike, blaming, signature
 from conjucheck.files.text import Text, skipped_lines
 from conjucheck.files.workbook import filled_sheets, is_workbook
-from conjucheck.inputs.chains import gathered
-from conjucheck.inputs.selection import Selection
+from conjucheck.inputs.draws.chains import gathered
+from conjucheck.inputs.draws.selection import Selection
 
 type Reader = Callable[[Path, Selection], list[Draws]]
 

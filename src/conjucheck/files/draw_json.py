@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from conjucheck.core.documents import without_repeats
+from conjucheck.base.documents import without_repeats
+from conjucheck.base.errors import InputError
 from conjucheck.core.draws import Draws
-from conjucheck.core.errors import InputError
-from conjucheck.inputs.selection import Selection
-from conjucheck.inputs.sources import chains_in
+from conjucheck.inputs.draws.selection import Selection
+from conjucheck.inputs.draws.sources import chains_in
 
 # Parsing takes about three times the text's size.
 MAX_JSON_BYTES = 1_000_000_000

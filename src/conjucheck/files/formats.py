@@ -3,7 +3,7 @@
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
-from conjucheck.core.errors import InputError
+from conjucheck.base.errors import InputError
 
 NPY = b"\x93NUMPY"
 HDF5 = b"\x89HDF"

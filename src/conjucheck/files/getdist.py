@@ -11,16 +11,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from conjucheck.core.arrays import Floats
+from conjucheck.base.arrays import Floats
+from conjucheck.base.errors import InputError
 from conjucheck.core.draws import Draws, refuse_oversize
-from conjucheck.core.errors import InputError
 from conjucheck.files.delimited import SPACES, Body, split_lines, usual_width
 from conjucheck.files.draw_csv import read_text_table
 from conjucheck.files.text import Text
-from conjucheck.inputs.bookkeeping import COBAYA_NAMES
-from conjucheck.inputs.selection import Selection
-from conjucheck.inputs.table import Table
-from conjucheck.inputs.weights import untempered
+from conjucheck.inputs.draws.bookkeeping import COBAYA_NAMES
+from conjucheck.inputs.draws.selection import Selection
+from conjucheck.inputs.draws.table import Table
+from conjucheck.inputs.draws.weights import untempered
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
-from conjucheck.core.errors import InputError, UnsupportedError
+from conjucheck.base.errors import InputError, UnsupportedError
 
 type PathLike = str | os.PathLike[str]
 

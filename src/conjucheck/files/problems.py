@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
-from conjucheck.core.documents import SCHEMA, Document, from_json, require_schema
-from conjucheck.core.errors import InputError
-from conjucheck.core.limits import MAX_DATA
+from conjucheck.base.documents import SCHEMA, Document, from_json, require_schema
+from conjucheck.base.errors import InputError
+from conjucheck.base.limits import MAX_DATA
 from conjucheck.core.problem import Problem
 from conjucheck.families.registry import stored_problem
 from conjucheck.files.paths import PathLike, blaming

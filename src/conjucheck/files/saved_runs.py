@@ -11,16 +11,17 @@ from typing import TYPE_CHECKING, Self
 import msgspec
 import numpy as np
 
-from conjucheck.core.atomic import atomic_path
-from conjucheck.core.documents import SCHEMA, Document, from_json, plain, require_schema
+from conjucheck.base.atomic import atomic_path
+from conjucheck.base.documents import SCHEMA, Document, from_json, plain, require_schema
+from conjucheck.core.abilities import data_of
 from conjucheck.core.draws import Draws
 from conjucheck.core.levels import Levels
 from conjucheck.core.problem import Problem
 from conjucheck.core.variables import split
 from conjucheck.families.registry import stored_problem
 from conjucheck.files.paths import PathLike
-from conjucheck.inputs.selection import Selection
-from conjucheck.inputs.sources import chains_in
+from conjucheck.inputs.draws.selection import Selection
+from conjucheck.inputs.draws.sources import chains_in
 
 if TYPE_CHECKING:
     from xarray import Dataset, DataTree
@@ -114,7 +115,7 @@ def save_run(path: PathLike, draws: Draws, problem: Problem, levels: Levels | No
     groups = {"/": xr.Dataset(attrs={ATTRIBUTE: json.dumps(plain(record))}), "posterior": posterior}
     if draws.log_weights is not None:
         groups["sample_stats"] = xr.Dataset({"log_weight": (_SAMPLE_DIMS, draws.log_weights)})
-    groups |= _data_groups(problem.data(), axes, dims.values())
+    groups |= _data_groups(data_of(problem), axes, dims.values())
     # HDF5 crashes the process when its own write fails, so it gets no disk to write to.
     image = io.BytesIO()
     xr.DataTree.from_dict(groups).to_netcdf(image, engine="h5netcdf")

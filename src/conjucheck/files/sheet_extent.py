@@ -12,7 +12,7 @@ from typing import IO
 from xml.etree.ElementTree import iterparse
 from zipfile import ZipFile, is_zipfile
 
-from conjucheck.core.errors import InputError
+from conjucheck.base.errors import InputError
 
 # These take 320 MB.
 _MAX_CELLS = 10_000_000

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from conjucheck.core.errors import InputError, listing
-from conjucheck.core.labels import tidy
+from conjucheck.base.errors import InputError, listing
+from conjucheck.base.labels import tidy
 from conjucheck.files import delimited
 from conjucheck.files.counts import COUNT_NAME, MISSING, number
 from conjucheck.files.delimited import SPACES, Row, split_lines, usual_width

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from conjucheck.core.errors import InputError
+from conjucheck.base.errors import InputError
 
 # Enough to get past any title and well into the table; a tenth as many where lines are long.
 _HEAD_ROWS, _HEAD_CHARACTERS = 200, 100_000

@@ -5,15 +5,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from conjucheck.base.errors import InputError, listing
 from conjucheck.core.draws import Draws, refuse_oversize
-from conjucheck.core.errors import InputError, listing
 from conjucheck.files import saved_runs
 from conjucheck.files.formats import HDF5
 from conjucheck.files.paths import PathLike, blaming, require_library, signature
-from conjucheck.inputs.arrays import as_floats
-from conjucheck.inputs.samplers import point_chains
-from conjucheck.inputs.selection import Selection
-from conjucheck.inputs.sources import chains_in
+from conjucheck.inputs.draws.arrays import as_floats
+from conjucheck.inputs.draws.samplers import point_chains
+from conjucheck.inputs.draws.selection import Selection
+from conjucheck.inputs.draws.sources import chains_in
 
 if TYPE_CHECKING:
     from xarray import DataTree

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from conjucheck.core.errors import InputError
+from conjucheck.base.errors import InputError
 from conjucheck.files import formats
 from conjucheck.files.paths import signature
 from conjucheck.files.sheet_extent import refuse_far_cells

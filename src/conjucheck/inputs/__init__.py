@@ -1,1 +1,1 @@
-"""What users give, made plain. `sources.draws_in` is the way in for draws."""
+"""What users give, made plain: numbers, labels, tables and draws."""

@@ -7,20 +7,22 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
+from conjucheck.base.arrays import Floats
+from conjucheck.base.documents import Document, document
 from conjucheck.checks.estimates import mean_of, quantile_of, sd_of
 from conjucheck.checks.weights import resampled
-from conjucheck.core.arrays import Floats
-from conjucheck.core.documents import Document, document
+from conjucheck.core.abilities import AnswersQuestions, require
 from conjucheck.core.levels import CI_PROB, validate_levels
 from conjucheck.core.problem import Problem
-from conjucheck.core.records import Answer, Question
+from conjucheck.core.questions import Question
 from conjucheck.core.variables import VarName
 from conjucheck.families.registry import as_problem
-from conjucheck.inputs.selection import Selection
+from conjucheck.inputs.draws.selection import Selection
 from conjucheck.jobs.checking import draws_for
 from conjucheck.report.answers import answer_parts
 from conjucheck.report.layout import Report
 from conjucheck.report.reportable import Reportable
+from conjucheck.results.records import Answer
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -155,7 +157,7 @@ def ask(
     single |= {"groups": groups, "largest": largest or None, "weights": weights or None}
     single |= {"best": best, "category": category, "against_same": against_same or None}
     asked = lists | {name: value for name, value in single.items() if value is not None}
-    questions = list(problem.questions(asked, ci_prob))
+    questions = list(require(problem, AnswersQuestions).questions(asked, ci_prob))
     wanted = Selection(problem.posterior.variables, var_name)
     values = None if draws is None else resampled(draws_for(draws, wanted)).values
     return Answers(tuple(_answer(question, values) for question in questions))

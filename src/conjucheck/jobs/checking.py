@@ -7,25 +7,26 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from conjucheck.base import labels
+from conjucheck.base.errors import InputError, listing
 from conjucheck.checks.causes import likely_causes
 from conjucheck.checks.orientation import oriented
 from conjucheck.checks.pairs import pair_named
 from conjucheck.checks.verdict import assess
 from conjucheck.checks.weights import resampled
-from conjucheck.core import labels
 from conjucheck.core.draws import Draws, refuse_oversize
-from conjucheck.core.errors import InputError, listing
+from conjucheck.core.findings import Finding, Kind
 from conjucheck.core.levels import Levels
 from conjucheck.core.problem import Problem
-from conjucheck.core.records import Finding, Kind, ModelCheck, Run
 from conjucheck.core.variables import VarName
 from conjucheck.families.registry import as_problem
 from conjucheck.files import read_draws, stored_run
 from conjucheck.files.paths import PathLike, blaming
-from conjucheck.inputs.given_weights import plain_or_labelled
-from conjucheck.inputs.selection import Selection
-from conjucheck.inputs.sources import draws_in
+from conjucheck.inputs.draws.given_weights import plain_or_labelled
+from conjucheck.inputs.draws.selection import Selection
+from conjucheck.inputs.draws.sources import draws_in
 from conjucheck.jobs.result import Result
+from conjucheck.results.records import ModelCheck, Run
 
 
 def check(

@@ -4,19 +4,20 @@ import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from conjucheck.base.seeds import settle_seed
+from conjucheck.core.findings import Finding, Kind, Unit
 from conjucheck.core.levels import CI_PROB, FALSE_ALARM, validate_error_size, validate_levels
 from conjucheck.core.problem import Problem
-from conjucheck.core.records import Finding, Kind, ModelCheck, Unit
-from conjucheck.core.seeds import settle_seed
-from conjucheck.core.settings import RunSettings, Sampler
 from conjucheck.core.variables import VarName
 from conjucheck.families.registry import as_problem
-from conjucheck.inputs.selection import Selection
+from conjucheck.inputs.draws.selection import Selection
 from conjucheck.jobs.checking import draws_for, judge
 from conjucheck.jobs.own_model import check_model
 from conjucheck.jobs.result import Result
+from conjucheck.results.records import ModelCheck
 from conjucheck.sampling.registry import DEFAULT_SAMPLER
 from conjucheck.sampling.running import sample
+from conjucheck.sampling.settings import RunSettings, Sampler
 
 if TYPE_CHECKING:
     from pymc import Model

@@ -6,16 +6,17 @@ from itertools import product
 
 import numpy as np
 
-from conjucheck.analytic.modes import modes_of
-from conjucheck.core.documents import Document, document
+from conjucheck.analytic.numerics.modes import modes_of
+from conjucheck.base.documents import Document, document
+from conjucheck.core.abilities import facts_of, overview_of
 from conjucheck.core.levels import CI_PROB, validate_levels
-from conjucheck.core.outcomes import ExactOutcome
 from conjucheck.core.problem import Problem
 from conjucheck.core.variables import split
 from conjucheck.families.registry import as_problem
 from conjucheck.report.exact import exact_report
 from conjucheck.report.layout import Report
 from conjucheck.report.reportable import Reportable
+from conjucheck.results.outcomes import ExactOutcome
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,7 +33,7 @@ class ExactSummary(ExactOutcome, Reportable):
         places = np.concatenate([own.ravel() for own in owners]).astype(int)
         names, indices = zip(*entries, strict=True)
         own = {name: values for name, (_, values) in overview.figures.items()}
-        figures = {**self.problem.facts(), **self.figures, **own}
+        figures = {**facts_of(self.problem), **self.figures, **own}
         figures = {name: values[places] for name, values in figures.items()}
         lists = {"variables": {"variable": names, "index": indices, **figures}}
         if overview.key:
@@ -79,7 +80,7 @@ def exact(problem: Problem | Mapping[str, object], *, ci_prob: float = CI_PROB) 
     """
     validate_levels(ci_prob=ci_prob)
     problem = as_problem(problem)
-    dist, overview = problem.posterior.marginals, problem.overview()
+    dist, overview = problem.posterior.marginals, overview_of(problem)
     figures = {"mean": dist.mean, "variance": dist.variance, "sd": np.sqrt(dist.variance)}
     figures |= {"median": dist.quantile(np.full(len(dist.mean), 0.5)), "mode": modes_of(dist)}
     figures |= {"eti": dist.eti(ci_prob), "hdi": dist.hdi(ci_prob)}

@@ -6,9 +6,10 @@ import shlex
 from collections.abc import Iterable
 from pathlib import Path
 
-from conjucheck.core.atomic import write_text
-from conjucheck.core.documents import json_pieces
-from conjucheck.core.errors import InputError
+from conjucheck.base.atomic import write_text
+from conjucheck.base.documents import json_pieces
+from conjucheck.base.errors import InputError
+from conjucheck.core.abilities import HasStanModel, require
 from conjucheck.core.problem import Problem, file_pieces
 from conjucheck.families.registry import as_problem
 
@@ -40,7 +41,7 @@ def export(problem: Problem, folder: str | os.PathLike[str]) -> list[str]:
     'conjucheck check draws_*.csv --problem problem.json'
     """
     known, place = as_problem(problem), Path(folder)
-    stan = known.stan_model()
+    stan = require(known, HasStanModel).stan_model()
     unwritten: dict[Path, Iterable[str]] = {
         place / "model.stan": [stan.program],
         place / "data.json": json_pieces(stan.data),

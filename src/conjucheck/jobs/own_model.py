@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from conjucheck.core.arrays import Floats
+from conjucheck.base.arrays import Floats
+from conjucheck.base.errors import InputError, listing
+from conjucheck.core.abilities import magnitude_of
 from conjucheck.core.draws import aligned
-from conjucheck.core.errors import InputError, listing
 from conjucheck.core.posterior import Posterior
 from conjucheck.core.problem import Problem
-from conjucheck.core.records import ModelCheck
 from conjucheck.core.variables import Variable, VarName, join, renamed, split, split_names
 from conjucheck.families.registry import as_problem
+from conjucheck.results.records import ModelCheck
 
 if TYPE_CHECKING:
     from pymc import Model
@@ -72,7 +73,7 @@ def compare_densities(model: "Model", problem: Problem, var_name: VarName) -> Co
     names = [each.name for each in (*model.free_RVs, *model.deterministics)]
     pieces = split_names(posterior.variables, var_name)
     places = [_places_by_name(model, names, each, pieces.get(each.name)) for each in variables]
-    from conjucheck.models import density
+    from conjucheck.frontends.pymc import density
 
     points = _probes(posterior)
     reason = density.obstacle(model, [name for own in places for name in own])
@@ -99,7 +100,7 @@ def _places_by_name(
     """Return the `_places` of the model's variable, or of each that holds a piece of ours."""
     if pieces is None and variable.name in names:
         return {variable.name: _places(model, variable)}
-    from conjucheck.models.density import axes_of
+    from conjucheck.frontends.pymc.density import axes_of
 
     if pieces is None:  # Bambi names a variable after each coefficient
         pieces = [", ".join(index) for index in variable.indices]
@@ -121,7 +122,7 @@ def _places_by_name(
 
 def _places(model: "Model", variable: Variable) -> np.ndarray:
     """Return, in the shape of the model's variable, the problem's entry that each stands for."""
-    from conjucheck.models.density import axes_of
+    from conjucheck.frontends.pymc.density import axes_of
 
     shape, axes = axes_of(model, variable.name)
     # Align the entries' numbers exactly as the draws will be; a complement gets a negative one.
@@ -161,7 +162,7 @@ def _compare(
         return Comparison(ModelCheck(None, np.nan, reason))
     typical, sizes, exact = np.flatnonzero(usable) < _TYPICAL, sizes[usable], exact[usable]
     gap = np.where(np.isfinite(found[usable]), found[usable] - exact, np.inf)
-    noise = 100 * eps * (problem.magnitude + np.abs(exact))
+    noise = 100 * eps * (magnitude_of(problem) + np.abs(exact))
     # A model may work out a tiny share as 1 minus the others, which leaves it few digits. The
     # share's logarithm enters the density about mean ** 2 / variance times.
     shares = np.where(is_share, sizes, np.inf)

@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from conjucheck.base.arrays import Floats, Series
+from conjucheck.base.documents import Document, document
+from conjucheck.base.errors import InputError
 from conjucheck.checks.battery import Battery
-from conjucheck.core.arrays import Floats, Series
-from conjucheck.core.documents import Document, document
-from conjucheck.core.errors import InputError
-from conjucheck.core.outcomes import CheckOutcome
 from conjucheck.core.problem import described
-from conjucheck.core.records import Judged, Verdict
 from conjucheck.core.variables import split
 from conjucheck.report import plots
 from conjucheck.report.check import check_report, worst_labels
 from conjucheck.report.check_pictures import pair_labels
 from conjucheck.report.layout import Report
 from conjucheck.report.reportable import Reportable
+from conjucheck.results.judgement import Judged, Verdict
+from conjucheck.results.outcomes import CheckOutcome
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

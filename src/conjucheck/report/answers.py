@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from conjucheck.core.records import Answer
 from conjucheck.report.layout import Entries, Grid, Part
 from conjucheck.report.wording import LABEL_WIDTH, figure, short_labels, signed
+from conjucheck.results.records import Answer
 
 type _Rows = dict[str, list[Answer]]
 

@@ -1,12 +1,13 @@
 """What the report of a calibration says."""
 
-from conjucheck.core.outcomes import CalibrationOutcome
-from conjucheck.core.records import Pictures, Verdict
-from conjucheck.core.vocabulary import MCSE, NORMAL_SCORES, spoken
+from conjucheck.base.vocabulary import MCSE, NORMAL_SCORES, spoken
+from conjucheck.core.questions import Pictures
 from conjucheck.report import plots
 from conjucheck.report.check import judgement_entries
 from conjucheck.report.layout import Entries, Grid, Report
 from conjucheck.report.wording import percent, short_labels, signed
+from conjucheck.results.judgement import Verdict
+from conjucheck.results.outcomes import CalibrationOutcome
 
 _TITLES = {
     Verdict.PASS: "The fits match their exact posteriors.",

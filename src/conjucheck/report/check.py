@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import batched, zip_longest
 
-from conjucheck.core import vocabulary
-from conjucheck.core.outcomes import CheckOutcome
-from conjucheck.core.records import Bounds, ErrorEstimate, Judgement, Kind, Row, Unit, Verdict
+from conjucheck.base import vocabulary
+from conjucheck.core.abilities import facts_of
+from conjucheck.core.findings import Kind, Unit
 from conjucheck.report.answers import answer_parts
 from conjucheck.report.check_pictures import pictures_of
 from conjucheck.report.layout import Entries, Grid, Marked, Report
@@ -22,6 +22,9 @@ from conjucheck.report.wording import (
     short_labels,
     signed,
 )
+from conjucheck.results.judgement import Bounds, ErrorEstimate, Judgement, Verdict
+from conjucheck.results.outcomes import CheckOutcome
+from conjucheck.results.records import Row
 
 _TITLES = {
     "pass": "The draws match the exact posterior.",
@@ -183,7 +186,7 @@ def _table(result: CheckOutcome, shown: list[tuple[Row, ...]]) -> Grid:
     for block in shown:
         label = block[0].quantity
         margin = [Marked(names[label], "name")]
-        for name, values in result.problem.facts().items():
+        for name, values in facts_of(result.problem).items():
             margin.append(Marked(f"  {name} {fact(values[labels.index(label)])}", "aside"))
         for side, row in zip_longest(margin, block):
             kind, _, end = row.statistic.partition("_")

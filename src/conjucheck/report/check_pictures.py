@@ -2,9 +2,11 @@
 
 from functools import partial
 
-from conjucheck.core.outcomes import CheckOutcome
-from conjucheck.core.records import Kind, Pictures, Verdict
+from conjucheck.core.findings import Kind
+from conjucheck.core.questions import Pictures
 from conjucheck.report import plots
+from conjucheck.results.judgement import Verdict
+from conjucheck.results.outcomes import CheckOutcome
 
 # A cause says more than the finding that led to it, so it is looked up first.
 _EXPLAINING: dict[str, str] = {

@@ -4,14 +4,15 @@ from functools import partial
 
 import numpy as np
 
-from conjucheck.core import vocabulary
-from conjucheck.core.outcomes import ExactOutcome
+from conjucheck.base import vocabulary
+from conjucheck.core.abilities import facts_of
 from conjucheck.core.posterior import discrete_columns
-from conjucheck.core.records import Pictures
+from conjucheck.core.questions import Pictures
 from conjucheck.report import plots
 from conjucheck.report.answers import answer_parts
 from conjucheck.report.layout import Entries, Grid, Part, Report
 from conjucheck.report.wording import LABEL_WIDTH, fact, figure, percent, short_labels
+from conjucheck.results.outcomes import ExactOutcome
 
 _MISSING = "A figure that is shown as - or inf does not exist."
 
@@ -19,7 +20,7 @@ _MISSING = "A figure that is shown as - or inf does not exist."
 def exact_report(summary: ExactOutcome, for_page: bool) -> Report:
     """Return the posterior's name, its moments and intervals, the answers and the plots."""
     problem, overview, figures = summary.problem, summary.overview, summary.figures
-    labels, facts, own = problem.posterior.labels, problem.facts(), overview.figures.values()
+    labels, facts, own = problem.posterior.labels, facts_of(problem), overview.figures.values()
     shown, which = _shown(summary, 200 if for_page else 20 if len(labels) <= 20 else 15)
     names = short_labels((labels[at] for at in shown), LABEL_WIDTH)
     moments, intervals, discrete = [], [], discrete_columns(problem.posterior.variables)

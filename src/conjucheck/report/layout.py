@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from conjucheck.core.records import Pictures
+from conjucheck.core.questions import Pictures
 
 
 class Marked(NamedTuple):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import jinja2
 
-from conjucheck.core.records import Pictures
+from conjucheck.core.questions import Pictures
 from conjucheck.report.layout import Report
 
 if TYPE_CHECKING:

@@ -3,8 +3,8 @@
 import os
 from abc import ABC, abstractmethod
 
-from conjucheck.core.atomic import write_text
-from conjucheck.core.documents import Document
+from conjucheck.base.atomic import write_text
+from conjucheck.base.documents import Document
 from conjucheck.report.layout import Report
 
 

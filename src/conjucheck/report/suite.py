@@ -4,18 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import batched
 
-from conjucheck.core.records import Pictures
-from conjucheck.core.suite_records import (
-    SKIPPED,
-    BaselineComparison,
-    SuiteRecord,
-    SuiteRun,
-    by_cell,
-)
-from conjucheck.core.vocabulary import ESS
+from conjucheck.base.vocabulary import ESS
+from conjucheck.core.questions import Pictures
 from conjucheck.report import plots
 from conjucheck.report.layout import Entries, Grid, Marked, Part, Report
 from conjucheck.report.wording import figure, percent, short, short_labels, verdict_word
+from conjucheck.results.suites import SKIPPED, BaselineComparison, SuiteRecord, SuiteRun, by_cell
 
 # Headings for the kinds of change that JSON stores.
 _CHANGES = {"unsettled": "Not confirmed", "unsteady": "Varies by seed", "missing": "Not run"}

@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from conjucheck.core.errors import InputError, listing
+from conjucheck.base.errors import InputError, listing
 from conjucheck.core.problem import Problem
-from conjucheck.core.settings import RunSettings
 from conjucheck.sampling import stan_runs, starting_values
 from conjucheck.sampling.option_table import (
     FOR_WARM_UP,
@@ -22,6 +21,7 @@ from conjucheck.sampling.option_table import (
     STAN_WARM_UP,
     WITHOUT_WARM_UP,
 )
+from conjucheck.sampling.settings import RunSettings
 
 _OURS = {"nuts_sampler": "sampler", "random_seed": "seed", "method": "sampler"}
 _OUR_ARGUMENTS = ("draws", "chains", "seed")

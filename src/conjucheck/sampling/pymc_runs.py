@@ -4,22 +4,23 @@ from dataclasses import replace
 
 import numpy as np
 
-from conjucheck.core.arrays import Floats
+from conjucheck.base.arrays import Floats
+from conjucheck.base.errors import InputError, listing
+from conjucheck.core.abilities import HasModel, HasTransform, faults_of, require
 from conjucheck.core.draws import Draws
-from conjucheck.core.errors import InputError, listing
 from conjucheck.core.faults import FOR_ANY_FAMILY, WARM_UP_LEFT_IN, Fault
 from conjucheck.core.problem import Problem, require_problem
-from conjucheck.core.settings import Fit, RunSettings
 from conjucheck.core.variables import join, split
-from conjucheck.inputs.selection import Selection
-from conjucheck.inputs.sources import draws_in
+from conjucheck.inputs.draws.selection import Selection
+from conjucheck.inputs.draws.sources import draws_in
 from conjucheck.sampling.option_table import WITHOUT_WARM_UP
 from conjucheck.sampling.registry import EXTRA_SAMPLERS
+from conjucheck.sampling.settings import Fit, RunSettings
 
 
 def faults_to_run(problem: Problem) -> dict[str, Fault]:
     """Return the faults that can be run on purpose on this problem, by name."""
-    return {fault.name: fault for fault in (*problem.faults(), *FOR_ANY_FAMILY) if fault.build}
+    return {fault.name: fault for fault in (*faults_of(problem), *FOR_ANY_FAMILY) if fault.build}
 
 
 def validate_fault(problem: Problem, sampler: str, settings: RunSettings) -> None:
@@ -41,13 +42,15 @@ def validate_fault(problem: Problem, sampler: str, settings: RunSettings) -> Non
 
 def fit(problem: Problem, sampler: str, settings: RunSettings) -> Fit:
     """Sample, with the model or the fault that the settings name."""
-    from conjucheck.models.refit import refit
-    from conjucheck.models.samplers import SAMPLERS
+    from conjucheck.sampling.pymc.refit import refit
+    from conjucheck.sampling.pymc.samplers import SAMPLERS
 
     if settings.model is not None:
         return SAMPLERS[sampler](settings.model, settings)
     if not settings.fault:
-        return refit(problem.model(), problem.posterior.variables, sampler, settings)
+        return refit(
+            require(problem, HasModel).model(), problem.posterior.variables, sampler, settings
+        )
     fitter, build = (
         _Fitter(problem, sampler, settings),
         faults_to_run(problem)[settings.fault].build,
@@ -81,10 +84,14 @@ class _Fitter:
         warm_up: bool = False,
         offset: float = 0,
     ) -> Floats:
-        from conjucheck.models.faults import distorted
+        from conjucheck.sampling.pymc.distortion import distorted
 
         own = self._problem if problem is None else require_problem(problem)
-        model = None if jacobian == power == 1 else distorted(own.model(), jacobian, power)
+        model = (
+            None
+            if jacobian == power == 1
+            else distorted(require(own, HasModel).model(), jacobian, power)
+        )
         options = {
             **self._settings.options,
             **({"discard_tuned_samples": False} if warm_up else {}),
@@ -100,6 +107,6 @@ class _Fitter:
         )
         if not offset:
             return values
-        points = own.unconstrain(split(values, variables))
+        points = require(own, HasTransform).unconstrain(split(values, variables))
         points[..., 0] += offset * points[..., 0].std()
-        return join(own.constrain(points), variables)
+        return join(require(own, HasTransform).constrain(points), variables)

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
 
+from conjucheck.base.errors import InputError, SamplerError, UnsupportedError, listing, whole
+from conjucheck.base.limits import MAX_VALUES
 from conjucheck.core.draws import refuse_oversize
-from conjucheck.core.errors import InputError, SamplerError, UnsupportedError, listing, whole
-from conjucheck.core.limits import MAX_VALUES
-from conjucheck.core.settings import Sampler
 from conjucheck.sampling.option_table import OPTIONS
+from conjucheck.sampling.settings import Sampler
 from conjucheck.sampling.stan_runs import cmdstan_folder
 
 # PyMC's own NUTS is the quickest for one fit, and nutpie for many.

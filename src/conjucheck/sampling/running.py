@@ -9,20 +9,21 @@ from functools import cache
 from importlib import metadata
 from typing import Any
 
-from conjucheck.core.documents import plain
+from conjucheck.base.documents import plain
+from conjucheck.base.errors import InputError, SamplerError, UnsupportedError, listing
+from conjucheck.core.abilities import HasModel, require
 from conjucheck.core.draws import Draws
-from conjucheck.core.errors import InputError, SamplerError, UnsupportedError, listing
 from conjucheck.core.problem import Problem
-from conjucheck.core.records import Run
-from conjucheck.core.settings import RunSettings, Sampler
-from conjucheck.inputs.selection import Selection
-from conjucheck.inputs.sources import draws_in
+from conjucheck.inputs.draws.selection import Selection
+from conjucheck.inputs.draws.sources import draws_in
+from conjucheck.results.records import Run
 from conjucheck.sampling import pymc_runs, stan_runs
 from conjucheck.sampling.console import sampler_console
 from conjucheck.sampling.interrupts import unswallowed_interrupts
 from conjucheck.sampling.option_table import FOR_DISCRETE
 from conjucheck.sampling.options import validate_call, validate_named, validate_starts
 from conjucheck.sampling.registry import EXTRA_SAMPLERS, name_of, resolve, validate_size
+from conjucheck.sampling.settings import RunSettings, Sampler
 
 
 def sample(problem: Problem, sampler: Sampler, settings: RunSettings) -> tuple[Draws, Run]:
@@ -89,8 +90,8 @@ def validate_run(problem: Problem, sampler: Sampler, settings: RunSettings) -> S
     if callable(runner) or runner in ("exact", "stan"):
         if settings.model is not None or settings.fault:
             raise InputError(f"The sampler {name!r} runs no PyMC model. Choose one that does.")
-    elif settings.model is None and type(problem).model is Problem.model:
-        problem.model()  # says that there is none
+    elif settings.model is None and not isinstance(problem, HasModel):
+        require(problem, HasModel)
     elif settings.model is None and runner not in FOR_DISCRETE:
         for name in (each.name for each in wanted.variables if each.discrete):
             raise UnsupportedError(

@@ -12,12 +12,13 @@ from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from conjucheck.core.documents import as_json, plain
-from conjucheck.core.errors import SamplerError, UnsupportedError
+from conjucheck.base.documents import as_json, plain
+from conjucheck.base.errors import SamplerError, UnsupportedError
+from conjucheck.core.abilities import HasStanModel, require
 from conjucheck.core.problem import Problem
-from conjucheck.core.settings import Fit, RunSettings
 from conjucheck.sampling import starting_values
 from conjucheck.sampling.option_table import STAN_WARM_UP
+from conjucheck.sampling.settings import Fit, RunSettings
 
 if TYPE_CHECKING:
     from cmdstanpy import CmdStanModel
@@ -59,7 +60,7 @@ def initial_values(problem: Problem, settings: RunSettings) -> Any:
         return None
     if isinstance(inits, Real):
         return float(inits)
-    stan = problem.stan_model()
+    stan = require(problem, HasStanModel).stan_model()
     return starting_values.for_stan(inits, stan, _parameters(stan.program), settings.chains)
 
 
@@ -80,7 +81,7 @@ def fit(problem: Problem, settings: RunSettings) -> Fit:
     """Sample, and return the draws under the problem's own names."""
     from cmdstanpy.utils import get_logger
 
-    stan, options = problem.stan_model(), dict(settings.options)
+    stan, options = require(problem, HasStanModel).stan_model(), dict(settings.options)
     options["inits"] = initial_values(problem, settings)
     tune = STAN_WARM_UP if settings.tune is None else settings.tune
     logger = get_logger()

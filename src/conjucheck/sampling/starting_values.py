@@ -6,9 +6,10 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from conjucheck.core.errors import InputError, listing
-from conjucheck.core.problem import Problem, StanModel
-from conjucheck.core.settings import RunSettings
+from conjucheck.base.errors import InputError, listing
+from conjucheck.core.abilities import HasModel, StanModel, require
+from conjucheck.core.problem import Problem
+from conjucheck.sampling.settings import RunSettings
 
 _PYMC_OPTIONS = ("initvals", "start", "start_sigma")
 
@@ -19,7 +20,7 @@ def validate_for_pymc(problem: Problem, sampler: str, settings: RunSettings) -> 
     for option in _PYMC_OPTIONS:
         if options.get(option) is None:
             continue
-        model = problem.model() if settings.model is None else settings.model
+        model = require(problem, HasModel).model() if settings.model is None else settings.model
         # These two look a variable up only under the name of its transformed value.
         names = [each.name for each in model.value_vars]
         variables = []

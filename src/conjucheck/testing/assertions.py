@@ -5,19 +5,19 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from conjucheck.core.errors import InputError, whole
+from conjucheck.base.errors import InputError, whole
+from conjucheck.base.limits import MAX_VALUES
+from conjucheck.base.seeds import seed_for_test
 from conjucheck.core.levels import validate_error_size
-from conjucheck.core.limits import MAX_VALUES
 from conjucheck.core.problem import Problem
-from conjucheck.core.records import Verdict
-from conjucheck.core.seeds import seed_for_test
-from conjucheck.core.settings import Sampler
 from conjucheck.core.variables import VarName
 from conjucheck.families.registry import as_problem
 from conjucheck.jobs.checking import check
 from conjucheck.jobs.comparing import compare
 from conjucheck.jobs.result import Result
+from conjucheck.results.judgement import Verdict
 from conjucheck.sampling.registry import validate_size
+from conjucheck.sampling.settings import Sampler
 from conjucheck.testing.resolution import RunLengths
 from conjucheck.testing.stages import MAX_RUNS, STAGE_LEVEL, Stage, settle, spread_is_settled
 

@@ -7,15 +7,24 @@ from contextlib import suppress
 import numpy as np
 from scipy.special import kolmogorov, ndtr
 
-from conjucheck.core.arrays import Floats
-from conjucheck.core.documents import as_json
-from conjucheck.core.errors import InputError, UnsupportedError
+from conjucheck.base.arrays import Floats
+from conjucheck.base.documents import as_json
+from conjucheck.base.errors import InputError, UnsupportedError
+from conjucheck.core.abilities import (
+    HasDensity,
+    HasGradient,
+    HasModel,
+    Simulates,
+    exact_points,
+    magnitude_of,
+    require,
+)
 from conjucheck.core.problem import Problem
-from conjucheck.core.records import Verdict
 from conjucheck.core.variables import join, split
 from conjucheck.families.registry import as_problem, stored_problem
 from conjucheck.jobs.checking import check
 from conjucheck.jobs.own_model import compare_densities
+from conjucheck.results.judgement import Verdict
 
 # The seed is fixed, and each statistical check fails a right family about this often.
 _LEVEL, _MOST_MCSE = 1e-6, 6
@@ -77,7 +86,9 @@ def _draws(problem: Problem, rng: np.random.Generator) -> str:
 
 
 def _model(problem: Problem, _: np.random.Generator) -> str:
-    found, log_evidence, error = compare_densities(problem.model(), problem, None)
+    found, log_evidence, error = compare_densities(
+        require(problem, HasModel).model(), problem, None
+    )
     if found.matches is None:
         raise UnsupportedError(found.reason)
     if not found.matches:
@@ -90,8 +101,8 @@ def _model(problem: Problem, _: np.random.Generator) -> str:
 
 def _points(problem: Problem, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """Return exact unconstrained points that are far from underflow, and their spread."""
-    points = problem.unconstrained_draws(40 * _POINTS, rng)
-    values = join(problem.constrain(points), problem.posterior.variables)
+    points = exact_points(problem, 40 * _POINTS, rng)
+    values = join(require(problem, HasDensity).constrain(points), problem.posterior.variables)
     usable = np.argsort(-np.nan_to_num(np.abs(values).min(axis=1)), kind="stable")
     return points[usable[:_POINTS]], np.minimum(points.std(axis=0), 1)
 
@@ -100,10 +111,13 @@ def _log_density(problem: Problem, rng: np.random.Generator) -> str:
     variables, (points, spread) = problem.posterior.variables, _points(problem, rng)
 
     def columns(x: Floats) -> Floats:
-        return join(problem.constrain(x), variables)
+        return join(require(problem, HasDensity).constrain(x), variables)
 
     if not np.allclose(
-        problem.unconstrain(problem.constrain(points)), points, rtol=1e-6, atol=1e-9
+        require(problem, HasDensity).unconstrain(require(problem, HasDensity).constrain(points)),
+        points,
+        rtol=1e-6,
+        atol=1e-9,
     ):
         return "unconstrain does not undo constrain."
     if problem.posterior.log_density(columns(points)) is None:
@@ -115,12 +129,16 @@ def _log_density(problem: Problem, rng: np.random.Generator) -> str:
             :, _free(problem, columns(point))
         ]
         if slopes.shape != moves.shape:
-            return f"dim is {problem.dim}, but the variables have {slopes.shape[1]} free entries."
+            return f"dim is {len(moves)}, but the variables have {slopes.shape[1]} free entries."
         scale = np.abs(slopes).max(axis=0)
         log_jacobian = np.linalg.slogdet(slopes / scale)[1] + np.log(scale).sum()
         exact = problem.posterior.log_density(columns(point)[None])
-        gaps.append(problem.log_density(point) - log_jacobian - np.ravel(np.asarray(exact))[0])
-    if not np.ptp(gaps) < 1e-4 * problem.dim + 1e-14 * problem.magnitude:
+        gaps.append(
+            require(problem, HasDensity).log_density(point)
+            - log_jacobian
+            - np.ravel(np.asarray(exact))[0]
+        )
+    if not np.ptp(gaps) < 1e-4 * require(problem, HasDensity).dim + 1e-14 * magnitude_of(problem):
         return (
             f"it differs by {np.ptp(gaps):.3g} from the exact one with the Jacobian of constrain."
         )
@@ -141,11 +159,15 @@ def _gradient(problem: Problem, rng: np.random.Generator) -> str:
     points, _ = _points(problem, rng)
     moves = np.roll(points, 1, axis=0) - points
     moves *= 0.02 / np.maximum(np.abs(moves).max(axis=1, keepdims=True), 1)
-    slopes = [problem.gradient(points + side * moves) * moves for side in (-1, 0, 1)]
+    slopes = [
+        require(problem, HasGradient).gradient(points + side * moves) * moves for side in (-1, 0, 1)
+    ]
     rise = (slopes[0] + 4 * slopes[1] + slopes[2]).sum(axis=1) / 3
-    exact = problem.log_density(points + moves) - problem.log_density(points - moves)
+    exact = require(problem, HasDensity).log_density(points + moves) - require(
+        problem, HasDensity
+    ).log_density(points - moves)
     inside = np.isfinite(exact)  # a step may cross a wall
-    allowed = 1e-4 * np.abs(slopes[1]).sum(axis=1).max() + 1e-14 * problem.magnitude
+    allowed = 1e-4 * np.abs(slopes[1]).sum(axis=1).max() + 1e-14 * magnitude_of(problem)
     if not (inside.any() and np.all((np.abs(rise - exact) <= allowed)[inside])):
         return f"it gives rises of {rise[:3]} where log_density rises by {exact[:3]}."
     return ""
@@ -153,7 +175,7 @@ def _gradient(problem: Problem, rng: np.random.Generator) -> str:
 
 def _simulate(problem: Problem, rng: np.random.Generator) -> str:
     """Score each truth under the posterior of its own data, which must give standard normals."""
-    pairs = (problem.simulate(rng) for _ in range(_SIMULATIONS))
+    pairs = (require(problem, Simulates).simulate(rng) for _ in range(_SIMULATIONS))
     scores = np.array(
         [each.posterior.scores(truth[None, None]).marginal.ravel() for each, truth in pairs]
     )

@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from conjucheck.base.arrays import Floats
+from conjucheck.base.errors import InputError, whole
+from conjucheck.base.seeds import seed_for_test
 from conjucheck.checks.transitions import Travel, drift, least_travel
-from conjucheck.core.arrays import Floats
+from conjucheck.core.abilities import HasTransform, exact_points, require
 from conjucheck.core.draws import Draws, Reliability
-from conjucheck.core.errors import InputError, whole
+from conjucheck.core.findings import Kind
 from conjucheck.core.levels import CI_PROB
 from conjucheck.core.problem import Problem
-from conjucheck.core.records import Kind
-from conjucheck.core.seeds import seed_for_test
 from conjucheck.core.variables import join
 from conjucheck.families.registry import as_problem
 from conjucheck.jobs.checking import judge
@@ -101,8 +102,11 @@ def assert_invariant(
         rng, walk = np.random.default_rng(seed), steps * longer
         count, walker = starts * more, _Walker(kernel, rng, walk, main_seed, batched)
         if unconstrained:
-            points = known.unconstrained_draws(count, rng)
-            first, last = (join(known.constrain(x), variables) for x in (points, walker(points)))
+            points = exact_points(known, count, rng)
+            first, last = (
+                join(require(known, HasTransform).constrain(x), variables)
+                for x in (points, walker(points))
+            )
         else:
             draws = posterior.draw(count, rng)
             first, last = join(draws, variables), join(walker(draws), variables)

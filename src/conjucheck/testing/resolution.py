@@ -5,11 +5,11 @@ import math
 import numpy as np
 from scipy.special import ndtri
 
+from conjucheck.base.errors import InputError
 from conjucheck.checks.margins import CONFIDENCE
-from conjucheck.core.errors import InputError
 from conjucheck.core.problem import Problem
-from conjucheck.core.records import Verdict
 from conjucheck.jobs.result import Result
+from conjucheck.results.judgement import Verdict
 
 _HALF_WIDTH = float(ndtri((1 + CONFIDENCE) / 2))
 # The share of a correct sampler's runs of the planned length that still leave some error open.

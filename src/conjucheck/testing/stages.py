@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from conjucheck.base.errors import whole
+from conjucheck.base.limits import MAX_VALUES
+from conjucheck.base.seeds import derive_seed
 from conjucheck.checks.battery import Battery
-from conjucheck.core.errors import whole
-from conjucheck.core.limits import MAX_VALUES
-from conjucheck.core.records import Kind, Verdict
-from conjucheck.core.seeds import derive_seed
+from conjucheck.core.findings import Kind
 from conjucheck.jobs.result import Result
+from conjucheck.results.judgement import Verdict
 
 # With these, a correct sampler raises less than once in 100,000 calls: see benchmarks.assertions.
 MAX_RUNS = 6

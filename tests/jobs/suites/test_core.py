@@ -7,8 +7,8 @@ import pytest
 
 import conjucheck as cc
 from benchmarks.bugs.catalogue import BUGS
-from conjucheck.core.suite_records import SuiteRun
 from conjucheck.jobs.suites.excuses import excusing
+from conjucheck.results.suites import SuiteRun
 
 CONTINUOUS = ["tiny", "two-modes", "wall", "covariance"]
 

@@ -6,8 +6,8 @@ from itertools import product
 import numpy as np
 
 from conjucheck.analytic import Beta
-from conjucheck.core.arrays import MAX_SCORE, Floats
-from conjucheck.core.rounding import Rounding, held_noise, noise_for, score_between
+from conjucheck.base.arrays import MAX_SCORE, Floats
+from conjucheck.base.rounding import Rounding, held_noise, noise_for, score_between
 
 # Rounding finer than this, followed by rescaling, is within float32's own.
 _MOST_PLACES = 7

@@ -9,11 +9,11 @@ from numbers import Real
 import numpy as np
 
 from conjucheck.analytic import Beta
-from conjucheck.analytic.best import best_of
-from conjucheck.analytic.independent import IndependentDifference, IndependentRatio
-from conjucheck.core.arrays import Floats
-from conjucheck.core.errors import InputError
-from conjucheck.core.records import Place, Question
+from conjucheck.analytic.comparisons.best import best_of
+from conjucheck.analytic.comparisons.independent import IndependentDifference, IndependentRatio
+from conjucheck.base.arrays import Floats
+from conjucheck.base.errors import InputError
+from conjucheck.core.questions import Place, Question
 from conjucheck.families.dirichlet import question_pictures
 from conjucheck.families.dirichlet.row_questions import bayes_factor, summaries
 from conjucheck.families.dirichlet.shares import Row, Share, Shares

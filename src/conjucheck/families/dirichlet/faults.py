@@ -7,9 +7,9 @@ from typing import Protocol
 
 import numpy as np
 
+from conjucheck.base.arrays import Floats
+from conjucheck.base.errors import listing
 from conjucheck.core import faults
-from conjucheck.core.arrays import Floats
-from conjucheck.core.errors import listing
 from conjucheck.core.faults import Fault
 from conjucheck.families.dirichlet.posterior import DirichletPosterior, DirichletRows
 

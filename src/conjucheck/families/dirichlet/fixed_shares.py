@@ -5,7 +5,7 @@ import math
 import re
 from fractions import Fraction
 
-from conjucheck.core.errors import InputError
+from conjucheck.base.errors import InputError
 
 EQUAL = "equal"
 _FRACTION = re.compile(r"(\d{1,18}) */ *(0*[1-9]\d{0,17})")

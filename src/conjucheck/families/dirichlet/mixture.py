@@ -7,20 +7,20 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from conjucheck.analytic import Dirichlet, _data, make_prior
-from conjucheck.analytic._special import log_sum_exp
-from conjucheck.analytic.counts import read_counts
-from conjucheck.analytic.dirichlet_mixture import MixtureOfDirichlets
+from conjucheck.analytic import Dirichlet, make_prior
+from conjucheck.analytic.conjugate.dirichlet_mixture import MixtureOfDirichlets
+from conjucheck.analytic.numerics.special import log_sum_exp
+from conjucheck.base.arrays import Floats, Points, library_of
+from conjucheck.base.documents import Document
+from conjucheck.base.errors import InputError
+from conjucheck.base.labels import Labels, numbered
+from conjucheck.base.limits import MAX_COMPONENTS, MAX_SCALE
+from conjucheck.base.rounding import Rounding
 from conjucheck.core import faults
-from conjucheck.core.arrays import Floats, Points, library_of
-from conjucheck.core.documents import Document
-from conjucheck.core.errors import InputError
-from conjucheck.core.labels import Labels, numbered
-from conjucheck.core.limits import MAX_COMPONENTS, MAX_SCALE
+from conjucheck.core.abilities import Overview, StanModel, data_of
+from conjucheck.core.findings import Cause, Finding
 from conjucheck.core.posterior import Scores
-from conjucheck.core.problem import NamedProblem, Overview, Problem, StanModel, Theme, described
-from conjucheck.core.records import Cause, Finding
-from conjucheck.core.rounding import Rounding
+from conjucheck.core.problem import Problem, described
 from conjucheck.core.variables import Variable
 from conjucheck.families.dependent import Dependent, implied
 from conjucheck.families.dirichlet import tables
@@ -28,7 +28,10 @@ from conjucheck.families.dirichlet.cells import ShareCells, before_rescaling
 from conjucheck.families.dirichlet.overview import named
 from conjucheck.families.dirichlet.posterior import DirichletPosterior
 from conjucheck.families.dirichlet.problem import DirichletMultinomial
+from conjucheck.families.named import NamedProblem, Theme
 from conjucheck.families.univariate import Univariate
+from conjucheck.inputs import data as _data
+from conjucheck.inputs.counts import read_counts
 from conjucheck.models import stan_programs
 from conjucheck.report.wording import counted
 
@@ -173,7 +176,7 @@ class DirichletMixture(Problem):
     def simulate(self, rng: np.random.Generator) -> tuple[Problem, Floats]:
         """Draw a component, shares from it, and as many answers from those."""
         drawn, shares = self._parts[rng.choice(len(self._parts), p=self.weights)].simulate(rng)
-        return self.changed(counts=drawn.data()["counts"]), shares
+        return self.changed(counts=data_of(drawn)["counts"]), shares
 
     def design(self) -> Document:
         """Return the labels, the prior and the number of answers."""

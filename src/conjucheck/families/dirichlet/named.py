@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from conjucheck.core.problem import NamedProblem, Theme
 from conjucheck.families.dirichlet.problem import DirichletMultinomial
+from conjucheck.families.named import NamedProblem, Theme
 
 
 def _single(

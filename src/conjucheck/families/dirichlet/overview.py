@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from conjucheck.analytic import Dirichlet
-from conjucheck.core.problem import Overview
-from conjucheck.core.records import Pictures
+from conjucheck.core.abilities import Overview
+from conjucheck.core.questions import Pictures
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -8,13 +8,13 @@ import numpy as np
 from scipy.special import digamma, polygamma
 
 from conjucheck.analytic import Beta, Dirichlet
-from conjucheck.analytic._draws import log_draws
-from conjucheck.core.arrays import Floats, Indices, Series, blocks
-from conjucheck.core.errors import InputError, listing
-from conjucheck.core.interpolation import ScoreTable, nodes_for
-from conjucheck.core.labels import Labels
+from conjucheck.analytic.distributions.log_gammas import log_draws
+from conjucheck.analytic.numerics.interpolation import ScoreTable, nodes_for
+from conjucheck.base.arrays import Floats, Indices, Series, blocks
+from conjucheck.base.errors import InputError, listing
+from conjucheck.base.labels import Labels
+from conjucheck.core.findings import Finding
 from conjucheck.core.posterior import CoarseScores, Posterior, Scores, Seed, Size, locate
-from conjucheck.core.records import Finding
 from conjucheck.core.variables import Variable
 from conjucheck.families.dirichlet.cells import ShareCells, before_rescaling
 from conjucheck.families.product import Product

@@ -8,15 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from conjucheck.analytic import Dirichlet, make_prior
-from conjucheck.analytic.counts import read_counts
-from conjucheck.core.arrays import Floats, Points, points_of
-from conjucheck.core.documents import Document
+from conjucheck.base.arrays import Floats, Points, points_of
+from conjucheck.base.documents import Document
+from conjucheck.base.labels import Labels, numbered
+from conjucheck.core.abilities import Overview, StanModel
 from conjucheck.core.faults import Fault
-from conjucheck.core.labels import Labels, numbered
-from conjucheck.core.problem import Overview, Problem, StanModel, described
-from conjucheck.core.records import Question
+from conjucheck.core.problem import Problem, described
+from conjucheck.core.questions import Question
 from conjucheck.families.dirichlet import faults, overview, questions, tables
 from conjucheck.families.dirichlet.posterior import DirichletPosterior, DirichletRows
+from conjucheck.inputs.counts import read_counts
 from conjucheck.models import stan_programs
 
 if TYPE_CHECKING:
@@ -74,9 +75,6 @@ class DirichletMultinomial(Problem):
         alpha = np.reshape([each.alpha for each in priors], values.shape)
         vars(self).update(prior=self.with_shapes(alpha), posterior=self.with_shapes(alpha + values))
         vars(self).update(_priors=priors, prior_marginals=self.prior.marginals)
-
-    def __setattr__(self, name: str, value: object) -> None:
-        raise AttributeError(f"A problem cannot change. Make a new one with another {name!r}.")
 
     def __repr__(self) -> str:
         if self._counts.size > 12:

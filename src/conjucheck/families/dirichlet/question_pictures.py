@@ -8,8 +8,8 @@ import numpy as np
 from scipy.special import ndtr
 
 from conjucheck.analytic import Beta, Dirichlet
-from conjucheck.core.arrays import Floats
-from conjucheck.core.records import Pictures
+from conjucheck.base.arrays import Floats
+from conjucheck.core.questions import Pictures
 from conjucheck.families.dirichlet.row_questions import Scalar
 from conjucheck.families.dirichlet.shares import Row, Share
 from conjucheck.report.wording import percent

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from conjucheck.analytic import Dirichlet
-from conjucheck.core.errors import InputError
-from conjucheck.core.labels import Labels
-from conjucheck.core.records import Pictures, Question
+from conjucheck.base.errors import InputError
+from conjucheck.base.labels import Labels
+from conjucheck.core.questions import Pictures, Question
 from conjucheck.families.dirichlet import comparisons, question_pictures, row_questions
 from conjucheck.families.dirichlet.shares import Row, Shares
 

@@ -9,12 +9,12 @@ import numpy as np
 from scipy.special import bdtr, gammaln, xlogy
 
 from conjucheck.analytic import make_prior
-from conjucheck.analytic.counts import counts_for
-from conjucheck.core.arrays import Floats
-from conjucheck.core.errors import listing
-from conjucheck.core.records import Place, Question
+from conjucheck.base.arrays import Floats
+from conjucheck.base.errors import listing
+from conjucheck.core.questions import Place, Question
 from conjucheck.families.dirichlet.fixed_shares import EQUAL, parse_shares
 from conjucheck.families.dirichlet.shares import Row, Share
+from conjucheck.inputs.counts import counts_for
 from conjucheck.report.wording import percent
 
 

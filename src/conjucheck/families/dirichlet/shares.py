@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from conjucheck.analytic import Beta, Dirichlet
-from conjucheck.core.arrays import Floats
-from conjucheck.core.errors import InputError, listing
-from conjucheck.core.labels import positions
+from conjucheck.base.arrays import Floats
+from conjucheck.base.errors import InputError, listing
+from conjucheck.base.labels import positions
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from conjucheck.analytic import Dirichlet, make_prior
-from conjucheck.analytic._indexed import BY_POSITION, DefaultIndex, as_pandas, comparable
-from conjucheck.analytic._labelled import aligned, checked_labels, index_labels
-from conjucheck.analytic.counts import read_counts
-from conjucheck.core import labels
-from conjucheck.core.arrays import Floats
-from conjucheck.core.errors import InputError, listing
-from conjucheck.core.labels import Labels
-from conjucheck.core.limits import MAX_CATEGORIES, MAX_GROUPS, MAX_TOTAL
+from conjucheck.base import labels
+from conjucheck.base.arrays import Floats
+from conjucheck.base.errors import InputError, listing
+from conjucheck.base.labels import Labels
+from conjucheck.base.limits import MAX_CATEGORIES, MAX_GROUPS, MAX_TOTAL
+from conjucheck.inputs.counts import read_counts
+from conjucheck.inputs.indexed import BY_POSITION, DefaultIndex, as_pandas, comparable
+from conjucheck.inputs.labelled import aligned, checked_labels, index_labels
 
 # What pandas, R and spreadsheets call a row or a column of totals.
 _MARGINS = ("all", "sum", "total")

@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from conjucheck.analytic import Dirichlet
-from conjucheck.core.errors import InputError
+from conjucheck.base.errors import InputError
+from conjucheck.base.vocabulary import spoken
 from conjucheck.core.problem import Problem
-from conjucheck.core.vocabulary import spoken
 from conjucheck.report.plots.canvas import (
     BAND,
     EXACT,

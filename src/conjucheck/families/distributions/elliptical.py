@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 from scipy import linalg, special, stats
 
-from conjucheck.core.arrays import MAX_SCORE, Floats, Indices, Series
-from conjucheck.core.errors import InputError
+from conjucheck.base.arrays import MAX_SCORE, Floats, Indices, Series
+from conjucheck.base.errors import InputError
+from conjucheck.base.rounding import Rounding
+from conjucheck.core.findings import Finding
 from conjucheck.core.posterior import CoarseScores, Scores, Seed, Size, locate
-from conjucheck.core.records import Finding
-from conjucheck.core.rounding import Rounding
 from conjucheck.core.variables import Variable
 from conjucheck.families.distributions.marginals import SciPyMarginals
 from conjucheck.families.univariate import Univariate

@@ -9,9 +9,9 @@ import numpy as np
 from scipy.special import ndtri_exp
 
 from conjucheck.analytic import Beta
-from conjucheck.analytic.marginals import equal_tailed, shortest, shortest_run
-from conjucheck.analytic.modes import highest_point
-from conjucheck.core.arrays import Floats, Indices
+from conjucheck.analytic.distributions.marginals import equal_tailed, shortest, shortest_run
+from conjucheck.analytic.numerics.modes import highest_point
+from conjucheck.base.arrays import Floats, Indices
 from conjucheck.core.posterior import Seed, Size
 from conjucheck.families.distributions.running_sums import RunningSums, has_formula
 

@@ -8,12 +8,9 @@ import numpy as np
 from scipy import stats
 
 from conjucheck.analytic import Beta, Dirichlet, Gamma
-from conjucheck.analytic._arguments import real_array
-from conjucheck.analytic._indexed import as_pandas
-from conjucheck.core.errors import InputError
-from conjucheck.core.indexes import is_indexed
-from conjucheck.core.labels import numbered
-from conjucheck.core.limits import MAX_SAMPLED_CATEGORIES
+from conjucheck.base.errors import InputError
+from conjucheck.base.labels import numbered
+from conjucheck.base.limits import MAX_SAMPLED_CATEGORIES
 from conjucheck.core.posterior import Posterior
 from conjucheck.core.variables import Variable
 from conjucheck.families.dirichlet.posterior import DirichletPosterior
@@ -21,6 +18,9 @@ from conjucheck.families.distributions.elliptical import Elliptical
 from conjucheck.families.distributions.marginals import BetaMarginals, SciPyMarginals
 from conjucheck.families.product import Product
 from conjucheck.families.univariate import Univariate
+from conjucheck.inputs.arguments import real_array
+from conjucheck.inputs.indexed import as_pandas
+from conjucheck.inputs.indexes import is_indexed
 
 # SciPy exports no classes for its frozen multivariate distributions.
 NORMAL, STUDENT = type(stats.multivariate_normal()), type(stats.multivariate_t())

@@ -8,19 +8,23 @@ from typing import Self
 import numpy as np
 from scipy.special import expit, log_expit, log_softmax
 
-from conjucheck.core.arrays import Floats, Points, points_of
-from conjucheck.core.documents import Document
-from conjucheck.core.errors import InputError
-from conjucheck.core.problem import Overview, Problem
+from conjucheck.base.arrays import Floats, Points, points_of
+from conjucheck.base.documents import Document
+from conjucheck.base.errors import InputError, UnsupportedError
+from conjucheck.core.abilities import Overview, exact_points
+from conjucheck.core.problem import Problem
 from conjucheck.core.variables import Variable, join, split
 from conjucheck.families.distributions import storage
 from conjucheck.families.distributions.elliptical import Elliptical
 from conjucheck.families.distributions.posterior import parts_of
 from conjucheck.families.product import Product
+from conjucheck.families.unconstrained import Unconstrained
 from conjucheck.families.univariate import Univariate
 
+_NO_VIEW = "This Distributions problem has no unconstrained view."
 
-class Distributions(Problem, Mapping[str, object]):
+
+class Distributions(Unconstrained, Mapping[str, object]):
     """What a mapping from names to distributions becomes, and what a sampler is then handed.
 
     How the variables depend on each other is not known, so it is not judged. Exact draws and the
@@ -66,10 +70,10 @@ class Distributions(Problem, Mapping[str, object]):
     @cached_property
     def _view(self) -> tuple[Product, list["_Transform"], Floats]:
         if any(variable.discrete for variable in self.posterior.variables):
-            self._lacks("unconstrained view", "Its variables would all have to be continuous")
+            raise UnsupportedError(f"{_NO_VIEW} Its variables would all have to be continuous.")
         joint = Product(parts_of(self._dists, independent=True))
         if any(isinstance(part, Elliptical) and part.is_singular for part in joint.parts):
-            self._lacks("unconstrained view", "Its covariances would all have to be of full rank")
+            raise UnsupportedError(f"{_NO_VIEW} Its covariances would all have to be of full rank.")
         transforms = [
             _Transform(
                 part.variables[0],
@@ -115,7 +119,7 @@ class Distributions(Problem, Mapping[str, object]):
     @cached_property
     def _steps(self) -> Floats:
         # The cube root of the precision balances the two errors of a central difference.
-        draws = self.unconstrained_draws(200, np.random.default_rng(0))
+        draws = exact_points(self, 200, np.random.default_rng(0))
         return 1e-5 * np.diff(np.quantile(draws, [0.25, 0.75], axis=0), axis=0)[0]
 
 

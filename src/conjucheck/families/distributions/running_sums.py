@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from conjucheck.core.arrays import Floats, Indices, blocks
-from conjucheck.core.errors import InputError
+from conjucheck.base.arrays import Floats, Indices, blocks
+from conjucheck.base.errors import InputError
 
 # Of all columns together. Each takes 16 bytes.
 _MOST_SUMS = 20_000_000

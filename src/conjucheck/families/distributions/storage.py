@@ -7,10 +7,10 @@ import numpy as np
 from scipy import stats
 
 from conjucheck.analytic import Beta, Dirichlet, Gamma
-from conjucheck.analytic._arguments import real_array
-from conjucheck.core.documents import Document
-from conjucheck.core.errors import InputError
+from conjucheck.base.documents import Document
+from conjucheck.base.errors import InputError
 from conjucheck.families.distributions.posterior import DIRICHLET, NORMAL, STUDENT
+from conjucheck.inputs.arguments import real_array
 
 _normal = partial(stats.multivariate_normal, allow_singular=True)
 _student = partial(stats.multivariate_t, allow_singular=True)

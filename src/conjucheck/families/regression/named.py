@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from conjucheck.core.problem import NamedProblem, Theme
+from conjucheck.families.named import NamedProblem, Theme
 from conjucheck.families.regression.priors import NormalInverseGamma
 from conjucheck.families.regression.problem import LinearRegression
 

@@ -7,19 +7,25 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from conjucheck.analytic import _data
-from conjucheck.analytic.independent_priors import read_priors
-from conjucheck.analytic.regression import (
+from conjucheck.analytic.conjugate.regression import (
     ConjugateRegression,
     IndependentRegression,
     Reduced,
     RegressionPosterior,
 )
-from conjucheck.analytic.scale_priors import FLAT, PowerOfGamma, Reference, ScalePrior, Tilted
-from conjucheck.core.arrays import Floats
-from conjucheck.core.errors import InputError, UnsupportedError, listing
-from conjucheck.core.labels import Labels
-from conjucheck.core.limits import MIN_PRIOR
+from conjucheck.analytic.integrated.scale_priors import (
+    FLAT,
+    PowerOfGamma,
+    Reference,
+    ScalePrior,
+    Tilted,
+)
+from conjucheck.base.arrays import Floats
+from conjucheck.base.errors import InputError, UnsupportedError, listing
+from conjucheck.base.labels import Labels
+from conjucheck.base.limits import MIN_PRIOR
+from conjucheck.families.independent_priors import read_priors
+from conjucheck.inputs import data as _data
 
 _PROPER = "or give a proper prior, such as {'beta': stats.norm(0, 10), 'sigma': stats.expon()}."
 

@@ -7,18 +7,20 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from conjucheck.analytic import _data
-from conjucheck.analytic.joined import Joined
-from conjucheck.analytic.regression import Reduced, RegressionPosterior
+from conjucheck.analytic.conjugate.regression import Reduced, RegressionPosterior
+from conjucheck.analytic.distributions.joined import Joined
+from conjucheck.base.arrays import Floats, Points, points_of
+from conjucheck.base.documents import Document, packed, unpacked
+from conjucheck.base.limits import MAX_PREDICTORS
 from conjucheck.core import faults
-from conjucheck.core.arrays import Floats, Points, points_of
-from conjucheck.core.documents import Document, packed, unpacked
-from conjucheck.core.limits import MAX_PREDICTORS
+from conjucheck.core.abilities import Overview, StanModel
 from conjucheck.core.posterior import Marginals
-from conjucheck.core.problem import Overview, Problem, StanModel, described
+from conjucheck.core.problem import Problem, described
 from conjucheck.core.variables import Variable
 from conjucheck.families.dependent import Dependent, flat_prior_fault, implied, jacobian_faults
 from conjucheck.families.regression.priors import read_prior
+from conjucheck.families.unconstrained import Unconstrained
+from conjucheck.inputs import data as _data
 from conjucheck.models import stan_programs
 from conjucheck.report.wording import counted
 
@@ -26,7 +28,7 @@ if TYPE_CHECKING:
     from pymc import Model
 
 
-class LinearRegression(Problem):
+class LinearRegression(Unconstrained):
     """The regression ``y ~ Normal(X @ beta, sigma)``, and its exact posterior.
 
     Parameters

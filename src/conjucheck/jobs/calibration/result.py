@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from conjucheck.core.documents import Document, abridged, document
-from conjucheck.core.outcomes import CalibrationOutcome
-from conjucheck.core.records import Judged, Verdict
+from conjucheck.base.documents import Document, abridged, document
+from conjucheck.core.abilities import design_of
 from conjucheck.core.variables import split
 from conjucheck.report import plots
 from conjucheck.report.calibration import calibration_report
 from conjucheck.report.layout import Report
 from conjucheck.report.reportable import Reportable
+from conjucheck.results.judgement import Judged, Verdict
+from conjucheck.results.outcomes import CalibrationOutcome
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -44,7 +45,7 @@ class Calibration(CalibrationOutcome, Reportable, Judged):
     def to_dict(self) -> Document:
         """Return the document that ``--json`` prints."""
         rest = {name: value for name, value in vars(self).items() if name != "judgement"}
-        rest["problem"] = abridged(self.problem.design())
+        rest["problem"] = abridged(design_of(self.problem))
         return document(**vars(self.judgement), simulations=len(self.ranks), **rest)
 
     def to_datatree(self) -> "DataTree":

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from conjucheck.core.documents import plain
-from conjucheck.core.errors import InputError, SamplerError, whole
+from conjucheck.base.documents import plain
+from conjucheck.base.errors import InputError, SamplerError, whole
+from conjucheck.base.limits import MAX_SIMULATIONS, MAX_VALUES, TIMEOUT
+from conjucheck.base.seeds import derive_seed, settle_seed
+from conjucheck.core.abilities import Simulates, require
 from conjucheck.core.levels import FALSE_ALARM, validate_levels
-from conjucheck.core.limits import MAX_SIMULATIONS, MAX_VALUES, TIMEOUT
 from conjucheck.core.problem import Problem
-from conjucheck.core.seeds import derive_seed, settle_seed
-from conjucheck.core.settings import RunSettings, Sampler
 from conjucheck.core.variables import VarName
 from conjucheck.families.registry import as_problem
 from conjucheck.jobs.calibration.result import Calibration
@@ -22,6 +22,7 @@ from conjucheck.jobs.calibration.tally import SINGLE_SHARE, Tally
 from conjucheck.jobs.comparing import compare, model_findings
 from conjucheck.sampling import registry
 from conjucheck.sampling.running import validate_run
+from conjucheck.sampling.settings import RunSettings, Sampler
 from conjucheck.sampling.workers.dispatch import Workers
 from conjucheck.sampling.workers.vetting import refuse_parameters, vet
 
@@ -86,7 +87,8 @@ def calibrate(
     count = len(problem.posterior.labels)
     simulations = whole("simulations", simulations, 1, min(MAX_SIMULATIONS, MAX_VALUES // count))
     seed = settle_seed(seed)
-    example, _ = problem.simulate(np.random.default_rng(seed))  # what cannot work is refused here
+    # What cannot work is refused here.
+    example, _ = require(problem, Simulates).simulate(np.random.default_rng(seed))
     on_one_core = registry.on_one_core(sampler) | options
     settings = RunSettings(draws, chains, tune, seed, on_one_core, var_name=var_name)
     checked = replace(settings, options=options, model=model and model(example))

@@ -7,19 +7,21 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from conjucheck.base.arrays import Floats
+from conjucheck.base.seeds import derive_seed
 from conjucheck.checks.orientation import oriented
 from conjucheck.checks.pooling import Contribution, contribution_of
 from conjucheck.checks.sufficiency import is_too_coarse, still_chains
 from conjucheck.checks.verdict import assess
 from conjucheck.checks.weights import resampled
-from conjucheck.core.arrays import Floats
+from conjucheck.core.abilities import Simulates, require
+from conjucheck.core.findings import Kind
 from conjucheck.core.levels import CI_PROB
 from conjucheck.core.problem import Problem
-from conjucheck.core.records import Judgement, Kind
-from conjucheck.core.seeds import derive_seed
-from conjucheck.core.settings import RunSettings, Sampler
 from conjucheck.jobs.comparing import model_findings
+from conjucheck.results.judgement import Judgement
 from conjucheck.sampling.running import sample
+from conjucheck.sampling.settings import RunSettings, Sampler
 
 if TYPE_CHECKING:
     from pymc import Model
@@ -51,7 +53,7 @@ def simulate_and_fit(
 ) -> Fit:
     """Draw the variables from the prior and data from them, then sample and judge."""
     rng = np.random.default_rng(derive_seed(settings.seed, "data"))
-    problem, truth = template.simulate(rng)
+    problem, truth = require(template, Simulates).simulate(rng)
     settings = replace(settings, model=build and build(problem))
     _, known = model_findings(problem, settings)
     draws, run = sample(problem, sampler, settings)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from conjucheck.base.vocabulary import spoken
 from conjucheck.checks.pooling import LOCATION_SCATTER, SPREAD_SCATTER, Pool
 from conjucheck.checks.wording import (
     ON_SCORES,
@@ -13,9 +14,10 @@ from conjucheck.checks.wording import (
     describe_radius,
     describe_spread,
 )
-from conjucheck.core.records import Finding, Judgement, Kind, PooledEffect, Unit, Verdict
-from conjucheck.core.vocabulary import spoken
+from conjucheck.core.findings import Finding, Kind, Unit
 from conjucheck.jobs.calibration.simulation import Fit
+from conjucheck.results.judgement import Judgement, Verdict
+from conjucheck.results.records import PooledEffect
 from conjucheck.sampling.workers.sandbox import Failure
 
 # The pooled tests get this share of the false-alarm rate, and the single fits the rest. The single

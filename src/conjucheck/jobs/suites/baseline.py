@@ -6,13 +6,13 @@ from typing import Any
 
 import msgspec
 
-from conjucheck.core.documents import has_digest, plain
-from conjucheck.core.errors import InputError
+from conjucheck.base.documents import has_digest, plain
+from conjucheck.base.errors import InputError
 from conjucheck.core.problem import Problem
-from conjucheck.core.suite_records import SuiteRecord
 from conjucheck.families import registry
 from conjucheck.files.paths import PathLike, blaming
 from conjucheck.files.problems import read_document
+from conjucheck.results.suites import SuiteRecord
 from conjucheck.sampling.registry import SAMPLER_NAMES
 
 _REMEDY = "Write a baseline with `conjucheck suite --output FILE`."

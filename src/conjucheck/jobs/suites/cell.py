@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from conjucheck.core.errors import UnsupportedError
+from conjucheck.base.errors import UnsupportedError
 from conjucheck.core.problem import Problem
-from conjucheck.core.records import Verdict
-from conjucheck.core.settings import Sampler
-from conjucheck.core.suite_records import SKIPPED, SuiteRun
 from conjucheck.jobs.comparing import compare
 from conjucheck.jobs.result import Result
+from conjucheck.results.judgement import Verdict
+from conjucheck.results.suites import SKIPPED, SuiteRun
 from conjucheck.sampling.registry import on_one_core
+from conjucheck.sampling.settings import Sampler
 
 
 @dataclass(frozen=True)

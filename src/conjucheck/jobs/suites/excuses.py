@@ -3,9 +3,9 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from conjucheck.core.settings import Sampler
-from conjucheck.core.suite_records import ERROR, SKIPPED, Key, SuiteRun, by_cell
+from conjucheck.results.suites import ERROR, SKIPPED, Key, SuiteRun, by_cell
 from conjucheck.sampling.registry import SAMPLER_NAMES
+from conjucheck.sampling.settings import Sampler
 
 
 def excusing(

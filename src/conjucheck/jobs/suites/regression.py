@@ -12,9 +12,9 @@ from typing import Any
 
 from scipy.stats import fisher_exact
 
-from conjucheck.core.documents import abridged
-from conjucheck.core.seeds import derive_seed
-from conjucheck.core.suite_records import (
+from conjucheck.base.documents import abridged
+from conjucheck.base.seeds import derive_seed
+from conjucheck.results.suites import (
     ERROR,
     SKIPPED,
     VERDICTS,

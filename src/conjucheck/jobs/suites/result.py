@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING
 
-from conjucheck.core.documents import Document, document, plain
+from conjucheck.base.documents import Document, document, plain
 from conjucheck.core.problem import Problem
-from conjucheck.core.records import Judged
-from conjucheck.core.suite_records import ERROR, SKIPPED, BaselineComparison, SuiteRecord, SuiteRun
 from conjucheck.report import plots
 from conjucheck.report.layout import Report
 from conjucheck.report.reportable import Reportable
 from conjucheck.report.suite import suite_report
+from conjucheck.results.judgement import Judged
+from conjucheck.results.suites import ERROR, SKIPPED, BaselineComparison, SuiteRecord, SuiteRun
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

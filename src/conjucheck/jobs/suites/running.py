@@ -9,14 +9,12 @@ from functools import partial
 from itertools import chain, count
 from typing import Any
 
-from conjucheck.core.documents import plain
-from conjucheck.core.errors import InputError, UnsupportedError, listing, whole
+from conjucheck.base.documents import plain
+from conjucheck.base.errors import InputError, UnsupportedError, listing, whole
+from conjucheck.base.limits import TIMEOUT
+from conjucheck.base.seeds import derive_seed, settle_seed
 from conjucheck.core.levels import FALSE_ALARM, validate_error_size, validate_levels
-from conjucheck.core.limits import TIMEOUT
 from conjucheck.core.problem import Problem, described
-from conjucheck.core.seeds import derive_seed, settle_seed
-from conjucheck.core.settings import RunSettings, Sampler
-from conjucheck.core.suite_records import ERROR, SKIPPED, SuiteRecord, by_cell, worst
 from conjucheck.families.registry import (
     DEFAULT_PROBLEMS,
     PROBLEMS,
@@ -31,8 +29,10 @@ from conjucheck.jobs.suites.cell import Cell
 from conjucheck.jobs.suites.excuses import excusing
 from conjucheck.jobs.suites.regression import compare_with, counterparts, seeds_to_settle
 from conjucheck.jobs.suites.result import SuiteResult
+from conjucheck.results.suites import ERROR, SKIPPED, SuiteRecord, by_cell, worst
 from conjucheck.sampling import registry
 from conjucheck.sampling.running import library_versions, validate_run
+from conjucheck.sampling.settings import RunSettings, Sampler
 from conjucheck.sampling.workers.dispatch import Workers
 from conjucheck.sampling.workers.sandbox import Failure
 from conjucheck.sampling.workers.vetting import refuse_parameters, vet

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from conjucheck.core.arrays import Floats
+from conjucheck.base.arrays import Floats
 from conjucheck.report.plots.canvas import (
     BAND,
     EXACT,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from conjucheck.core.arrays import Floats
+from conjucheck.base.arrays import Floats
 from conjucheck.core.posterior import Marginals
 
 # matplotlib cannot place ticks much closer to an edge than this.

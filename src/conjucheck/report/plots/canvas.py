@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogitLocator, LogLocator, MaxNLocator, NullLocator
 
-from conjucheck.core.errors import InputError, listing
-from conjucheck.core.vocabulary import spoken
+from conjucheck.base.errors import InputError, listing
+from conjucheck.base.vocabulary import spoken
 from conjucheck.report.wording import short_labels
 
 # From Okabe and Ito's palette. Line style or marker always carries the same information.

@@ -6,7 +6,7 @@ import numpy as np
 from arviz_stats.base import array_stats
 from scipy.special import ndtri
 
-from conjucheck.core.arrays import Floats, Series
+from conjucheck.base.arrays import Floats, Series
 from conjucheck.report.plots.canvas import BAND, EXACT, SAMPLED, Picture, legend, panels
 
 _LEVELS = np.linspace(0.01, 0.99, 99)

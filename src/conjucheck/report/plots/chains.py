@@ -6,7 +6,7 @@ import numpy as np
 from arviz_stats.base import array_stats
 from matplotlib import colormaps
 
-from conjucheck.core.arrays import Floats, Series
+from conjucheck.base.arrays import Floats, Series
 from conjucheck.core.posterior import Posterior, discrete_columns
 from conjucheck.report.plots.axis import axis_for
 from conjucheck.report.plots.canvas import BAND, EXACT, SAMPLED, Picture, legend, panels, positions

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from conjucheck.core.arrays import Floats, Series
+from conjucheck.base.arrays import Floats, Series
 from conjucheck.report.plots.canvas import EXACT, PRIOR, SAMPLED, WIDE, Picture, legend, single
 
 # An error from fewer stretches of the run than this is too noisy to draw.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
-from conjucheck.core.arrays import Floats
+from conjucheck.base.arrays import Floats
 from conjucheck.core.posterior import Marginals, discrete_columns
 from conjucheck.core.problem import Problem
 from conjucheck.report.plots.axis import Axis, axis_for

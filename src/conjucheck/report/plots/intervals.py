@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from conjucheck.core.records import Row
-from conjucheck.core.vocabulary import spoken
+from conjucheck.base.vocabulary import spoken
 from conjucheck.report.plots.canvas import (
     EXACT,
     LITERAL,
@@ -18,6 +17,7 @@ from conjucheck.report.plots.canvas import (
     single,
 )
 from conjucheck.report.wording import LABEL_WIDTH, percent, short_labels
+from conjucheck.results.records import Row
 
 
 def plot_intervals(

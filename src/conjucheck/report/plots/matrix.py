@@ -5,10 +5,10 @@ from itertools import batched
 
 from matplotlib.patches import Rectangle
 
-from conjucheck.core.suite_records import SuiteRun
 from conjucheck.report.plots.canvas import LITERAL, Picture
 from conjucheck.report.wording import figure as number
 from conjucheck.report.wording import short_labels, verdict_word
+from conjucheck.results.suites import SuiteRun
 
 # The fill and the ink. The fills differ in lightness as well as hue.
 _LOOKS = {

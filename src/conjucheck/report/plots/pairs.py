@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
-from conjucheck.core.arrays import Floats, Series
+from conjucheck.base.arrays import Floats, Series
+from conjucheck.base.vocabulary import spoken
 from conjucheck.core.posterior import Posterior, discrete_columns
 from conjucheck.core.variables import join
-from conjucheck.core.vocabulary import spoken
 from conjucheck.report.plots.canvas import (
     LITERAL,
     PRIOR,

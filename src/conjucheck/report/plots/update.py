@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib import colormaps
 
-from conjucheck.core.arrays import Floats, slices
-from conjucheck.core.errors import InputError
+from conjucheck.base.arrays import Floats, slices
+from conjucheck.base.errors import InputError
+from conjucheck.base.vocabulary import spoken
 from conjucheck.core.posterior import Marginals, discrete_columns
 from conjucheck.core.problem import Problem, require_problem
-from conjucheck.core.vocabulary import spoken
 from conjucheck.report.plots.axis import axis_for
 from conjucheck.report.plots.canvas import (
     EXACT,

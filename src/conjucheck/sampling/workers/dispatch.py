@@ -10,7 +10,7 @@ from numbers import Real
 from typing import Any, Self
 from uuid import uuid4
 
-from conjucheck.core.errors import InputError, UnsupportedError, whole
+from conjucheck.base.errors import InputError, UnsupportedError, whole
 from conjucheck.sampling.workers.pickling import pickled
 from conjucheck.sampling.workers.progress import counting
 from conjucheck.sampling.workers.sandbox import Failure, Sandboxes, call_here

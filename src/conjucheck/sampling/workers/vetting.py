@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from inspect import ismodule, signature
 
-from conjucheck.core.errors import InputError
+from conjucheck.base.errors import InputError
 from conjucheck.sampling.workers.dispatch import Workers
 from conjucheck.sampling.workers.sandbox import Failure
 

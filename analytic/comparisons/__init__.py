@@ -1,0 +1,1 @@
+"""Differences and ratios of shares, and which of several is the largest."""

@@ -1,0 +1,72 @@
+"""The ratio of two shares."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from conjucheck.analytic.distributions import logit_beta
+from conjucheck.base.array_types import FloatOrArray, float_or_array
+from conjucheck.base.arrays import Floats
+from conjucheck.inputs.arguments import interval_mass, probabilities, real_array
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """The distribution of one share over another (a beta prime), from `Dirichlet.ratio`.
+
+    Attributes
+    ----------
+    first, second : float
+        The shapes of the two shares. The other categories play no part.
+
+    Examples
+    --------
+    >>> from conjucheck.analytic import Dirichlet
+    >>> ratio = Dirichlet({"a": 3, "b": 2, "c": 9}).ratio("a", "b")
+    >>> ratio.mean, ratio.sd
+    (3.0, inf)
+    >>> round(ratio.cdf(1), 6)
+    0.3125
+    """
+
+    first: float
+    second: float
+
+    @property
+    def mean(self) -> float:
+        """The mean; infinite unless the second shape is above 1."""
+        return self.first / (self.second - 1) if self.second > 1 else math.inf
+
+    @property
+    def sd(self) -> float:
+        """The standard deviation; infinite unless the second shape is above 2."""
+        if self.second <= 2:
+            return math.inf
+        return math.sqrt(self.mean * (self.mean + 1) / (self.second - 2))
+
+    def cdf(self, x: ArrayLike) -> FloatOrArray:
+        """Return the probability of a ratio of at most ``x``."""
+        with np.errstate(divide="ignore"):
+            logit = np.log(np.maximum(real_array(x, "x"), 0.0))
+        return float_or_array(special.ndtr(logit_beta.normal_score(*self._shapes, logit)))
+
+    def quantile(self, p: ArrayLike) -> FloatOrArray:
+        """Return the ratio at which the CDF is ``p``; ``inf`` if it is beyond the floats."""
+        return float_or_array(self._at_score(special.ndtri(probabilities(p))))
+
+    def eti(self, prob: float = 0.95) -> Floats:
+        """Return the equal-tailed interval of mass ``prob``."""
+        score = special.ndtri((1 - interval_mass(prob)) / 2)
+        return self._at_score(np.array([score, -score]))
+
+    @property
+    def _shapes(self) -> tuple[Floats, Floats]:
+        return np.asarray(self.first, dtype=float), np.asarray(self.second, dtype=float)
+
+    def _at_score(self, score: Floats) -> Floats:
+        # The log of the ratio is the logit of a Beta with the same shapes.
+        with np.errstate(over="ignore"):
+            return np.exp(logit_beta.quantile(*self._shapes, score))

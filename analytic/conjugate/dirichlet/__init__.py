@@ -1,0 +1,1 @@
+"""The Dirichlet distribution, and what follows from it."""

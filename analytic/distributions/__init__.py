@@ -1,0 +1,1 @@
+"""One-dimensional distributions and their mixtures: CDFs, quantiles and intervals."""

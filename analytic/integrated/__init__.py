@@ -1,0 +1,1 @@
+"""Posteriors that are normal given a scale, over which they are integrated."""

@@ -1,0 +1,220 @@
+"""The posterior of one unknown scale, given which the rest of a model is normal.
+
+It is integrated over the prior's unconstrained coordinate, in Gauss-Legendre panels that are halved
+until the density changes little within each.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.special import ndtri_exp
+
+from conjucheck.analytic.distributions.marginals import Continuous
+from conjucheck.analytic.distributions.mixtures import NormalMixture
+from conjucheck.analytic.integrated.scale_priors import ScalePrior
+from conjucheck.analytic.numerics.modes import highest_point
+from conjucheck.analytic.numerics.quadrature import rules_between
+from conjucheck.analytic.numerics.special import log_sum_exp
+from conjucheck.base.arrays import Floats, Indices
+from conjucheck.base.errors import InputError
+
+# Beyond this coordinate, every log density here is a straight line or has no mass. The squares of
+# such scales still fit a float.
+_REACH = 250
+# Sixteen nodes integrate a change of the first size to 1e-14. A fall of the second leaves 1e-20.
+_LARGEST_CHANGE, _NEGLIGIBLE = 8, 46
+# A tail that falls more slowly than this is taken to be flat: the rest is rounding.
+_LEAST_RATE = 1e-7
+# Rounding a log density of this size changes the density by 1e-5 of itself.
+_LARGEST_LOG = 1e11
+# Normals that differ by less than this are merged, which changes a CDF by its square.
+_ALIKE = 1e-5
+
+type Normals = Callable[[Floats], tuple[Floats, Floats]]
+
+
+class ScalePosterior(Continuous):
+    """The marginal posterior of the scale, as a single column.
+
+    Parameters
+    ----------
+    prior : ScalePrior
+    log_likelihood : callable
+        Of a vector of scales, with all other parameters integrated out.
+
+    Attributes
+    ----------
+    log_evidence : float
+        The log of the integral of prior times likelihood.
+    """
+
+    @np.errstate(all="ignore")
+    def __init__(self, prior: ScalePrior, log_likelihood: Callable[[Floats], Floats]) -> None:
+        self._prior, self._log_likelihood = prior, log_likelihood
+        ends = np.array([-_REACH, _REACH], dtype=float)
+        inner = ends - np.sign(ends)
+        # Apart, because a huge log likelihood would swallow the fall of the prior.
+        falls = prior.log_density(inner) - prior.log_density(ends)
+        falls += log_likelihood(prior.constrain(inner)) - log_likelihood(prior.constrain(ends))
+        self._rates = np.nan_to_num(falls, nan=np.inf)
+        if self._rates.min() < _LEAST_RATE:
+            raise InputError(
+                "The posterior is improper: its mass does not fall off as the standard deviation "
+                "goes to 0, because the model fits the data exactly, but for rounding. Use data "
+                "with noise, subtract any large offset from them, or give a prior that keeps the "
+                "standard deviation from 0, such as an inverse gamma."
+            )
+        # The k-th moment exists if the upper tail falls faster than the k-th power grows.
+        self._growth = float(np.isinf(prior.support[1]))
+        self._highest = sum(self._rates[1] - k * self._growth > _LEAST_RATE for k in range(1, 5))
+        self._edges, self._heights = self._panels()
+        self._nodes, logs = self._rule(self._edges)
+        self.log_evidence = float(log_sum_exp(logs))
+        self._logs = logs - self.log_evidence
+        panels = log_sum_exp(self._logs[1:-1].reshape(len(self._edges) - 1, -1))
+        self._masses = np.concatenate([self._logs[:1], panels, self._logs[-1:]])
+        self._below = np.logaddexp.accumulate(self._masses)[:-1]
+        self._above = np.logaddexp.accumulate(self._masses[::-1])[::-1][1:]
+        weights = np.exp(self._logs)
+        centre = weights @ self._nodes
+        width = min(np.sqrt(weights @ (self._nodes - centre) ** 2), 1)
+        super().__init__(self._moments(), prior.support, (centre, np.array(width)))
+
+    def _within(self, u: Floats) -> Floats:
+        heights = self._prior.log_density(u) + self._log_likelihood(self._prior.constrain(u))
+        return np.where(np.isnan(heights), -np.inf, heights)
+
+    def _height(self, u: Floats) -> Floats:
+        """Return the log of prior times likelihood, at coordinates of any shape."""
+        near = np.clip(u, -_REACH, _REACH)
+        fall = np.where(u == near, 0, self._rates[(u > 0).astype(int)] * np.abs(u - near))
+        return self._within(near.ravel()).reshape(u.shape) - fall
+
+    def _panels(self) -> tuple[Floats, Floats]:
+        """Return edges between which the density is monotone and smooth, and its logs there."""
+        grid = np.arange(-_REACH, _REACH + 0.1, 0.25)
+        slopes = np.sign(np.diff(self._height(grid)))
+        peaks = grid[1:-1][(slopes[:-1] > 0) & (slopes[1:] <= 0)]
+        valleys = grid[1:-1][(slopes[:-1] < 0) & (slopes[1:] > 0)]
+        for step in 0.25 / 8.0 ** np.arange(1, 12):
+            near = peaks[:, None] + step * np.arange(-8, 9)
+            peaks = near[np.arange(len(peaks)), self._height(near).argmax(axis=1)]
+        edges = np.unique(np.concatenate([grid[::4], peaks, valleys]))
+        heights = self._height(edges)
+        if heights.max() < -_LARGEST_LOG:
+            raise InputError(
+                "The data are too far from what the prior allows for the posterior to be computed "
+                f"accurately: its log density stays below {-_LARGEST_LOG:g}. Give the prior in "
+                "the units of the data."
+            )
+        while True:
+            tilted = heights + self._highest * np.log(self._prior.constrain(edges))
+            high = np.maximum(heights - heights.max(), tilted - tilted.max()) > -_NEGLIGIBLE
+            matters = high[:-1] | high[1:]
+            coarse = matters & ~(np.abs(np.diff(heights)) < _LARGEST_CHANGE)
+            places = np.flatnonzero(coarse & (np.diff(edges) > 1e-11))
+            if not len(places):
+                first, last = np.flatnonzero(matters)[[0, -1]]
+                return edges[first : last + 2], heights[first : last + 2]
+            middles = (edges[places] + edges[places + 1]) / 2
+            edges = np.insert(edges, places + 1, middles)
+            heights = np.insert(heights, places + 1, self._height(middles))
+
+    def _log_tail(self, u: Floats, upper: np.ndarray) -> Floats:
+        """Return the log mass beyond points outside the panels, as if it fell exponentially."""
+        step = np.where(upper, *(self._edges[[-1, 0]] - self._edges[[-2, 1]]))
+        height = self._height(u)
+        rate = (height - self._height(u + step)) / np.abs(step)
+        return np.where(np.isfinite(height), height - np.log(np.clip(rate, 1e-9, 1e300)), -np.inf)
+
+    def _rule(self, edges: Floats) -> tuple[Floats, Floats]:
+        """Return nodes and their log masses. The first and the last stand for the tails."""
+        nodes, weights = (each.ravel() for each in rules_between(edges[:-1], edges[1:]))
+        tails = self._log_tail(edges[[0, -1]], np.array([False, True]))
+        logs = np.concatenate([tails[:1], np.log(weights) + self._height(nodes), tails[1:]])
+        return np.concatenate([edges[:1], nodes, edges[-1:]]), logs
+
+    def moment(self, order: int, about: float = 0.0, unit: float = 1.0) -> float:
+        """Return the mean of ``abs(scale - about) ** order``, in this unit, up to the fourth."""
+        if order > self._highest:
+            return np.inf
+        with np.errstate(divide="ignore", over="ignore"):
+            distances = np.abs(self._prior.constrain(self._nodes) - about) / unit
+            logs = self._logs + order * np.log(distances)
+            logs[-1] -= np.log1p(-order * self._growth / self._rates[1])
+            return float(np.exp(log_sum_exp(logs)))
+
+    def _moments(self) -> tuple[Floats, Floats, Floats]:
+        mean = self.moment(1)
+        variance = self.moment(2, mean)
+        return np.array(mean), np.array(variance), np.array(self.moment(4, mean, variance**0.5) - 3)
+
+    @property
+    def mode(self) -> Floats:
+        """The highest point of the density."""
+        # Far below the bulk, a density that rises toward 0 is left to the search's own edge.
+        nodes = self._nodes[self._logs > -_NEGLIGIBLE / 2]
+        return highest_point(self, self._prior.constrain(nodes)[:, None])
+
+    def _score(self, x: Floats, columns: Indices) -> Floats:
+        u, edges = self._prior.unconstrain(x), self._edges
+        panel = np.clip(edges.searchsorted(u) - 1, 0, len(edges) - 2)
+        upper = self._above[panel + 1] < self._below[panel]
+        inside = np.clip(u, edges[0], edges[-1])
+        nodes, weights = rules_between(edges[panel + upper], inside)
+        part = log_sum_exp(self._height(nodes) + np.log(np.abs(weights))) - self.log_evidence
+        tail = np.logaddexp(np.where(upper, self._above[panel + 1], self._below[panel]), part)
+        if (outside := u != inside).any():
+            upper = np.where(outside, u > inside, upper)
+            tail[outside] = self._log_tail(u[outside], upper[outside]) - self.log_evidence
+        return np.where(upper, -1, 1) * ndtri_exp(np.minimum(tail, 0))
+
+    def _log_density(self, x: Floats, columns: Indices) -> Floats:
+        low, high = self._prior.support
+        # At a bound, the density is that just inside it.
+        x = np.clip(x, max(np.nextafter(low, 1e300), 1e-300), np.nextafter(high, 0))
+        u = self._prior.unconstrain(x)
+        return self._height(u) - self.log_evidence - np.log(x * self._prior.stretch(u))
+
+    @np.errstate(all="ignore")
+    def draw_scales(self, size: int, rng: np.random.Generator) -> Floats:
+        """Return independent draws: choose a panel by its mass, and sample it by rejection."""
+        edges, masses = self._edges, np.exp(self._masses)
+        panels = rng.choice(len(masses), size, p=masses / masses.sum()) - 1
+        beyond = rng.exponential(size=size)
+        u = np.where(
+            panels < 0, edges[0] - beyond / self._rates[0], edges[-1] + beyond / self._rates[1]
+        )
+        left = np.flatnonzero((panels >= 0) & (panels < len(edges) - 1))
+        ceilings = np.maximum(self._heights[:-1], self._heights[1:])
+        while len(left):
+            own = panels[left]
+            u[left] = rng.uniform(edges[own], edges[own + 1])
+            left = left[ceilings[own] - self._height(u[left]) > rng.exponential(size=len(left))]
+        return self._prior.constrain(u)
+
+    @np.errstate(all="ignore")
+    def mixture(self, normals: Normals) -> NormalMixture:
+        """Average normal distributions over the scale.
+
+        `normals` gives their means and sds, of shape (scale, column), for a vector of scales.
+        """
+        edges = self._edges
+        while True:  # the normals must also change little within each panel that has any mass
+            nodes, logs = self._rule(edges)
+            kept = np.flatnonzero(logs - self.log_evidence > -_NEGLIGIBLE)
+            means, sds = normals(self._prior.constrain(nodes[kept]))
+            moves = np.abs(np.diff(means, axis=0)) / sds[1:] + np.abs(np.diff(np.log(sds), axis=0))
+            moves = moves.max(axis=1)
+            jumps = kept[1:][(moves > 0.5) & (np.diff(kept) == 1)]
+            places = np.unique(np.clip(edges.searchsorted(nodes[jumps]), 1, len(edges) - 1))
+            if not len(places) or len(kept) > 100_000:
+                break
+            edges = np.insert(edges, places, (edges[places - 1] + edges[places]) / 2)
+        starts = np.flatnonzero(np.diff(np.floor(np.cumsum([0, *moves]) / _ALIKE), prepend=-1))
+        weights = np.exp(logs[kept] - self.log_evidence)[:, None]
+        totals = np.add.reduceat(weights, starts)
+        means, sds = (np.add.reduceat(weights * each, starts) / totals for each in (means, sds))
+        return NormalMixture(
+            totals[:, 0], np.ascontiguousarray(means.T), np.ascontiguousarray(sds.T)
+        )

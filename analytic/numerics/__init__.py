@@ -1,0 +1,1 @@
+"""Roots, quadrature, interpolation and special functions."""

@@ -1,0 +1,1 @@
+"""What every layer needs, and that knows no model: errors, limits, arrays, labels and JSON."""

@@ -1,0 +1,1 @@
+"""PyMC models. Importing any module here loads PyMC."""

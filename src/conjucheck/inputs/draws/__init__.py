@@ -1,0 +1,1 @@
+"""Users' draws, made into one array. `sources.draws_in` is the way in."""

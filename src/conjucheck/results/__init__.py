@@ -1,0 +1,1 @@
+"""The records of what the jobs found, as reports and JSON show them."""

@@ -1,0 +1,109 @@
+"""The figures that stand beside a verdict: ArviZ's, the run's and the answers to questions."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import InitVar, dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from conjucheck.core.questions import Pictures, Place
+
+
+@dataclass(frozen=True)
+class Row:
+    """One of ArviZ's figures beside the exact one; `error` is in Monte Carlo standard errors."""
+
+    quantity: str
+    statistic: str
+    exact: float
+    sampled: float
+    mcse: float
+    error: float
+
+
+@dataclass(frozen=True)
+class Diagnostics:
+    """Rank R-hat and bulk ESS for each variable, and the sampler's counts."""
+
+    r_hat: tuple[float, ...]
+    ess: tuple[float, ...]
+    divergences: int | None
+    gradients: int | None
+
+    @property
+    def worst_r_hat(self) -> float:
+        """The largest R-hat, or NaN where there is none."""
+        return max((value for value in self.r_hat if not math.isnan(value)), default=math.nan)
+
+    @property
+    def least_ess(self) -> float:
+        """The smallest ESS, or NaN where there is none."""
+        return min((value for value in self.ess if not math.isnan(value)), default=math.nan)
+
+    @property
+    def look_fine(self) -> bool:
+        """Whether the usual rule accepts the run: R-hat to 1.01, ESS from 400, no divergence."""
+        return not self.worst_r_hat > 1.01 and self.least_ess >= 400 and not self.divergences
+
+
+@dataclass(frozen=True)
+class Run:
+    """The sampler that ran, and all that is needed to run it again.
+
+    `log_evidence` is the sampler's own estimate, where it makes one.
+    """
+
+    sampler: str
+    seed: int
+    settings: Mapping[str, Any]
+    versions: Mapping[str, str]
+    compile_seconds: float = field(compare=False)
+    sampling_seconds: float = field(compare=False)
+    log_evidence: float | None = None
+
+
+@dataclass(frozen=True)
+class ModelCheck:
+    """Whether a model's log density equals the exact one up to a constant.
+
+    `matches` is None where that cannot be judged. `discrepancy` is the range of their
+    difference over points drawn from the posterior. `reason` says what prevents a judgement.
+    The check itself is true only where `matches` is True.
+    """
+
+    matches: bool | None
+    discrepancy: float
+    reason: str = ""
+
+    def __bool__(self) -> bool:
+        return self.matches is True
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The exact answer to a question, beside the draws' estimate where there is one."""
+
+    question: str
+    exact: float
+    sampled: float = math.nan
+    mcse: float = math.nan
+    note: str = ""
+    place: Place = field(default_factory=Place)
+
+    if TYPE_CHECKING:
+        pictures: Pictures | None = None
+    else:  # not a field, so that it stays out of JSON and of comparisons
+        pictures: InitVar[Pictures | None] = None
+
+        def __post_init__(self, pictures):
+            object.__setattr__(self, "pictures", pictures)
+
+
+@dataclass(frozen=True)
+class PooledEffect:
+    """A bias in the normal scores, averaged over many fits; `error` is `bias` over `mcse`."""
+
+    kind: str
+    quantity: str
+    bias: float
+    mcse: float
+    error: float

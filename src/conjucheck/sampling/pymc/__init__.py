@@ -1,0 +1,1 @@
+"""PyMC's samplers. Importing any module here loads PyMC."""
