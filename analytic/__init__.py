@@ -8,7 +8,7 @@ from conjucheck.analytic.conjugate.dirichlet.priors import make_prior
 from conjucheck.analytic.conjugate.dirichlet.shrinkage import Shrinkage
 from conjucheck.analytic.distributions.beta import Beta
 from conjucheck.analytic.distributions.gamma import Gamma
-from conjucheck.inputs.counts import parse_counts
+from conjucheck.inputs.categories import parse_counts
 
 __all__ = [
     "Beta",

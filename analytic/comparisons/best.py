@@ -5,24 +5,19 @@ With ``H`` the product of all CDFs, share i is the largest with probability
 the logit, on one set of panels for all shares.
 """
 
+from bisect import bisect_left
 from fractions import Fraction
 
 import numpy as np
 from scipy import special
 
-from conjucheck.analytic.comparisons.panels import (
-    BENDS,
-    SCORES,
-    SMALLEST_RESULT,
-    marks,
-    shared_edges,
-)
+from conjucheck.analytic.comparisons.panels import BENDS, SCORES, Logit, panels_of_maximum, trusted
 from conjucheck.analytic.distributions import logit_beta
 from conjucheck.analytic.distributions.beta import Beta
 from conjucheck.analytic.numerics.quadrature import nodes_and_weights
 from conjucheck.base.arrays import Floats
 
-_NEGLIGIBLE = 1e-28
+_LOG_NEGLIGIBLE = np.log(1e-28)
 _PANEL_TOLERANCE = 1e-10
 _MOST_HALVINGS = 4
 
@@ -62,47 +57,55 @@ def best_of(shares: Beta) -> tuple[Floats, Floats]:
     probability[contends], least = _integrate(
         shapes[contends], times[contends].astype(float), int(contends[:leader].sum())
     )
-    probability = np.where(probability < SMALLEST_RESULT, 0.0, np.minimum(probability, 1.0))
     loss = behind + (least if least >= 1e-20 else 0.0)
-    return probability[inverse.ravel()], loss[inverse.ravel()]
+    return trusted(probability)[inverse.ravel()], loss[inverse.ravel()]
 
 
 def _integrate(shapes: Floats, repeats: Floats, leader: int) -> tuple[Floats, float]:
     """Return the probabilities, and the loss of the share with the largest mean."""
     a, b = shapes.T
     rivals = repeats - (np.arange(len(a)) == leader)
+    own = Logit(a[leader], b[leader])
 
     def log_cdfs(points: Floats) -> Floats:
         return special.log_ndtr(np.maximum(logit_beta.normal_score(a, b, points[:, None]), -37))
 
+    def log_densities(points: Floats) -> Floats:
+        return logit_beta.log_density(a, b, points[:, None])
+
+    def tolerance(cdf_of_maximum: float) -> float:
+        return _PANEL_TOLERANCE * max(cdf_of_maximum, 1e-12)
+
     def loss_over(points: Floats, weights: Floats, rival_is_ahead: Floats | float = 1.0) -> float:
-        own = special.ndtr(logit_beta.normal_score(a[leader], b[leader], points))
         slope = special.expit(points) * special.expit(-points)
-        return float(weights @ (own * slope * rival_is_ahead))
+        return float(weights @ (special.ndtr(own.score(points)) * slope * rival_is_ahead))
 
-    quantiles = logit_beta.quantile(a[:, None], b[:, None], SCORES)
-    # Below `low` some rival is certainly ahead, so that only the leader's own shape matters.
-    low, below = quantiles[:, 0].max(), np.union1d(marks(a[leader], b[leader]), BENDS)
-    loss = loss_over(*nodes_and_weights(np.append(below[below < low], low)))
+    edges = _shared_edges(logit_beta.quantile(a[:, None], b[:, None], SCORES))
+    # Below the first panel that counts some rival is certainly ahead, so that only the leader's
+    # own shape matters.
+    first = bisect_left(edges[1:, None], _LOG_NEGLIGIBLE, key=lambda at: log_cdfs(at)[0] @ repeats)
+    below = np.union1d(own.marks, BENDS)
+    loss = loss_over(*nodes_and_weights(np.append(below[below < edges[first]], edges[first])))
 
-    edges, probability = shared_edges(quantiles, low), np.zeros(len(a))
-    panels = [(edges[at], edges[at + 1], 0) for at in range(len(edges) - 1)]
-    while panels:
-        left, right, halvings = panels.pop()
-        points, weights = nodes_and_weights(np.array([left, right]))
-        before, after = np.exp(log_cdfs(np.array([left, right])) @ repeats)
-        if after < _NEGLIGIBLE:  # as below `low`
-            loss += loss_over(points, weights)
-            continue
-        logs = log_cdfs(points)
-        log_densities = logit_beta.log_density(a, b, points[:, None])
-        part = weights @ np.exp(log_densities - logs + (logs @ repeats)[:, None])
-        # Over all shares the integrand is the derivative of H, which gives a free check.
-        error = abs(part @ repeats - (after - before))
-        if error <= _PANEL_TOLERANCE * max(after, 1e-12) or halvings == _MOST_HALVINGS:
-            probability += part
-            loss += loss_over(points, weights, -np.expm1(logs @ rivals))
-        else:
-            middle = (left + right) / 2
-            panels += [(left, middle, halvings + 1), (middle, right, halvings + 1)]
+    probability = np.zeros(len(a))
+    for part, points, weights, logs in panels_of_maximum(
+        log_cdfs, log_densities, repeats, edges[first:], tolerance, _MOST_HALVINGS
+    ):
+        probability += part
+        loss += loss_over(points, weights, -np.expm1(logs @ rivals))
     return probability, loss
+
+
+def _shared_edges(quantiles: Floats) -> Floats:
+    """Return few edges from the last start up, so that no panel spans two whole steps of any row.
+
+    The union of all rows would do too, but then the time would grow with their number squared.
+    """
+    order = np.argsort(quantiles[:, :-1], axis=None)
+    starts = quantiles[:, :-1].ravel()[order]
+    earliest_end = np.minimum.accumulate(quantiles[:, 1:].ravel()[order][::-1])[::-1]
+    low, high = quantiles[:, 0].max(), quantiles.max()
+    edges = [low]
+    while (at := np.searchsorted(starts, edges[-1])) < len(starts):
+        edges.append(max(earliest_end[at], np.nextafter(edges[-1], np.inf)))
+    return np.union1d([*edges, high], np.clip(BENDS, low, high))

@@ -1,69 +1,44 @@
 """The difference of two shares."""
 
 import math
-from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from abc import abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Protocol
+from functools import cached_property, partial
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy import special
 
-from conjucheck.analytic.comparisons.positive_difference import PositiveDifference
+from conjucheck.analytic.comparisons.contrast import Contrast, invert_score, one_by_one
+from conjucheck.analytic.comparisons.panels import Logit, score_of_mixture
 from conjucheck.analytic.distributions.beta import Beta
-from conjucheck.base.array_types import FloatOrArray, float_or_array
+from conjucheck.analytic.numerics.quadrature import nodes_and_weights
 from conjucheck.base.arrays import Floats
-from conjucheck.inputs.arguments import interval_mass, probabilities, real_array
 
 # The logits of the floats next to 0 and 1.
 _LOGIT_RANGE = (-745.0, 37.5)
+# Finer than for independent shares.
+_SCORES = np.arange(-12, 12.1, 0.5)
+_BENDS = np.arange(-45, 45.1, 2.5)
+_SMALLEST_DISTANCE = 1e-24
+_LOG_DISTANCE_STEP = 1.5
 
 
-class Half(Protocol):
-    """The positive values of a difference."""
-
-    def normal_score(self, logit: float) -> float:
-        """Return the normal score of the CDF at the difference ``expit(logit)``."""
-
-
-class SignedDifference(ABC):
+class SignedDifference(Contrast):
     """The CDF and quantiles of a difference of shares, from its positive and negative halves."""
 
-    @property
     @abstractmethod
-    def mean(self) -> float:
-        """The mean."""
-
-    @property
-    @abstractmethod
-    def sd(self) -> float:
-        """The standard deviation."""
-
-    @property
-    @abstractmethod
-    def _halves(self) -> Mapping[int, Half]: ...
+    def _half_score(self, sign: int, logit: float) -> float:
+        """Return the normal score of `sign` times the difference, at ``expit(logit)``."""
 
     @property
     @abstractmethod
     def _score_of_zero(self) -> float: ...
 
-    def cdf(self, x: ArrayLike) -> FloatOrArray:
-        """Return the probability of a difference of at most ``x``."""
-        points = real_array(x, "x")
-        scores = [self._normal_score(point) for point in points.flat]
-        return float_or_array(special.ndtr(np.reshape(scores, points.shape)))
+    def _scores(self, x: Floats) -> Floats:
+        return one_by_one(self._normal_score, x)
 
-    def quantile(self, p: ArrayLike) -> FloatOrArray:
-        """Return the difference at which the CDF is ``p``."""
-        scores = special.ndtri(probabilities(p))
-        return float_or_array(np.reshape([self._at_score(z) for z in scores.flat], scores.shape))
-
-    def eti(self, prob: float = 0.95) -> Floats:
-        """Return the equal-tailed interval of mass ``prob``."""
-        score = special.ndtri((1 - interval_mass(prob)) / 2)
-        return np.array([self._at_score(score), self._at_score(-score)])
+    def _at_scores(self, scores: Floats) -> Floats:
+        return one_by_one(self._at_score, scores)
 
     def _normal_score(self, x: float) -> float:
         if x == 0:
@@ -71,30 +46,21 @@ class SignedDifference(ABC):
         if not abs(x) < 1:
             return x * math.inf
         sign = 1 if x > 0 else -1
-        return sign * self._halves[sign].normal_score(special.logit(abs(x)))
+        return sign * self._half_score(sign, special.logit(abs(x)))
 
     def _at_score(self, score: float) -> float:
-        from scipy.optimize import brentq  # slow to import, and rarely needed
-
         if not math.isfinite(score):
             return float(np.sign(score))
         if score == self._score_of_zero:
             return 0.0
         sign = 1 if score > self._score_of_zero else -1
-
-        def miss(logit: float) -> float:
-            return float(np.clip(self._halves[sign].normal_score(logit), -40, 40)) - sign * score
-
         # Chebyshev's inequality brackets the quantile.
         reach = self.sd * math.exp(-special.log_ndtr(-abs(score)) / 2) + 1e-15 * abs(self.mean)
         ends = np.clip([sign * self.mean - reach, sign * self.mean + reach], 0.0, 1.0)
-        low, high = np.clip(special.logit(ends), *_LOGIT_RANGE)
-        if miss(low) >= 0:
-            return sign * float(ends[0]) + 0.0
-        if miss(high) <= 0:
-            return sign * float(ends[1])
-        logit = brentq(miss, low, high, xtol=1e-14, maxiter=500)
-        return sign * math.exp(special.log_expit(logit))
+        bracket = np.clip(special.logit(ends), *_LOGIT_RANGE)
+        logit = invert_score(partial(self._half_score, sign), sign * score, bracket, 1e-14)
+        size = np.clip(math.exp(special.log_expit(logit)), ends[0], ends[1])
+        return sign * float(size) + 0.0  # turns -0.0 into 0.0
 
 
 @dataclass(frozen=True)
@@ -135,12 +101,59 @@ class Difference(SignedDifference):
         return math.sqrt((4 * first * second + (first + second) * rest) / (total + 1))
 
     @cached_property
-    def _halves(self) -> dict[int, PositiveDifference]:
+    def _log_ratios(self) -> dict[int, Logit]:
         return {
-            1: PositiveDifference(self.first, self.second, self.rest),
-            -1: PositiveDifference(self.second, self.first, self.rest),
+            1: Logit(self.first, self.second, _SCORES, _BENDS),
+            -1: Logit(self.second, self.first, _SCORES, _BENDS),
         }
+
+    @cached_property
+    def _sum(self) -> Logit | None:
+        return Logit(self.first + self.second, self.rest, _SCORES, _BENDS) if self.rest else None
+
+    def _half_score(self, sign: int, logit: float) -> float:
+        return _score_of_lead(self._log_ratios[sign], self._sum, logit)
 
     @property
     def _score_of_zero(self) -> float:
-        return 0.0 if self.first == self.second else Beta(self.first, self.second).normal_score(0)
+        if self.first == self.second:
+            return 0.0
+        return float(Beta(self.first, self.second).normal_score(0))
+
+
+def _score_of_lead(ratio: Logit, total: Logit | None, logit: float) -> float:
+    """Return the normal score of the CDF at the positive difference ``x = expit(logit)``.
+
+    The difference is ``S tanh(T / 2)``, where ``S``, the sum of the two shares, is a Beta variable,
+    and ``T``, the log of their ratio, is the logit of an independent one. To exceed ``x``, ``T``
+    must be some distance ``h`` past ``2 atanh(x)``, and ``S`` must be above ``x / tanh(T / 2)``.
+    The integral runs over ``log(h)``, which smooths the power law at ``h = 0``.
+    """
+    start = np.logaddexp(0.0, logit + math.log(2))
+    start_score = float(ratio.score(start))
+    if total is None or start >= ratio.marks[-1]:
+        return start_score
+
+    log_distance, weights = nodes_and_weights(_edges(logit, ratio.marks - start, total.marks))
+    distance = np.exp(log_distance)
+    log_ratio = start + distance
+    mass = weights * distance * np.exp(ratio.log_density(log_ratio))
+    # log(tanh(T / 2) - x), without the subtraction
+    log_gap = special.log_expit(log_ratio) + special.log_expit(-logit)
+    log_gap += np.log(-np.expm1(-distance))
+    score = total.score(special.log_expit(logit) - log_gap)
+    return score_of_mixture(mass, score, special.ndtr(start_score))
+
+
+def _edges(logit: float, from_ratio: Floats, sum_marks: Floats) -> Floats:
+    """Follow the quantiles of both variables: either may be millions of times the narrower."""
+    x = special.expit(logit)
+    log_gaps = special.log_expit(logit) - sum_marks
+    # Each gap as a part of 1 - x, the most that tanh can supply.
+    log_parts = log_gaps - special.log_expit(-logit)
+    possible = log_parts < 0
+    from_sum = np.log1p(np.exp(log_gaps[possible]) / (1 + x))
+    from_sum -= special.log1p(-np.exp(np.minimum(log_parts[possible], -1e-16)))
+    low, high = max(from_ratio[0], _SMALLEST_DISTANCE), from_ratio[-1]
+    marks = np.log(np.clip(np.concatenate([from_ratio, from_sum]), low, high))
+    return np.union1d(marks, np.arange(math.log(low), math.log(high), _LOG_DISTANCE_STEP))

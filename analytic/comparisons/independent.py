@@ -10,36 +10,36 @@ from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy import special
 
+from conjucheck.analytic.comparisons.contrast import Contrast, invert_score, one_by_one
 from conjucheck.analytic.comparisons.difference import SignedDifference
-from conjucheck.analytic.comparisons.panels import BENDS, marks
-from conjucheck.analytic.distributions import logit_beta
+from conjucheck.analytic.comparisons.panels import BENDS, Logit, score_of_mixture
 from conjucheck.analytic.distributions.beta import Beta
 from conjucheck.analytic.numerics.quadrature import nodes_and_weights
-from conjucheck.base.array_types import FloatOrArray, float_or_array
 from conjucheck.base.arrays import Floats
-from conjucheck.inputs.arguments import interval_mass, real_array
 
 
 @dataclass(frozen=True)
-class IndependentDifference(SignedDifference):
-    """The distribution of one share minus an independent one, good to about 1e-9 or better.
+class _Pair:
+    """Two independent shares, a single distribution each."""
 
-    Parameters
-    ----------
-    first, second : Beta
-        A single distribution each.
+    first: Beta
+    second: Beta
+
+    @cached_property
+    def _logits(self) -> list[Logit]:
+        return [Logit(float(share.a), float(share.b)) for share in (self.first, self.second)]
+
+
+class IndependentDifference(_Pair, SignedDifference):
+    """The distribution of one share minus an independent one, good to about 1e-9 or better.
 
     Examples
     --------
     >>> round(IndependentDifference(Beta(1, 1), Beta(1, 1)).cdf(0.5), 9)
     0.875
     """
-
-    first: Beta
-    second: Beta
 
     @property
     def mean(self) -> float:
@@ -51,24 +51,17 @@ class IndependentDifference(SignedDifference):
         """The standard deviation."""
         return math.sqrt(self.first.variance + self.second.variance)
 
-    @cached_property
-    def _halves(self) -> dict[int, "_Lead"]:
-        first, second = _Logit(self.first), _Logit(self.second)
-        return {1: _Lead(first, second), -1: _Lead(second, first)}
+    def _half_score(self, sign: int, logit: float) -> float:
+        x, y = self._logits if sign > 0 else reversed(self._logits)
+        return _score_of_lead(x, y, logit)
 
     @cached_property
     def _score_of_zero(self) -> float:
-        return 0.0 if self.first == self.second else self._halves[1].normal_score(-math.inf)
+        return 0.0 if self.first == self.second else self._half_score(1, -math.inf)
 
 
-@dataclass(frozen=True)
-class IndependentRatio:
+class IndependentRatio(_Pair, Contrast):
     """The distribution of one share over an independent one, good to about 1e-9 or better.
-
-    Parameters
-    ----------
-    first, second : Beta
-        A single distribution each.
 
     Examples
     --------
@@ -76,9 +69,6 @@ class IndependentRatio:
     >>> ratio.mean, ratio.eti().round(6).tolist()
     (inf, [0.05, 20.0])
     """
-
-    first: Beta
-    second: Beta
 
     @property
     def mean(self) -> float:
@@ -96,22 +86,14 @@ class IndependentRatio:
         bottom = self.second.b / (self.second.a - 2) / (self.second.a + self.second.b - 1)
         return self.mean * math.sqrt(top + bottom + top * bottom)
 
-    def cdf(self, x: ArrayLike) -> FloatOrArray:
-        """Return the probability of a ratio of at most ``x``."""
+    def _scores(self, x: Floats) -> Floats:
         with np.errstate(divide="ignore"):
-            logs = np.log(np.maximum(real_array(x, "x"), 0.0))
-        scores = [self._normal_score(log) for log in logs.flat]
-        return float_or_array(special.ndtr(np.reshape(scores, logs.shape)))
+            logs = np.log(np.maximum(x, 0.0))
+        return one_by_one(self._normal_score, logs)
 
-    def eti(self, prob: float = 0.95) -> Floats:
-        """Return the equal-tailed interval of mass ``prob``; ``inf`` if beyond the floats."""
-        score = special.ndtri((1 - interval_mass(prob)) / 2)
+    def _at_scores(self, scores: Floats) -> Floats:
         with np.errstate(over="ignore"):
-            return np.exp([self._log_at_score(score), self._log_at_score(-score)])
-
-    @cached_property
-    def _logits(self) -> tuple["_Logit", "_Logit"]:
-        return _Logit(self.first), _Logit(self.second)
+            return np.exp(one_by_one(self._log_at_score, scores))
 
     def _normal_score(self, log_ratio: float) -> float:
         if not math.isfinite(log_ratio):
@@ -122,65 +104,40 @@ class IndependentRatio:
         return -_score_of_fraction(second, first, -log_ratio)
 
     def _log_at_score(self, score: float) -> float:
-        from scipy.optimize import brentq  # slow to import, and rarely needed
-
-        def miss(log_ratio: float) -> float:
-            return float(np.clip(self._normal_score(log_ratio), -40, 40)) - score
-
         top, bottom = (special.log_expit(each.marks[[0, -1]]) for each in self._logits)
-        return float(brentq(miss, *(top - bottom[::-1]), xtol=1e-15, maxiter=500))
+        return invert_score(self._normal_score, score, top - bottom[::-1], 1e-15)
 
 
-class _Logit:
-    """The logit of one share, and the points between which its distribution is smooth."""
-
-    def __init__(self, share: Beta) -> None:
-        self._shapes = np.asarray(share.a), np.asarray(share.b)
-        self.marks = marks(float(share.a), float(share.b))
-
-    def log_density(self, logit: Floats) -> Floats:
-        return logit_beta.log_density(*self._shapes, logit)
-
-    def score(self, logit: Floats) -> Floats:
-        return logit_beta.normal_score(*self._shapes, logit)
-
-
-@dataclass(frozen=True)
-class _Lead:
-    """The positive values ``d`` of ``x - y``.
+def _score_of_lead(x: Logit, y: Logit, logit: float) -> float:
+    """Return the normal score of the probability that ``x - y <= d``, for ``d = expit(logit)``.
 
     The integral runs over ``u``, where ``y = (1 - d) expit(u)`` and ``1 - x = (1 - d) expit(-u)``.
     That keeps the digits of both shares, and smooths the power laws at ``y = 0`` and ``x = 1``.
     """
+    log_d, log_room = special.log_expit(logit), special.log_expit(-logit)
 
-    x: _Logit
-    y: _Logit
+    def u_at(logits: Floats) -> Floats:
+        log_parts = special.log_expit(-logits)
+        logits, log_parts = logits[log_parts > log_d], log_parts[log_parts > log_d]
+        return logits - np.log(-np.expm1(log_d - log_parts))
 
-    def normal_score(self, logit: float) -> float:
-        log_d, log_room = special.log_expit(logit), special.log_expit(-logit)
-
-        def u_at(logits: Floats) -> Floats:
-            log_parts = special.log_expit(-logits)
-            logits, log_parts = logits[log_parts > log_d], log_parts[log_parts > log_d]
-            return logits - np.log(-np.expm1(log_d - log_parts))
-
-        from_y = u_at(self.y.marks)
-        if not len(from_y):  # y is certainly above 1 - d
-            return math.inf
-        # Where y or 1 - x passes d, the integrand bends again.
-        bends = [BENDS, BENDS + log_d, BENDS - log_d] if log_d > -math.inf else [BENDS]
-        edges = np.concatenate([from_y, -u_at(-self.x.marks), *bends])
-        high = from_y[-1] if len(from_y) == len(self.y.marks) else math.inf
-        u, weights = nodes_and_weights(np.unique(np.clip(edges, from_y[0], high)))
-        log_y, log_not_x = log_room + special.log_expit(u), log_room + special.log_expit(-u)
-        log_x, log_not_y = np.logaddexp(log_d, log_y), np.logaddexp(log_d, log_not_x)
-        log_slope = special.log_expit(-u) - log_not_y
-        mass = weights * np.exp(self.y.log_density(log_y - log_not_y) + log_slope)
-        beyond = float(special.ndtr(-self.y.score(np.asarray(-logit))))
-        return _score_of_mixture(mass, self.x.score(log_x - log_not_x), beyond)
+    from_y = u_at(y.marks)
+    if not len(from_y):  # y is certainly above 1 - d
+        return math.inf
+    # Where y or 1 - x passes d, the integrand bends again.
+    bends = [BENDS, BENDS + log_d, BENDS - log_d] if log_d > -math.inf else [BENDS]
+    edges = np.concatenate([from_y, -u_at(-x.marks), *bends])
+    high = from_y[-1] if len(from_y) == len(y.marks) else math.inf
+    u, weights = nodes_and_weights(np.unique(np.clip(edges, from_y[0], high)))
+    log_y, log_not_x = log_room + special.log_expit(u), log_room + special.log_expit(-u)
+    log_x, log_not_y = np.logaddexp(log_d, log_y), np.logaddexp(log_d, log_not_x)
+    log_slope = special.log_expit(-u) - log_not_y
+    mass = weights * np.exp(y.log_density(log_y - log_not_y) + log_slope)
+    beyond = float(special.ndtr(-y.score(np.asarray(-logit))))
+    return score_of_mixture(mass, x.score(log_x - log_not_x), beyond)
 
 
-def _score_of_fraction(x: _Logit, y: _Logit, log_r: float) -> float:
+def _score_of_fraction(x: Logit, y: Logit, log_r: float) -> float:
     """Return the normal score of the probability that ``x <= r y``, for ``r`` of at most 1."""
     log_parts = special.log_expit(x.marks) - log_r
     log_parts = log_parts[log_parts < 0]
@@ -190,13 +147,7 @@ def _score_of_fraction(x: _Logit, y: _Logit, log_r: float) -> float:
     log_gap = math.log(-math.expm1(log_r)) if log_r else -math.inf
     log_rest = np.logaddexp(log_gap, log_r + special.log_expit(-logit))
     scores = x.score(log_r + special.log_expit(logit) - log_rest)
-    return _score_of_mixture(weights * np.exp(y.log_density(logit)), scores)
-
-
-def _score_of_mixture(mass: Floats, scores: Floats, certainly_below: float = 0.0) -> float:
-    """Add up whichever tail is the smaller, since only that one keeps its digits."""
-    below, above = certainly_below + mass @ special.ndtr(scores), mass @ special.ndtr(-scores)
-    return float(special.ndtri(below) if below < above else -special.ndtri(above))
+    return score_of_mixture(weights * np.exp(y.log_density(logit)), scores)
 
 
 def _exact_mean(share: Beta) -> Fraction:

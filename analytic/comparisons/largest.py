@@ -6,18 +6,17 @@ the maximum. The variable of integration is ``log(gamma / largest shape)``.
 """
 
 import math
+from functools import partial
 
 import numpy as np
 from scipy import special
 
-from conjucheck.analytic.numerics.quadrature import nodes_and_weights
+from conjucheck.analytic.comparisons.panels import panels_of_maximum, trusted
 from conjucheck.analytic.numerics.saddlepoint import LARGE_SHAPE, corrected_root
 from conjucheck.analytic.numerics.special import exp_rest, log_gamma_rest, log_ratio
 from conjucheck.base.arrays import Floats
 
 _NEGLIGIBLE = 1e-24
-# Smaller results would owe too much to the parts of the range that are cut off.
-_SMALLEST_RESULT = 1e-15
 # Below exp(-40) a gamma CDF is a pure power, and the integral has a closed form.
 _LOG_POWER_RANGE = -40.0
 _PANEL_TOLERANCE = 1e-11
@@ -34,30 +33,23 @@ def prob_largest(alpha: Floats) -> Floats:
     contends = _log_cdfs(shapes, np.array([low]))[0] < -_NEGLIGIBLE
     result = np.zeros(len(shapes))
     result[contends] = _integrate(shapes[contends], repeats[contends], low, high)
-    return np.where(result < _SMALLEST_RESULT, 0.0, np.minimum(result, 1.0))[inverse]
+    return trusted(result)[inverse]
 
 
 def _integrate(shapes: Floats, repeats: Floats, low: float, high: float) -> Floats:
-    def cdf_of_maximum(point: float) -> float:
-        return math.exp(_log_cdf_of_maximum(shapes, repeats, point))
+    log_peaks = -log_gamma_rest(shapes)
+    shifts = log_ratio(shapes[-1], shapes)
 
-    log_peaks, shifts = -log_gamma_rest(shapes), log_ratio(shapes[-1], shapes)
-    result = cdf_of_maximum(low) * shapes / (shapes @ repeats)
+    def log_densities(points: Floats) -> Floats:
+        return log_peaks - shapes * exp_rest(points[:, None] + shifts)
+
+    result = math.exp(_log_cdf_of_maximum(shapes, repeats, low)) * shapes / (shapes @ repeats)
+    log_cdfs = partial(_log_cdfs, shapes)
     edges = np.linspace(low, high, 9)
-    panels = [(edges[i], edges[i + 1], 0) for i in range(8)]
-    while panels:
-        left, right, halvings = panels.pop()
-        points, weights = nodes_and_weights(np.array([left, right]))
-        log_cdfs = _log_cdfs(shapes, points)
-        log_densities = log_peaks - shapes * exp_rest(points[:, None] + shifts)
-        part = weights @ np.exp(log_densities - log_cdfs + (log_cdfs @ repeats)[:, None])
-        # Over all categories the integrand is the derivative of H, which gives a free check.
-        error = abs(part @ repeats - (cdf_of_maximum(right) - cdf_of_maximum(left)))
-        if error <= _PANEL_TOLERANCE or halvings == _MOST_HALVINGS:
-            result += part
-        else:
-            middle = (left + right) / 2
-            panels += [(left, middle, halvings + 1), (middle, right, halvings + 1)]
+    for part, *_ in panels_of_maximum(
+        log_cdfs, log_densities, repeats, edges, lambda _: _PANEL_TOLERANCE, _MOST_HALVINGS
+    ):
+        result += part
     return result
 
 

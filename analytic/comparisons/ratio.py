@@ -4,17 +4,14 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy import special
 
+from conjucheck.analytic.comparisons.contrast import Contrast
 from conjucheck.analytic.distributions import logit_beta
-from conjucheck.base.array_types import FloatOrArray, float_or_array
 from conjucheck.base.arrays import Floats
-from conjucheck.inputs.arguments import interval_mass, probabilities, real_array
 
 
 @dataclass(frozen=True)
-class Ratio:
+class Ratio(Contrast):
     """The distribution of one share over another (a beta prime), from `Dirichlet.ratio`.
 
     Attributes
@@ -47,26 +44,16 @@ class Ratio:
             return math.inf
         return math.sqrt(self.mean * (self.mean + 1) / (self.second - 2))
 
-    def cdf(self, x: ArrayLike) -> FloatOrArray:
-        """Return the probability of a ratio of at most ``x``."""
-        with np.errstate(divide="ignore"):
-            logit = np.log(np.maximum(real_array(x, "x"), 0.0))
-        return float_or_array(special.ndtr(logit_beta.normal_score(*self._shapes, logit)))
-
-    def quantile(self, p: ArrayLike) -> FloatOrArray:
-        """Return the ratio at which the CDF is ``p``; ``inf`` if it is beyond the floats."""
-        return float_or_array(self._at_score(special.ndtri(probabilities(p))))
-
-    def eti(self, prob: float = 0.95) -> Floats:
-        """Return the equal-tailed interval of mass ``prob``."""
-        score = special.ndtri((1 - interval_mass(prob)) / 2)
-        return self._at_score(np.array([score, -score]))
-
     @property
     def _shapes(self) -> tuple[Floats, Floats]:
         return np.asarray(self.first, dtype=float), np.asarray(self.second, dtype=float)
 
-    def _at_score(self, score: Floats) -> Floats:
+    def _scores(self, x: Floats) -> Floats:
         # The log of the ratio is the logit of a Beta with the same shapes.
+        with np.errstate(divide="ignore"):
+            logit = np.log(np.maximum(x, 0.0))
+        return logit_beta.normal_score(*self._shapes, logit)
+
+    def _at_scores(self, scores: Floats) -> Floats:
         with np.errstate(over="ignore"):
-            return np.exp(logit_beta.quantile(*self._shapes, score))
+            return np.exp(logit_beta.quantile(*self._shapes, scores))

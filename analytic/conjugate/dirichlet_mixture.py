@@ -16,7 +16,8 @@ class MixtureOfDirichlets:
     """Components over the same categories, and the logs of weights that need not sum to 1."""
 
     def __init__(self, components: Sequence[Dirichlet], log_weights: Floats) -> None:
-        self.components, self.log_total = tuple(components), float(log_sum_exp(log_weights))
+        self.components = tuple(components)
+        self.log_total = float(log_sum_exp(log_weights))
         self.log_weights = log_weights - self.log_total
         self.weights = np.exp(self.log_weights)
 
@@ -43,9 +44,8 @@ class MixtureOfDirichlets:
 
     def log_parts(self, points: Floats) -> Floats:
         """Return each component's part of the density, in logs, of shape (point, component)."""
-        return self.log_weights + np.stack(
-            [each.log_density(points) for each in self.components], 1
-        )
+        logs = [each.log_density(points) for each in self.components]
+        return self.log_weights + np.stack(logs, axis=1)
 
     def log_density(self, points: Floats) -> Floats:
         """Return the normalised log density."""

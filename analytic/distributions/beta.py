@@ -9,11 +9,9 @@ from scipy import special
 
 from conjucheck.analytic.distributions import beta_intervals, logit_beta
 from conjucheck.analytic.numerics.special import log_ratio
-from conjucheck.base.array_types import FloatOrArray, float_or_array, read_only
-from conjucheck.base.arrays import Floats, Indices
+from conjucheck.base.arrays import FloatOrArray, Floats, Indices, float_or_array, read_only
 from conjucheck.base.errors import InputError
-from conjucheck.inputs.arguments import interval_mass, positive_shapes, probabilities, real_array
-from conjucheck.inputs.indexed import in_one_order
+from conjucheck.inputs.arguments import beta_shapes, interval_mass, probabilities, real_array
 
 
 @dataclass(frozen=True, init=False, eq=False)
@@ -38,15 +36,7 @@ class Beta:
     b: FloatOrArray
 
     def __init__(self, a: ArrayLike, b: ArrayLike) -> None:
-        a, b = in_one_order([a, b], "The shapes a and b")
-        first, second = positive_shapes(a, "The shape a"), positive_shapes(b, "The shape b")
-        try:
-            first, second = np.broadcast_arrays(first, second)
-        except ValueError:
-            raise InputError(
-                f"The arrays a {first.shape} and b {second.shape} do not broadcast. "
-                "Give one b for each a."
-            ) from None
+        first, second = beta_shapes(a, b)
         object.__setattr__(self, "a", float_or_array(read_only(first)))
         object.__setattr__(self, "b", float_or_array(read_only(second)))
 
@@ -120,6 +110,11 @@ class Beta:
     def log_density(self, x: ArrayLike) -> FloatOrArray:
         """Return the log density at ``x``; ``-inf`` outside [0, 1].
 
+        Parameters
+        ----------
+        x : float or array_like
+            Shares.
+
         Examples
         --------
         >>> round(Beta(2, 2).log_density(0.5), 6)  # log(1.5)
@@ -138,6 +133,11 @@ class Beta:
     def cdf(self, x: ArrayLike) -> FloatOrArray:
         """Return the probability of a value of at most ``x``.
 
+        Parameters
+        ----------
+        x : float or array_like
+            Shares.
+
         Examples
         --------
         >>> round(Beta(2, 1).cdf(0.5), 12)
@@ -147,6 +147,11 @@ class Beta:
 
     def sf(self, x: ArrayLike) -> FloatOrArray:
         """Return the probability of a value above ``x``, accurate even when it is tiny.
+
+        Parameters
+        ----------
+        x : float or array_like
+            Shares.
 
         Examples
         --------
@@ -160,6 +165,11 @@ class Beta:
 
         It is accurate in both tails, and finite wherever ``logit`` is.
 
+        Parameters
+        ----------
+        logit : float or array_like
+            The log odds of shares.
+
         Examples
         --------
         >>> Beta(0.001, 0.001).normal_score([-3000, 3000]).round(3)
@@ -170,29 +180,46 @@ class Beta:
     def quantile(self, p: ArrayLike) -> FloatOrArray:
         """Return the value at which the CDF is ``p``.
 
+        Parameters
+        ----------
+        p : float or array_like
+            Probabilities from 0 to 1.
+
         Examples
         --------
         >>> round(Beta(1000, 9090).quantile(0.975), 10)
         0.1050128448
         """
         logit = logit_beta.quantile(*self._shapes, special.ndtri(probabilities(p)))
-        return float_or_array(beta_intervals.share(logit))
+        return float_or_array(logit_beta.share(logit))
 
     def eti(self, prob: float = 0.95) -> Floats:
         """Return the equal-tailed interval of mass ``prob``, its ends on the last axis.
+
+        Parameters
+        ----------
+        prob : float
+            The probability that is covered, between 0 and 1.
 
         Examples
         --------
         >>> Beta(1, 1).eti(0.9)
         array([0.05, 0.95])
         """
-        return beta_intervals.equal_tailed(*self._shapes, interval_mass(prob))
+        a, b = (shape[..., None] for shape in self._shapes)
+        score = special.ndtri((1 - interval_mass(prob)) / 2)
+        return logit_beta.share(logit_beta.quantile(a, b, np.array([score, -score])))
 
     def hdi(self, prob: float = 0.95) -> Floats:
         """Return the shortest single interval of mass ``prob``, its ends on the last axis.
 
         Where several are equally short, a flat density gives the central one and a symmetric U the
         one that starts at 0.
+
+        Parameters
+        ----------
+        prob : float
+            The probability that is covered, between 0 and 1.
 
         Examples
         --------

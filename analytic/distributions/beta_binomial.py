@@ -43,7 +43,8 @@ def equal_tailed(a: Floats, b: Floats, m: int, prob: float) -> tuple[Floats, Flo
         last = np.minimum(np.ceil(_bound(a, b, m, tail, 1)), m)
     runs = ((last - first) // _RUN + 1).astype(np.int64)
     targets = np.array([tail * (1 - _TIE), 1 - tail - _TIE])
-    ends, held = np.empty((len(a), 2)), np.empty(len(a))
+    ends = np.empty((len(a), 2))
+    held = np.empty(len(a))
     cuts = np.flatnonzero(np.diff(np.cumsum(runs * _RUN) // _BATCH)) + 1
     for batch in np.split(np.arange(len(a)), cuts):
         owner = np.repeat(batch, runs[batch])
@@ -51,7 +52,8 @@ def equal_tailed(a: Floats, b: Floats, m: int, prob: float) -> tuple[Floats, Flo
         masses = _runs_from(a[owner, None], b[owner, None], m, starts[:, None])
         for index, own in zip(batch, np.split(masses, np.cumsum(runs[batch])[:-1]), strict=True):
             mass = own.ravel()
-            ends[index] = low, high = np.searchsorted(np.cumsum(mass), targets)
+            low, high = np.searchsorted(np.cumsum(mass), targets)
+            ends[index] = low, high
             held[index] = mass[low : high + 1].sum()
     return np.minimum(first[:, None] + ends, last[:, None]), np.minimum(held, 1)
 

@@ -1,4 +1,4 @@
-"""Credible intervals of Beta variables."""
+"""Highest-density intervals of Beta variables."""
 
 import numpy as np
 from scipy import special
@@ -7,17 +7,6 @@ from conjucheck.analytic.distributions import logit_beta
 from conjucheck.analytic.numerics.roots import solve_increasing
 from conjucheck.analytic.numerics.special import LOG_ROOT_TWO_PI
 from conjucheck.base.arrays import Floats, Indices
-
-
-def share(logit: Floats) -> Floats:
-    """Invert the logit. Unlike ``expit``, go on into the subnormal floats."""
-    return np.where(logit < -700, np.exp(np.minimum(logit, 0.0)), special.expit(logit))
-
-
-def equal_tailed(a: Floats, b: Floats, prob: float) -> Floats:
-    """Return the interval with the same mass on either side."""
-    score = special.ndtri((1 - prob) / 2)
-    return share(logit_beta.quantile(a[..., None], b[..., None], np.array([score, -score])))
 
 
 def shortest(a: Floats, b: Floats, prob: float) -> Floats:
@@ -33,8 +22,8 @@ def shortest(a: Floats, b: Floats, prob: float) -> Floats:
     ends[peaked] = level_crossings(a[peaked], b[peaked], -score)
     ends[flat] = (1 - prob) / 2, (1 + prob) / 2
     ends[left, 0] = 0.0
-    ends[left, 1] = share(logit_beta.quantile(a[left], b[left], score))
-    ends[right, 0] = share(logit_beta.quantile(a[right], b[right], -score))
+    ends[left, 1] = logit_beta.share(logit_beta.quantile(a[left], b[left], score))
+    ends[right, 0] = logit_beta.share(logit_beta.quantile(a[right], b[right], -score))
     ends[right, 1] = 1.0
     return ends
 
@@ -71,4 +60,4 @@ def level_crossings(a: Floats, b: Floats, outside_score: float) -> Floats:
     normal_width = -2 * special.ndtri(special.ndtr(outside_score) / 2) * np.sqrt(1 / a + 1 / b)
     start = np.log(normal_width)
     log_width = solve_increasing(miss_and_slope, start, np.full(a.shape, 0.1))
-    return share(logits(np.exp(log_width), slice(None)).T)
+    return logit_beta.share(logits(np.exp(log_width), slice(None)).T)

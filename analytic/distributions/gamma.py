@@ -9,11 +9,8 @@ from scipy import special
 
 from conjucheck.analytic.distributions import evidence, log_gammas
 from conjucheck.analytic.distributions.beta import Beta
-from conjucheck.base.array_types import Seed, read_only
-from conjucheck.base.arrays import Floats, Indices
-from conjucheck.base.errors import InputError
-from conjucheck.inputs.arguments import positive_shapes, real_array
-from conjucheck.inputs.indexed import in_one_order
+from conjucheck.base.arrays import Floats, Indices, Seed, Size, read_only
+from conjucheck.inputs.arguments import gamma_parameters, real_array
 
 # A Gamma(a) variable is b times a Beta(a, b) one, up to a relative error of a / b. The Beta's
 # routines hold in the far tails and at huge shapes, where SciPy's incomplete gamma does not.
@@ -39,16 +36,9 @@ class Gamma:
     rate: Floats
 
     def __init__(self, shape: ArrayLike, rate: ArrayLike) -> None:
-        shape, rate = in_one_order([shape, rate], "The shape and the rate")
-        given = positive_shapes(shape, "The shape"), positive_shapes(rate, "The rate")
-        try:
-            both = np.broadcast_arrays(*given)
-        except ValueError:
-            raise InputError(
-                "The shapes and the rates differ in number. Give one of each."
-            ) from None
-        for name, values in zip(("shape", "rate"), both, strict=True):
-            object.__setattr__(self, name, read_only(np.atleast_1d(values)))
+        shapes, rates = np.atleast_1d(*gamma_parameters(shape, rate))
+        object.__setattr__(self, "shape", read_only(shapes))
+        object.__setattr__(self, "rate", read_only(rates))
 
     @cached_property
     def _beta(self) -> Beta:
@@ -116,17 +106,33 @@ class Gamma:
         return np.asarray(self._beta.normal_score(logits))
 
     def cdf(self, x: ArrayLike) -> Floats:
-        """Return the probability of a value of at most ``x``."""
+        """Return the probability of a value of at most ``x``.
+
+        Parameters
+        ----------
+        x : array
+            Values, with the entries on the last axis.
+        """
         return special.ndtr(self.score(x))
 
     def log_density(self, x: ArrayLike) -> Floats:
-        """Return the log density at ``x``."""
-        return np.asarray(self._beta.log_density(real_array(x, "x") / self._unit)) - np.log(
-            self._unit
-        )
+        """Return the log density at ``x``.
+
+        Parameters
+        ----------
+        x : array
+            Values, with the entries on the last axis.
+        """
+        return self._beta.log_density(real_array(x, "x") / self._unit) - np.log(self._unit)
 
     def quantile(self, p: ArrayLike) -> Floats:
-        """Return the value at which the CDF is ``p``."""
+        """Return the value at which the CDF is ``p``.
+
+        Parameters
+        ----------
+        p : float or array_like
+            Probabilities from 0 to 1.
+        """
         return np.where(np.equal(p, 1), np.inf, self._beta.quantile(p) * self._unit)
 
     def eti(self, prob: float = 0.95) -> Floats:
@@ -149,7 +155,7 @@ class Gamma:
         """
         return self._beta.hdi(prob) * self._unit[:, None]
 
-    def log_draw(self, size: int | tuple[int, ...], seed: Seed | None = None) -> Floats:
+    def log_draw(self, size: Size, seed: Seed = None) -> Floats:
         """Return the logs of independent draws, which stay finite for tiny shapes.
 
         Parameters
@@ -161,7 +167,7 @@ class Gamma:
         """
         return log_gammas.log_gammas(self.shape, size, seed) - np.log(self.rate)
 
-    def draw(self, size: int | tuple[int, ...], seed: Seed | None = None) -> Floats:
+    def draw(self, size: Size, seed: Seed = None) -> Floats:
         """Return independent draws, with the entries on a new last axis.
 
         Parameters

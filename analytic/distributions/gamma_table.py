@@ -22,7 +22,9 @@ _LOG_NEGLIGIBLE = np.log(1e-32)
 _LEAST = 1e-14
 # If no log density moves by more than 12 within 4 half-widths of a panel's middle, in the complex
 # plane, then Bernstein's bound on the relative error of degree 24 is below 1e-15.
-_MOST_CHANGE, _REACH, _DEGREE = 12, 4, 24
+_MOST_CHANGE = 12
+_REACH = 4
+_DEGREE = 24
 _NODES = chebyshev.chebpts1(_DEGREE + 1)
 
 
@@ -46,7 +48,8 @@ class TabulatedGammaMixture(GammaMixture):
         x: Floats,
         columns: Indices,
     ) -> Floats:
-        found, u = np.full(len(x), np.nan), np.log(x)
+        found = np.full(len(x), np.nan)
+        u = np.log(x)
         for column, table in enumerate(self._tables):
             own = (columns == column) & (u < _END)
             found[own] = tabulated(table, u[own])

@@ -13,11 +13,11 @@ class Joined:
     """Several vectors of distributions that answer as one."""
 
     def __init__(self, dists: Sequence[Marginals]) -> None:
-        self._dists, self._columns = dists, slices([len(dist.mean) for dist in dists])
-        self.mean, self.variance, self.excess_kurtosis = (
-            np.concatenate([getattr(dist, name) for dist in dists])
-            for name in ("mean", "variance", "excess_kurtosis")
-        )
+        self._dists = dists
+        self._columns = slices([len(dist.mean) for dist in dists])
+        self.mean = np.concatenate([dist.mean for dist in dists])
+        self.variance = np.concatenate([dist.variance for dist in dists])
+        self.excess_kurtosis = np.concatenate([dist.excess_kurtosis for dist in dists])
 
     @property
     def mode(self) -> Floats:

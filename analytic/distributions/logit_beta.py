@@ -66,6 +66,11 @@ def quantile(a: Floats, b: Floats, score: Floats) -> Floats:
     return logit
 
 
+def share(logit: Floats) -> Floats:
+    """Invert the logit. Unlike ``expit``, go on into the subnormal floats."""
+    return np.where(logit < -700, np.exp(np.minimum(logit, 0.0)), special.expit(logit))
+
+
 def _drop_from_peak(a: Floats, b: Floats, offset: Floats) -> Floats:
     """Return how far the log density is below its peak, at ``offset`` from the peak."""
     total = a + b

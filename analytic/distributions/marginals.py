@@ -12,8 +12,7 @@ from scipy.special import expit, log_expit, ndtr, ndtri
 from conjucheck.analytic.numerics.interpolation import interpolated
 from conjucheck.analytic.numerics.roots import solve_increasing
 from conjucheck.analytic.numerics.special import LOG_ROOT_TWO_PI
-from conjucheck.base.array_types import Seed
-from conjucheck.base.arrays import Floats, Indices
+from conjucheck.base.arrays import Floats, Indices, Seed, Size
 from conjucheck.core.posterior import Marginals
 from conjucheck.inputs.arguments import interval_mass, probabilities
 
@@ -105,8 +104,10 @@ class Continuous(ABC):
     def _quantile(self, p: Floats, columns: Indices) -> Floats:
         found = np.where(p < 0.5, self._low[columns], self._high[columns])
         inner = (p > 0) & (p < 1)
-        wanted, own = ndtri(p[inner]), columns[inner]
-        low, high, width = self._low[own], self._high[own], self._width[own]
+        wanted = ndtri(p[inner])
+        own = columns[inner]
+        low, high = self._low[own], self._high[own]
+        width = self._width[own]
 
         def miss_and_slope(guess: Floats, which: Indices) -> tuple[Floats, Floats]:
             x, log_slope = _bounded(guess, low[which], high[which])
@@ -126,9 +127,9 @@ class Continuous(ABC):
         """Return the shortest single intervals, a row for each column."""
         return shortest(self, prob)
 
-    def draw(self, size: int | tuple[int, ...], seed: Seed | None = None) -> Floats:
+    def draw(self, size: Size, seed: Seed = None) -> Floats:
         """Return independent draws, with the columns on a new last axis."""
-        rng = np.random.default_rng(seed)  # type: ignore[arg-type]
+        rng = np.random.default_rng(seed)
         return self.quantile(rng.random((*np.atleast_1d(size), len(self._columns))))
 
 
@@ -136,8 +137,9 @@ class Continuous(ABC):
 def _bounded(u: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats]:
     """Map the real line to the support, and give the log of the map's slope."""
     cases = [np.isinf(low), np.isinf(high)]
-    between = low + (high - low) * expit(u), np.log(high - low) + log_expit(u) + log_expit(-u)
-    return np.select(cases, [u, low + np.exp(u)], between[0]), np.select(cases, [0, u], between[1])
+    x = np.select(cases, [u, low + np.exp(u)], low + (high - low) * expit(u))
+    log_slope = np.select(cases, [0, u], np.log(high - low) + log_expit(u) + log_expit(-u))
+    return x, log_slope
 
 
 @np.errstate(all="ignore")

@@ -1,17 +1,21 @@
 """Finite mixtures of normal, Beta or Gamma distributions, with the same weights in each column."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Callable
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from conjucheck.analytic.distributions import logit_beta
 from conjucheck.analytic.distributions.beta import Beta
 from conjucheck.analytic.distributions.gamma import Gamma
 from conjucheck.analytic.distributions.marginals import Continuous
 from conjucheck.analytic.numerics.modes import highest_point
 from conjucheck.analytic.numerics.special import LOG_ROOT_TWO_PI, log_sum_exp
 from conjucheck.base.arrays import Floats, Indices, blocks
+
+_MOST_HINTS = 100
 
 
 class Mixture(Continuous):
@@ -20,7 +24,8 @@ class Mixture(Continuous):
     _support = -np.inf, np.inf
 
     def __init__(self, weights: Floats, first: Floats, second: Floats) -> None:
-        self._weights, self._parameters = weights / weights.sum(), (first, second)
+        self._weights = weights / weights.sum()
+        self._parameters = first, second
         means, variances, skews, kurtoses = self._moments(first, second)
         mean = means @ self._weights
         variance = (variances + (means - mean[:, None]) ** 2) @ self._weights
@@ -32,7 +37,7 @@ class Mixture(Continuous):
 
     @staticmethod
     @abstractmethod
-    def _moments(first: Floats, second: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    def _moments(first: Floats, second: Floats) -> tuple[Floats, ...]:
         """Return each component's mean, variance, skewness and excess kurtosis."""
 
     @staticmethod
@@ -49,7 +54,8 @@ class Mixture(Continuous):
     def mode(self) -> Floats:
         """The highest point of each density."""
         means = self._moments(*(each[self._columns] for each in self._parameters))[0]
-        return highest_point(self, means[:, :: -(-means.shape[1] // 100)].T)
+        step = math.ceil(means.shape[1] / _MOST_HINTS)
+        return highest_point(self, means[:, ::step].T)
 
     def _score(self, x: Floats, columns: Indices) -> Floats:
         return self._mixed(self._scores, lambda own: mixed_score(own, self._weights), x, columns)
@@ -88,7 +94,7 @@ class NormalMixture(Mixture):
     """The parameters are means and standard deviations."""
 
     @staticmethod
-    def _moments(first: Floats, second: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    def _moments(first: Floats, second: Floats) -> tuple[Floats, ...]:
         return first, second**2, 0 * first, 0 * first
 
     @staticmethod
@@ -112,18 +118,19 @@ class BetaMixture(Mixture):
         return BetaMixture(self._weights, first, second)
 
     @staticmethod
-    def _moments(first: Floats, second: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-        dist, total = Beta(first, second), first + second
+    def _moments(first: Floats, second: Floats) -> tuple[Floats, ...]:
+        dist = Beta(first, second)
+        total = first + second
         skew = 2 * (second - first) * np.sqrt((total + 1) / (first * second)) / (total + 2)
-        return dist.mean, dist.variance, skew, dist.excess_kurtosis
+        return np.atleast_2d(dist.mean, dist.variance, skew, dist.excess_kurtosis)
 
     @staticmethod
     def _scores(x: Floats, first: Floats, second: Floats) -> Floats:
-        return Beta(first, second).normal_score(np.log(x) - np.log1p(-x))
+        return logit_beta.normal_score(first, second, np.log(x) - np.log1p(-x))
 
     @staticmethod
     def _log_densities(x: Floats, first: Floats, second: Floats) -> Floats:
-        return Beta(first, second).log_density(x)
+        return np.asarray(Beta(first, second).log_density(x))
 
 
 class GammaMixture(Mixture):
@@ -132,7 +139,7 @@ class GammaMixture(Mixture):
     _support = 0.0, np.inf
 
     @staticmethod
-    def _moments(first: Floats, second: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    def _moments(first: Floats, second: Floats) -> tuple[Floats, ...]:
         return first / second, first / second**2, 2 / np.sqrt(first), 6 / first
 
     @staticmethod

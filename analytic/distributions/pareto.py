@@ -14,7 +14,8 @@ class Pareto(Continuous):
     """One distribution, with the probability ``(scale / x) ** shape`` of a value above ``x``."""
 
     def __init__(self, shape: float, scale: float) -> None:
-        self.shape, self.scale = a, m = shape, scale
+        self.shape = a = shape
+        self.scale = m = scale
         mean = a * m / (a - 1) if a > 1 else np.inf
         variance = (m / (a - 1)) ** 2 * a / (a - 2) if a > 2 else np.inf
         kurtosis = 6 * (a**3 + a**2 - 6 * a - 2) / (a * (a - 3) * (a - 4)) if a > 4 else np.inf

@@ -27,6 +27,7 @@ class StudentT(Continuous):
         return -np.sign(t) * ndtri(stdtr(self._dof, -np.abs(t)))
 
     def _log_density(self, x: Floats, columns: Indices) -> Floats:
-        dof, scale = self._dof, self._width[columns] * np.sqrt(self._dof)
+        dof = self._dof
+        scale = self._width[columns] * np.sqrt(dof)
         fall = (dof + 1) / 2 * np.log1p(((x - self._centre[columns]) / scale) ** 2)
         return -fall - np.log(scale) - betaln(dof / 2, 0.5)

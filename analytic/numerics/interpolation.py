@@ -26,7 +26,8 @@ def interpolated(exact: Callable[[Floats], Floats], values: Floats) -> Floats:
     scores = np.full(len(ordered), np.nan)
     knots = np.unique(np.linspace(0, len(ordered) - 1, 17).astype(int))
     scores[knots] = np.clip(exact(ordered[knots]), -MAX_SCORE, MAX_SCORE)
-    low, high, gaps = knots[:-1], knots[1:], np.diff(ordered, append=ordered[-1])
+    low, high = knots[:-1], knots[1:]
+    gaps = np.diff(ordered, append=ordered[-1])
     while (open_ := high - low > 1).any():
         low, high = low[open_], high[open_]
         middle = (low + high) // 2
@@ -61,15 +62,17 @@ class ScoreTable:
         high: Floats,
         nodes: int,
     ) -> None:
-        self._exact, self._centre, self._scale = exact, centre[:, None], scale[:, None]
-        self._start, end = _compress(
-            (np.stack([low, high])[..., None] - self._centre) / self._scale
-        )
-        self._step, self._cells = (end - self._start) / (nodes - 1), nodes - 1
+        self._exact = exact
+        self._centre, self._scale = centre[:, None], scale[:, None]
+        ends = (np.stack([low, high])[..., None] - self._centre) / self._scale
+        self._start, end = _compress(ends)
+        self._cells = nodes - 1
+        self._step = (end - self._start) / self._cells
         grid = self._start + self._step * np.arange(nodes)
         points = np.sign(grid) * np.expm1(np.abs(grid))
         scores = exact(np.arange(len(centre))[:, None], self._centre + self._scale * points)
-        scores, widths = np.clip(scores, -MAX_SCORE, MAX_SCORE), np.diff(points)
+        scores = np.clip(scores, -MAX_SCORE, MAX_SCORE)
+        widths = np.diff(points)
         # A chord lies to one side of a curve, by a twelfth of the second difference on average.
         bends = np.diff(np.diff(scores) / widths) * (widths[:, 1:] + widths[:, :-1]) / 2
         scores[:, 1:-1] -= bends / 12
@@ -95,5 +98,5 @@ class ScoreTable:
         return points
 
 
-def _compress[T: np.floating](x: np.ndarray[tuple[int, ...], np.dtype[T]]) -> np.ndarray:
+def _compress(x: np.ndarray) -> np.ndarray:
     return np.copysign(np.log(1 + np.abs(x)), x)

@@ -23,8 +23,8 @@ def highest_point(dist: Marginals, hints: Floats | None = None) -> Floats:
     """
     grid = dist.quantile(_LEVELS[:, None])
     points = grid if hints is None else np.sort(np.vstack([grid, hints]), axis=0)
-    heights, columns = np.nan_to_num(dist.log_density(points), nan=-np.inf), range(grid.shape[1])
-    best = points[heights.argmax(axis=0), columns]
+    heights = np.nan_to_num(dist.log_density(points), nan=-np.inf)
+    best = points[heights.argmax(axis=0), range(grid.shape[1])]
     # Repeated hints must not close the bracket on one side.
     apart = 1e-6 * (grid[-4] - grid[3])
     low = np.where(points < best - apart, points, points[0]).max(axis=0)
@@ -37,5 +37,6 @@ def highest_point(dist: Marginals, hints: Floats | None = None) -> Floats:
         low, high = np.where(rises, middle, low), np.where(rises, high, middle)
     least, most = dist.quantile(np.array([[0.0], [1.0]]))
     top = np.fmax(heights.max(axis=0), dist.log_density(low)) - 1e-10
-    at_edge = [(heights[0] >= top) & np.isfinite(least), (heights[-1] >= top) & np.isfinite(most)]
-    return np.select([at_edge[0] & at_edge[1], *at_edge], [np.nan, least, most], low)
+    at_least = (heights[0] >= top) & np.isfinite(least)
+    at_most = (heights[-1] >= top) & np.isfinite(most)
+    return np.select([at_least & at_most, at_least, at_most], [np.nan, least, most], low)

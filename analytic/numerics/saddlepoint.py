@@ -21,7 +21,8 @@ def corrected_root(
     root: Floats, standardised: Floats, scale: Floats, tilt: Floats | float
 ) -> Floats:
     """Return ``z`` from ``r``, ``u``, ``s`` and ``w``."""
-    w, w2 = tilt, tilt * tilt
+    w = tilt
+    w2 = w * w
     # The series in r s diverge far out, where they no longer matter.
     y = np.clip(root * scale, -1.5, 1.5)
     with np.errstate(divide="ignore", invalid="ignore"):

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,29 +18,13 @@ from conjucheck.analytic.conjugate.dirichlet.shrinkage import Shrinkage
 from conjucheck.analytic.distributions import evidence, log_gammas
 from conjucheck.analytic.distributions.beta import Beta
 from conjucheck.analytic.numerics.special import sum_of_others
-from conjucheck.base.array_types import FloatOrArray, Seed, float_or_array, read_only
-from conjucheck.base.arrays import Floats
-from conjucheck.base.errors import InputError, listing
+from conjucheck.base.arrays import FloatOrArray, Floats, Seed, Size, float_or_array, read_only
 from conjucheck.base.labels import Labels
-from conjucheck.inputs.arguments import real_array, shown
-from conjucheck.inputs.categories import Categories, disjoint_pair, members, partition
-from conjucheck.inputs.counts import counts_for
-from conjucheck.inputs.indexed import is_default
-from conjucheck.inputs.shapes import (
-    check_sum_to_one,
-    fixed_shares,
-    matched_shapes,
-    positive_by_label,
-    sample_size,
-)
+from conjucheck.inputs import categories
+from conjucheck.inputs.arguments import shown
+from conjucheck.inputs.categories import Categories, counts_for
 
 _MOST_SHOWN = 12
-
-
-def _to_be_named(values: Any, labels: object) -> object:
-    """Drop a default index where labels were given to take its place."""
-    has_default = is_default(getattr(values, "index", None))
-    return values.to_numpy() if has_default and labels is not None else values
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -71,7 +55,7 @@ class Dirichlet:
     labels: Labels
 
     def __init__(self, alpha: object, labels: Iterable[object] | None = None) -> None:
-        names, shapes = positive_by_label(_to_be_named(alpha, labels), labels, "shape")
+        names, shapes = categories.positive_by_label(alpha, labels, "shape")
         object.__setattr__(self, "alpha", read_only(shapes))
         object.__setattr__(self, "labels", names)
 
@@ -93,9 +77,9 @@ class Dirichlet:
         >>> Dirichlet.from_mean({"yes": 0.4, "no": 0.6}, 10)
         Dirichlet({'yes': 4, 'no': 6})
         """
-        names, shares = positive_by_label(_to_be_named(mean, labels), labels, "prior mean")
-        check_sum_to_one(shares, names, "prior mean")
-        return cls(shares * (sample_size(size) / math.fsum(shares)), names)
+        names, shares = categories.positive_by_label(mean, labels, "prior mean")
+        categories.check_sum_to_one(shares, names, "prior mean")
+        return cls(shares * (categories.sample_size(size) / math.fsum(shares)), names)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -140,12 +124,12 @@ class Dirichlet:
     @property
     def variance(self) -> Floats:
         """The variance of each share."""
-        return self.marginals.variance
+        return np.asarray(self.marginals.variance)
 
     @property
     def sd(self) -> Floats:
         """The standard deviation of each share."""
-        return self.marginals.sd
+        return np.asarray(self.marginals.sd)
 
     @property
     def covariance(self) -> Floats:
@@ -163,7 +147,7 @@ class Dirichlet:
         for two categories. For the peak of each marginal, see ``marginals.mode``.
         """
         if len(self) == 2:
-            return self.marginals.mode
+            return np.asarray(self.marginals.mode)
         excess = self.alpha - 1
         if excess.min() < 0 or not excess.any():
             return np.full(len(self), np.nan)
@@ -172,7 +156,7 @@ class Dirichlet:
     @property
     def median(self) -> Floats:
         """The median of each share. These need not sum to 1."""
-        return self.marginals.median
+        return np.asarray(self.marginals.median)
 
     def eti(self, prob: float = 0.95) -> Floats:
         """Return each share's equal-tailed interval, a row for each category.
@@ -217,11 +201,7 @@ class Dirichlet:
         >>> round(Dirichlet([1, 1, 1]).log_density([0.2, 0.3, 0.5]), 6)  # log(2)
         0.693147
         """
-        points = real_array(theta, "theta")
-        if points.shape[-1:] != (len(self),):
-            raise InputError(
-                f"theta has shape {points.shape}. Put the {len(self):,} shares on the last axis."
-            )
+        points = categories.share_points(theta, len(self))
         return float_or_array(density.log_density(self.alpha, points))
 
     def update(self, counts: object) -> "Dirichlet":
@@ -267,11 +247,7 @@ class Dirichlet:
         >>> Dirichlet({"a": 1, "b": 2, "c": 3}).sum_of(["a", "c"])
         Beta(a=4.0, b=2.0)
         """
-        chosen = members(labels, self._positions)
-        if len(chosen) == len(self):
-            raise InputError(
-                f"The shares of {listing(self.labels)} always sum to 1. Leave at least one out."
-            )
+        chosen = categories.summands(labels, self._positions)
         return Beta(self.alpha[chosen].sum(), np.delete(self.alpha, chosen).sum())
 
     def grouped(self, groups: Mapping[str, Categories]) -> "Dirichlet":
@@ -287,10 +263,10 @@ class Dirichlet:
         >>> Dirichlet({"a": 1, "b": 2, "c": 3}).grouped({"ends": ["a", "c"]})
         Dirichlet({'ends': 4, 'b': 2})
         """
-        parts = partition(groups, self.labels, self._positions)
+        parts = categories.partition(groups, self._positions)
         return Dirichlet({name: math.fsum(self.alpha[part]) for name, part in parts.items()})
 
-    def draw(self, size: int | tuple[int, ...], seed: Seed | None = None) -> Floats:
+    def draw(self, size: Size, seed: Seed = None) -> Floats:
         """Return independent draws, with the categories on a new last axis.
 
         Shapes far below 1 give shares that round to 0 or 1; `log_draw` keeps them.
@@ -310,7 +286,7 @@ class Dirichlet:
         logs = self.log_draw(size, seed)
         return np.exp(logs, out=logs)
 
-    def log_draw(self, size: int | tuple[int, ...], seed: Seed | None = None) -> Floats:
+    def log_draw(self, size: Size, seed: Seed = None) -> Floats:
         """Return the logs of the draws that `draw` makes from the same seed.
 
         Parameters
@@ -375,9 +351,9 @@ class Dirichlet:
         """
         values = counts_for(counts, self.labels)
         if isinstance(against, Dirichlet):
-            alpha = matched_shapes(against.labels, against.alpha, self.labels)
+            alpha = categories.matched_shapes(against.labels, against.alpha, self.labels)
             return evidence.log_factor_against_prior(self.alpha, alpha, values)
-        shares = fixed_shares(against, self.labels)
+        shares = categories.fixed_shares(against, self.labels)
         return evidence.log_factor_against_shares(self.alpha, shares, values)
 
     def log_bayes_factor_of_groups(self, rows: Iterable[object]) -> float:
@@ -409,7 +385,7 @@ class Dirichlet:
         >>> round(Dirichlet([728, 584, 138]).prob_greater("1", "2"), 8)
         0.99996566
         """
-        return Beta(*self._compared(first, second)[:2]).sf(0.5)
+        return float(Beta(*self._compared(first, second)[:2]).sf(0.5))
 
     def difference(self, first: Categories, second: Categories) -> Difference:
         """Return the distribution of the first share minus the second.
@@ -442,7 +418,12 @@ class Dirichlet:
         return Ratio(*self._compared(first, second)[:2])
 
     def predictive(self, m: int) -> Predictive:
-        """Return the distribution of the counts in the next ``m`` answers, up to 1,000,000.
+        """Return the distribution of the counts in the next ``m`` answers.
+
+        Parameters
+        ----------
+        m : int
+            The number of answers, from 1 to 1,000,000.
 
         Examples
         --------
@@ -454,13 +435,20 @@ class Dirichlet:
     def with_size(self, size: float) -> "Dirichlet":
         """Return the Dirichlet with the same mean that is worth ``size`` answers.
 
+        Parameters
+        ----------
+        size : float
+            The prior sample size, which becomes the `concentration`.
+
         Examples
         --------
         >>> prior = Dirichlet([1, 1])
         >>> [prior.with_size(size).update([9, 1]).marginal("1").mean for size in (2.5, 10, 90)]
         [0.82, 0.7, 0.54]
         """
-        return Dirichlet(self.alpha * (sample_size(size) / self.concentration), self.labels)
+        return Dirichlet(
+            self.alpha * (categories.sample_size(size) / self.concentration), self.labels
+        )
 
     def shrinkage(self, counts: object) -> Shrinkage:
         """Split the posterior mean after these counts into this prior's part and the data's.
@@ -485,6 +473,6 @@ class Dirichlet:
         )
 
     def _compared(self, first: Categories, second: Categories) -> tuple[float, float, float]:
-        one, other = disjoint_pair(first, second, self.labels, self._positions)
+        one, other = categories.disjoint_pair(first, second, self._positions)
         rest = np.delete(self.alpha, one + other)
         return math.fsum(self.alpha[one]), math.fsum(self.alpha[other]), math.fsum(rest)

@@ -12,12 +12,8 @@ from conjucheck.analytic.distributions.beta import Beta
 from conjucheck.base.arrays import Floats
 from conjucheck.base.errors import InputError
 from conjucheck.base.labels import Labels
-from conjucheck.inputs.arguments import interval_mass, is_number, shown
-from conjucheck.inputs.categories import Categories
-from conjucheck.inputs.counts import counts_for
-
-# Intervals add up the probability of each count, so their cost grows with m.
-MAX_ANSWERS = 1_000_000
+from conjucheck.inputs.arguments import interval_mass, shown
+from conjucheck.inputs.categories import Categories, counts_for, future_answers
 
 
 class _Shares(Protocol):
@@ -62,12 +58,7 @@ class Predictive:
     m: int
 
     def __post_init__(self) -> None:
-        if not (is_number(self.m) and 1 <= self.m <= MAX_ANSWERS and self.m == int(self.m)):
-            raise InputError(
-                f"The number of future answers is {shown(self.m)}. "
-                f"Give a whole number from 1 to {MAX_ANSWERS:,}."
-            )
-        object.__setattr__(self, "m", int(self.m))
+        object.__setattr__(self, "m", future_answers(self.m))
 
     @property
     def mean(self) -> Floats:
@@ -84,6 +75,11 @@ class Predictive:
         """Return the probability of exactly these counts, which must total ``m``.
 
         For its log, which does not underflow, use ``shares.log_evidence(counts)``.
+
+        Parameters
+        ----------
+        counts : mapping or sequence
+            A whole number for each category.
         """
         values = counts_for(counts, self.shares.labels)
         if values.sum() != self.m:
@@ -111,11 +107,22 @@ class Predictive:
         """Return each count's equal-tailed interval, a row for each category.
 
         Both ends are included. Counts are whole, so an interval holds at least ``prob``.
+
+        Parameters
+        ----------
+        prob : float
+            The probability that is covered, between 0 and 1.
         """
         return self.interval_with_probability(prob)[0]
 
     def interval_with_probability(self, prob: float = 0.95) -> tuple[NDArray[np.int64], Floats]:
-        """Return the rows of `interval`, and the probability that each really holds."""
+        """Return the rows of `interval`, and the probability that each really holds.
+
+        Parameters
+        ----------
+        prob : float
+            The probability that is covered, between 0 and 1.
+        """
         mass = interval_mass(prob)
         a, example, inverse = np.unique(self.shares.alpha, return_index=True, return_inverse=True)
         ends, held = beta_binomial.equal_tailed(

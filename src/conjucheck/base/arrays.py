@@ -2,18 +2,25 @@
 
 from collections.abc import Mapping, Sequence, Sized
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from conjucheck.base.errors import InputError
 
+if TYPE_CHECKING:
+    import jax
+
 type Floats = NDArray[np.float64]
 type Series = NDArray[np.float32]
 type Indices = NDArray[np.intp]
-# A NumPy or a JAX array. The two share no type, only the array API.
-type Points = Any
+# What a log density takes and returns, so that JAX can trace it.
+type Points = Floats | jax.Array
+# A float for scalar arguments, and an array otherwise.
+type FloatOrArray = float | Floats
+type Size = int | tuple[int, ...]
+type Seed = int | np.random.Generator | None
 
 # Far beyond any doubt, and small enough that sums of fourth powers fit in float32.
 MAX_SCORE = 1e6
@@ -39,6 +46,19 @@ def as_numbers(values: ArrayLike | None) -> Floats:
         return np.asarray(values, dtype=float)
     except (TypeError, ValueError):
         return np.array(np.nan)
+
+
+def float_or_array(values: ArrayLike) -> FloatOrArray:
+    """Turn a result with no axes into a Python float."""
+    array = np.asarray(values, dtype=np.float64)
+    return float(array) if array.ndim == 0 else array
+
+
+def read_only(values: ArrayLike) -> Floats:
+    """Copy into a float64 array that cannot be written to."""
+    array = np.array(values, dtype=np.float64)
+    array.flags.writeable = False
+    return array
 
 
 def length_of(values: object) -> int | None:

@@ -30,10 +30,12 @@ def positions(
     """Find a given label of its own for each wanted one that has one, strictest spelling first."""
     found: dict[str, int] = {}
     for spell in spellings:
-        taken, free, rivals = set(found.values()), defaultdict(list), defaultdict(list)
+        taken = set(found.values())
+        free = defaultdict(list)
         for position, label in enumerate(given):
             if position not in taken:
                 free[spell(label)].append(position)
+        rivals = defaultdict(list)
         for label in wanted:
             if label not in found:
                 rivals[spell(label)].append(label)

@@ -1,12 +1,14 @@
-"""Checks of the plain arguments that several classes share."""
+"""Validate the numbers and the plain arrays that the exact distributions take."""
 
 from datetime import date, timedelta
-from numbers import Real
+from numbers import Integral, Real
+from typing import TypeGuard
 
 import numpy as np
 
-from conjucheck.base.arrays import Floats
+from conjucheck.base.arrays import Floats, Seed, Size
 from conjucheck.base.errors import InputError
+from conjucheck.inputs.indexes import in_one_order
 
 _NO_QUANTITIES: list[tuple[tuple[type, ...], str]] = [
     (
@@ -18,14 +20,11 @@ _NO_QUANTITIES: list[tuple[tuple[type, ...], str]] = [
         "a date. Choose a start and a unit, as in (dates - start) / pandas.Timedelta(days=1)",
     ),
     ((bool, np.bool_), "not a number but a truth value. If you mean 0 and 1, give those"),
-    (
-        (complex, np.complexfloating),
-        "not a number on the real line. Give its real part",
-    ),
+    ((complex, np.complexfloating), "not a number on the real line. Give its real part"),
 ]
 
 
-def is_number(value: object) -> bool:
+def is_number(value: object) -> TypeGuard[float]:
     """Tell a real number from a bool or a duration, which Python and NumPy also count as one."""
     return isinstance(value, Real) and not isinstance(value, bool | np.timedelta64)
 
@@ -90,8 +89,48 @@ def probabilities(p: object) -> Floats:
     return values
 
 
-def positive_shapes(values: object, name: str) -> Floats:
-    """Check the parameters of a Beta or a Dirichlet."""
+def beta_shapes(a: object, b: object) -> tuple[Floats, ...]:
+    """Check the parameters of a Beta, and broadcast them."""
+    a, b = in_one_order([a, b], "The shapes a and b")
+    first, second = _positive(a, "The shape a"), _positive(b, "The shape b")
+    try:
+        return np.broadcast_arrays(first, second)
+    except ValueError:
+        raise InputError(
+            f"The arrays a {first.shape} and b {second.shape} do not broadcast. "
+            "Give one b for each a."
+        ) from None
+
+
+def gamma_parameters(shape: object, rate: object) -> tuple[Floats, ...]:
+    """Check the parameters of a Gamma, and broadcast them."""
+    shape, rate = in_one_order([shape, rate], "The shape and the rate")
+    shapes, rates = _positive(shape, "The shape"), _positive(rate, "The rate")
+    try:
+        return np.broadcast_arrays(shapes, rates)
+    except ValueError:
+        raise InputError("The shapes and the rates differ in number. Give one of each.") from None
+
+
+def axes_of(size: Size) -> tuple[int, ...]:
+    """Check the number of draws, or their shape."""
+    axes = tuple(size) if isinstance(size, tuple | list) else (size,)
+    if any(isinstance(n, bool) or not isinstance(n, Integral) or n < 0 for n in axes):
+        raise InputError(
+            f"The size is {shown(size)}. Give a whole number such as 1000, or a tuple of them."
+        )
+    return axes
+
+
+def generator(seed: Seed) -> np.random.Generator:
+    """Check a seed, and return its random numbers."""
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        raise InputError(f"The seed is {shown(seed)}. Give a whole number, 0 or more.") from None
+
+
+def _positive(values: object, name: str) -> Floats:
     shapes = real_array(values, name)
     wrong = shapes[~((shapes > 0) & np.isfinite(shapes))]
     if wrong.size:

@@ -5,28 +5,33 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from functools import partial
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from conjucheck.base.arrays import Floats
 from conjucheck.base.errors import InputError, listing
 from conjucheck.base.labels import Labels, numbered, positions
 from conjucheck.base.limits import MAX_CATEGORIES
 from conjucheck.inputs.arguments import is_number, mistaken_for_number, shown
-from conjucheck.inputs.indexed import (
+from conjucheck.inputs.indexes import (
     BY_POSITION,
     DefaultIndex,
     IntegerIndex,
+    PandasIndex,
     as_pandas,
     comparable,
     is_default,
+    is_indexed,
 )
-from conjucheck.inputs.indexes import is_indexed
+
+_NO_SEQUENCES = str, bytes, set, frozenset
+# Entries as the user gave them, which may be anything.
+type _Values = list[object] | np.ndarray
 
 
 def read_labelled(
-    given: Any, noun: str, most: float = MAX_CATEGORIES, entry: str = "category"
+    given: object, noun: str, most: float = MAX_CATEGORIES, entry: str = "category"
 ) -> tuple[Labels | None, Floats]:
     """Return the labels, if any, and the finite numbers.
 
@@ -38,7 +43,9 @@ def read_labelled(
             f"There are {len(values):,} {_plural(entry)}, and the limit is {most:,}. "
             "Merge some of them."
         )
-    labels = None if keys is None else _labels_of(keys)
+    labels = None
+    if keys is not None:
+        labels = checked_labels(keys) if isinstance(keys, list) else index_labels(keys)
     refuse = partial(refuse_first, values=values, labels=labels, noun=noun, entry=entry)
     numbers = _as_floats(values, refuse)
     refuse(np.isnan(numbers), values=numbers, advice="which is missing. Give a number")
@@ -46,11 +53,17 @@ def read_labelled(
     return labels, numbers
 
 
+def read_for(given: object, labels: Labels, noun: str, entry: str = "category") -> Floats:
+    """Return a finite number for each of the labels, in their order."""
+    own, values = read_labelled(given, noun, entry=entry)
+    return aligned(own, values, labels, noun, entry)
+
+
 def checked_labels(given: Iterable[object]) -> Labels:
     """Turn labels into text, and refuse blank or repeated ones."""
     if isinstance(given, IntegerIndex):
         return given
-    if isinstance(given, str | bytes | set | frozenset) or not isinstance(given, Iterable):
+    if isinstance(given, _NO_SEQUENCES) or not isinstance(given, Iterable):
         raise InputError(f"The labels are {shown(given)}. Give a list, one for each category.")
     keys = list(given)
     for position, key in enumerate(keys, start=1):
@@ -65,7 +78,7 @@ def checked_labels(given: Iterable[object]) -> Labels:
     return labels
 
 
-def index_labels(index: Any) -> Labels:
+def index_labels(index: PandasIndex) -> Labels:
     """Return the labels of a pandas index, marked so that they can be matched with another's."""
     if is_default(index):
         return DefaultIndex(numbered(len(index)))
@@ -73,7 +86,7 @@ def index_labels(index: Any) -> Labels:
     return IntegerIndex(labels) if index.dtype.kind in "iu" else labels
 
 
-def repeated(given: Any, count: int) -> Any:
+def repeated(given: object, count: int) -> object:
     """Return a single value so many times, and anything else as it is."""
     given = as_pandas(given)
     if isinstance(given, np.ndarray) and not given.ndim:
@@ -110,7 +123,12 @@ def aligned(
 
 
 def refuse_first(
-    wrong: Any, values: Any, labels: Labels | None, noun: str, advice: str, entry: str = "category"
+    wrong: ArrayLike,
+    values: _Values,
+    labels: Labels | None,
+    noun: str,
+    advice: str,
+    entry: str = "category",
 ) -> None:
     """Raise an error that names the first wrong value and its category, if there is one."""
     if np.any(wrong):
@@ -123,27 +141,25 @@ def _plural(entry: str) -> str:
     return f"{entry[:-1]}ies" if entry.endswith("y") else f"{entry}s"
 
 
-def _labels_of(keys: Any) -> Labels:
-    return checked_labels(keys) if isinstance(keys, list) else index_labels(keys)
-
-
-def _keys_and_values(given: Any, noun: str, entry: str) -> tuple[Any, Any]:
+def _keys_and_values(
+    given: object, noun: str, entry: str
+) -> tuple[list[object] | PandasIndex | None, _Values]:
     remedy = f"Give a list of numbers, one for each {entry}, or a mapping from label to number."
     if isinstance(given, Mapping):
         return list(given), list(given.values())
-    if getattr(given, "ndim", 1) > 1:
+    ndim = getattr(given, "ndim", 1)
+    if ndim > 1 and hasattr(given, "shape"):
         raise InputError(f"The {noun}s are a table of shape {given.shape}. {remedy}")
     if is_indexed(given):
         return given.index, given.to_numpy()
-    is_scalar = getattr(given, "ndim", 1) == 0 or not isinstance(given, Iterable)
-    if is_scalar or isinstance(given, str | bytes | set | frozenset):
+    if not ndim or not isinstance(given, Iterable) or isinstance(given, _NO_SEQUENCES):
         raise InputError(f"The {noun}s are {shown(given)}. {remedy}")
-    if np.ma.isMaskedArray(given) and given.dtype.kind not in "mM":
+    if isinstance(given, np.ma.MaskedArray) and given.dtype.kind not in "mM":
         return None, given.tolist()
     return None, np.asarray(given) if hasattr(given, "__array__") else list(given)
 
 
-def _as_floats(values: Any, refuse: Callable[..., None]) -> Floats:
+def _as_floats(values: _Values, refuse: Callable[..., None]) -> Floats:
     if isinstance(values, np.ndarray) and values.dtype.kind in "iuf":
         return values.astype(np.float64)
     if not set(map(type, values)) <= {int, float}:
@@ -159,7 +175,8 @@ def _as_floats(values: Any, refuse: Callable[..., None]) -> Floats:
     try:
         return np.array(values, dtype=np.float64)
     except OverflowError:
-        return np.array([value if abs(value) < 1e308 else math.inf for value in values], float)
+        exact = np.array(values, dtype=object)
+        return np.where(abs(exact) < 1e308, exact, math.inf).astype(np.float64)
 
 
 def _is_missing(value: object) -> bool:

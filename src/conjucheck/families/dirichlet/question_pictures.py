@@ -1,23 +1,28 @@
-"""The pictures that go with answers. Nothing is computed, nor matplotlib loaded, until drawn."""
+"""The pictures that go with answers. Nothing is computed, nor matplotlib loaded, until drawn.
+
+Answers can be pickled, so the drawing functions cannot be closures.
+"""
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.special import ndtr
 
 from conjucheck.analytic import Beta, Dirichlet
+from conjucheck.analytic.comparisons.contrast import Contrast
 from conjucheck.base.arrays import Floats
 from conjucheck.core.questions import Pictures
-from conjucheck.families.dirichlet.row_questions import Scalar
 from conjucheck.families.dirichlet.shares import Row, Share
 from conjucheck.report.wording import percent
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_MOST_PANELS, _MOST_CURVES = 6, 12
+_MOST_PANELS = 6
+_MOST_CURVES = 12
 
 
 def predictive(rows: Sequence[Row], m: int, ci_prob: float) -> Pictures:
@@ -30,7 +35,7 @@ def predictive(rows: Sequence[Row], m: int, ci_prob: float) -> Pictures:
     )
 
 
-def contrast(name: str, dist: Scalar, is_ratio: bool, ci_prob: float) -> Pictures:
+def contrast(name: str, dist: Contrast, is_ratio: bool, ci_prob: float) -> Pictures:
     """Return the picture of a difference or a ratio."""
     return Pictures(
         f"Posterior of {name}",
@@ -62,20 +67,23 @@ def rivals(label: str, groups: Sequence[str], shares: Beta, probabilities: Float
 def _shown(rows: Sequence[Row]) -> tuple[list[Share], str]:
     """Choose the shares that get a panel, and say so if others do not."""
     labels = rows[0].prior.labels
-    total, is_table = len(rows) * len(labels), bool(rows[0].group)
-    if total > _MOST_PANELS and not is_table:
+    total = len(rows) * len(labels)
+    caption = ""
+    if total > _MOST_PANELS and rows[0].group:
+        caption = f"Only the first {_MOST_PANELS} of {total:,} cells of the table are shown."
+    elif total > _MOST_PANELS:
+        caption = f"Only the largest {_MOST_PANELS} of {total:,} categories are shown."
         order = np.argsort(-rows[0].posterior.alpha, kind="stable")
         labels = tuple(labels[at] for at in order[:_MOST_PANELS])
-    shares = [Share(row, label, [label]) for row in rows[:3] for label in labels[:_MOST_PANELS]]
-    which = f"first {_MOST_PANELS} of {total:,} cells of the table"
-    which = which if is_table else f"largest {_MOST_PANELS} of {total:,} categories"
-    return shares[:_MOST_PANELS], f"Only the {which} are shown." * (total > _MOST_PANELS)
+    shares = (Share(row, label, [label]) for row in rows for label in labels)
+    return list(islice(shares, _MOST_PANELS)), caption
 
 
 def _predictive(rows: Sequence[Row], m: int, ci_prob: float) -> list["Figure"]:
     from conjucheck.report.plots.answers import Curve, plot_predictive
 
-    (shares, caption), curves = _shown(rows), []
+    shares, caption = _shown(rows)
+    curves = []
     for share in shares:
         # Merging the other categories changes nothing for this one, and spares their intervals.
         pair = Dirichlet([share.posterior.a, share.posterior.b]).predictive(m)
@@ -85,7 +93,7 @@ def _predictive(rows: Sequence[Row], m: int, ci_prob: float) -> list["Figure"]:
     return [plot_predictive(curves, int(m), ci_prob, caption)]
 
 
-def _contrast(name: str, dist: Scalar, is_ratio: bool, ci_prob: float) -> list["Figure"]:
+def _contrast(name: str, dist: Contrast, is_ratio: bool, ci_prob: float) -> list["Figure"]:
     from conjucheck.report.plots.answers import Curve, plot_contrast
 
     ends = dist.eti(max(0.999, (1 + ci_prob) / 2))
@@ -103,11 +111,13 @@ def _contrast(name: str, dist: Scalar, is_ratio: bool, ci_prob: float) -> list["
 def _sensitivity(rows: Sequence[Row], sizes: Sequence[float], ci_prob: float) -> list["Figure"]:
     from conjucheck.report.plots.answers import Curve, plot_sensitivity
 
-    (shares, caption), curves = _shown(rows), []
+    shares, caption = _shown(rows)
+    curves = []
     used = [share.row.prior.concentration for share in shares]
     grid = np.union1d(np.geomspace(min(*sizes, *used) / 2, max(*sizes, *used) * 2, 80), sizes)
     for share, size in zip(shares, used, strict=True):
-        prior, counts = share.row.prior.marginal(share.label), share.row.counts
+        prior = share.row.prior.marginal(share.label)
+        counts = share.row.counts
         count = counts[share.row.prior.labels.index(share.label)]
         dist = Beta(grid / size * prior.a + count, grid / size * prior.b + (counts.sum() - count))
         curves.append(Curve(share.name, grid, np.asarray(dist.mean), dist.eti(ci_prob).T))
@@ -125,5 +135,8 @@ def _rivals(
         low, high = np.asarray(share.quantile(ndtr([-3.7, 3.7])))
         x = np.linspace(low, high, 402)[1:-1]
         curves.append(Curve(groups[at], x, np.exp(share.log_density(x)), np.array([low, high])))
-    caption = f"Only the {len(curves)} of {len(groups):,} groups most likely to be best are shown."
-    return [plot_rivals(curves, label, caption * (len(curves) < len(groups)))]
+    caption = ""
+    if len(curves) < len(groups):
+        which = f"{len(curves)} of {len(groups):,} groups"
+        caption = f"Only the {which} most likely to be best are shown."
+    return [plot_rivals(curves, label, caption)]

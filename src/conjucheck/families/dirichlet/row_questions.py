@@ -3,49 +3,38 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Protocol
 
 import numpy as np
 from scipy.special import bdtr, gammaln, xlogy
 
-from conjucheck.analytic import make_prior
+from conjucheck.analytic import Beta, make_prior
+from conjucheck.analytic.comparisons.contrast import Contrast
 from conjucheck.base.arrays import Floats
 from conjucheck.base.errors import listing
 from conjucheck.core.questions import Place, Question
 from conjucheck.families.dirichlet.fixed_shares import EQUAL, parse_shares
 from conjucheck.families.dirichlet.shares import Row, Share
-from conjucheck.inputs.counts import counts_for
+from conjucheck.inputs.categories import counts_for
 from conjucheck.report.wording import percent
 
 
-class Scalar(Protocol):
-    """The posterior of one quantity."""
-
-    @property
-    def mean(self) -> float | Floats:
-        """The mean, or infinity if there is none."""
-
-    @property
-    def sd(self) -> float | Floats:
-        """The standard deviation, or infinity if there is none."""
-
-    def cdf(self, x: Floats) -> float | Floats:
-        """Return the probability of a value of at most `x`."""
-
-    def eti(self, prob: float) -> Floats:
-        """Return the equal-tailed interval."""
-
-
 def summaries(
-    name: str, dist: Scalar, series: Callable[[Floats], Floats], ci_prob: float, place: Place
+    name: str,
+    dist: Beta | Contrast,
+    series: Callable[[Floats], Floats],
+    ci_prob: float,
+    place: Place,
 ) -> Iterator[Question]:
     """Ask for the mean, the sd and the interval of a quantity."""
-    mean, sd, at = float(dist.mean), float(dist.sd), partial(Place, place.table, place.row)
-    missing = "mean and no sd" if math.isinf(mean) else "sd" if math.isinf(sd) else ""
-    note = f"{name} has no {missing}: the denominator is too often near 0." if missing else ""
+    mean, sd = float(dist.mean), float(dist.sd)
+    at = partial(Place, place.table, place.row)
+    missing = "mean and no sd" if math.isinf(mean) else "sd"
+    note = (
+        f"{name} has no {missing}: the denominator is too often near 0." if math.isinf(sd) else ""
+    )
     # Without a variance, an average of draws has no Monte Carlo error to go by.
-    yield Question(f"{name}: mean", mean, None if missing else series, "mean", note, at("mean"))
-    yield Question(f"{name}: sd", sd, None if missing else series, "sd", note, at("sd"))
+    yield Question(f"{name}: mean", mean, None if note else series, "mean", note, at("mean"))
+    yield Question(f"{name}: sd", sd, None if note else series, "sd", note, at("sd"))
     levels = (1 - ci_prob) / 2, (1 + ci_prob) / 2
     for end, value, level in zip(("low", "high"), dist.eti(ci_prob), levels, strict=True):
         column = f"{percent(ci_prob)} ETI {end}"
@@ -63,7 +52,8 @@ def bayes_factor(rival: str, log_factor: float, note: str) -> Iterator[Question]
 def sums(row: Row, named: Mapping[str, Sequence[str]], ci_prob: float) -> Iterator[Question]:
     """Ask for each named sum of shares."""
     for name, members in named.items():
-        share, place = Share(row, name, members), Place("Sums of shares", name)
+        share = Share(row, name, members)
+        place = Place("Sums of shares", name)
         yield from summaries(name, share.posterior, share.draws, ci_prob, place)
 
 
@@ -74,7 +64,8 @@ def largest(row: Row) -> Iterator[Question]:
         return row.draws(values).argmax(axis=2) == index
 
     for index, p in enumerate(row.posterior.prob_largest().tolist()):
-        label, series = row.prior.labels[index], partial(is_largest, index)
+        label = row.prior.labels[index]
+        series = partial(is_largest, index)
         place = Place("Which category has the largest share?", label, "probability", True)
         yield Question(f"P({label} is largest)", p, series, "probability", place=place)
 
@@ -89,17 +80,20 @@ def next_answers(row: Row, m: int, ci_prob: float) -> Iterator[Question]:
         p = np.minimum(share.draws(values), 1)
         return bdtr(high, predictive.m, p) - (bdtr(low - 1, predictive.m, p) if low else 0)
 
-    predictive, interval = row.posterior.predictive(m), f"{percent(ci_prob)} interval"
+    predictive = row.posterior.predictive(m)
+    interval = f"{percent(ci_prob)} interval"
     ends, masses = predictive.interval_with_probability(ci_prob)
     figures = (each.tolist() for each in (predictive.mean, predictive.sd, ends, masses))
     for label, mean, sd, (low, high), mass in zip(row.prior.labels, *figures, strict=True):
-        name, share = f"{label} in the next {m:,}", Share(row, label, [label])
+        name = f"{label} in the next {m:,}"
+        share = Share(row, label, [label])
         at = partial(Place, f"Predicted counts in the next {m:,} answers", label)
         yield Question(f"{name}: mean", mean, partial(count, share), place=at("mean"))
         yield Question(f"{name}: sd", sd, place=at("sd"))
         yield Question(f"{name}: {interval} low", low, place=at(interval))
         yield Question(f"{name}: {interval} high", high, place=at(interval))
-        series, place = partial(inside, share, low, high), at("P(in interval)", True)
+        series = partial(inside, share, low, high)
+        place = at("P(in interval)", True)
         yield Question(f"{name}: P({low:,} to {high:,})", mass, series, place=place)
 
 
@@ -107,7 +101,8 @@ def next_counts(row: Row, counts: object) -> Iterator[Question]:
     """Ask how likely the next answers are to have exactly these counts."""
     future = counts_for(counts, row.prior.labels)
     ways = gammaln(future.sum() + 1) - gammaln(future + 1).sum()
-    total, each = f"{future.sum():,.0f}", listing(future.astype(int).tolist())
+    total = f"{future.sum():,.0f}"
+    each = listing(future.astype(int).tolist())
     yield Question(
         f"P(the next {total} are {each})",
         math.exp(row.posterior.log_evidence(future)),

@@ -1,8 +1,8 @@
 """Validate a table of counts, with a row for each group, and its prior."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import cast
 
 import numpy as np
 
@@ -12,32 +12,34 @@ from conjucheck.base.arrays import Floats
 from conjucheck.base.errors import InputError, listing
 from conjucheck.base.labels import Labels
 from conjucheck.base.limits import MAX_CATEGORIES, MAX_GROUPS, MAX_TOTAL
-from conjucheck.inputs.counts import read_counts
-from conjucheck.inputs.indexed import BY_POSITION, DefaultIndex, as_pandas, comparable
+from conjucheck.inputs.categories import read_counts
+from conjucheck.inputs.indexes import BY_POSITION, DefaultIndex, as_pandas, comparable, is_indexed
 from conjucheck.inputs.labelled import aligned, checked_labels, index_labels
 
 # What pandas, R and spreadsheets call a row or a column of totals.
 _MARGINS = ("all", "sum", "total")
 
 
-def is_table(given: Any) -> bool:
+def is_table(given: object) -> bool:
     """Tell rows of numbers from numbers."""
     if hasattr(given, "ndim"):
         return bool(given.ndim == 2)
-    rows = given.values() if isinstance(given, Mapping) else given
-    first = next(iter(rows), None) if isinstance(given, Mapping | list | tuple) else None
+    if not isinstance(given, Mapping | list | tuple):
+        return False
+    first = next(iter(given.values() if isinstance(given, Mapping) else given), None)
     return isinstance(first, Mapping | list | tuple | Dirichlet) or getattr(first, "ndim", 0) == 1
 
 
-def labelled(counts: Sequence[Any], names: Sequence[str], groups: Sequence[str]) -> dict[str, Any]:
+def labelled(
+    counts: Iterable[object], names: Sequence[str], groups: Sequence[str]
+) -> dict[str, object]:
     """Return a list of counts, or rows of them, as mappings."""
     if groups:
-        rows = [labelled(row, names, ()) for row in counts]
-        return dict(zip(checked_labels(groups), rows, strict=True))
-    return dict(zip(checked_labels(names), counts, strict=True))
+        counts = [labelled(cast(Iterable[object], row), names, ()) for row in counts]
+    return dict(zip(checked_labels(groups or names), counts, strict=True))
 
 
-def parse_table(counts: Any, prior: Any) -> tuple[Labels, Labels, Floats, list[Dirichlet]]:
+def parse_table(counts: object, prior: object) -> tuple[Labels, Labels, Floats, list[Dirichlet]]:
     """Return the groups, the categories, the counts, and each group's prior."""
     own, rows = rows_of(counts)
     groups = own or labels.numbered(len(rows))
@@ -61,9 +63,8 @@ def parse_table(counts: Any, prior: Any) -> tuple[Labels, Labels, Floats, list[D
             )
         row[:] = _in_group(group, partial(aligned, given, labels=names, noun="count"), values)
     for own_labels, lines in ((groups, table), (names, table.T)):
-        if own_labels[-1].casefold() in _MARGINS and np.array_equal(
-            lines[-1], lines[:-1].sum(axis=0)
-        ):
+        is_named_total = own_labels[-1].casefold() in _MARGINS
+        if is_named_total and np.array_equal(lines[-1], lines[:-1].sum(axis=0)):
             raise InputError(
                 f"{own_labels[-1]!r} holds the totals of the table. Leave it out, as with "
                 "pandas.crosstab(..., margins=False)."
@@ -81,7 +82,7 @@ def _categories(rows: list[Labels]) -> Labels:
     return next((row for row in named if row == every), every)
 
 
-def _priors(prior: Any, groups: Labels, names: Labels) -> list[Dirichlet]:
+def _priors(prior: object, groups: Labels, names: Labels) -> list[Dirichlet]:
     if not is_table(prior):
         return [make_prior(prior, names)] * len(groups)
     own, rows = rows_of(prior)
@@ -96,17 +97,17 @@ def _priors(prior: Any, groups: Labels, names: Labels) -> list[Dirichlet]:
     return [_in_group(group, lambda row: make_prior(row, names), rows[at]) for group, at in pairs]
 
 
-def rows_of(table: Any) -> tuple[Labels | None, list[Any]]:
+def rows_of(table: object) -> tuple[Labels | None, list[object]]:
     """Return the labels of a table's rows, if it has any, and the rows."""
     table = as_pandas(table)
     if isinstance(table, Mapping):
         return checked_labels(table), list(table.values())
-    if hasattr(table, "iterrows"):
+    if is_indexed(table) and hasattr(table, "iterrows"):
         return index_labels(table.index), [row for _, row in table.iterrows()]
-    return None, list(table)
+    return None, list(cast(Iterable[object], table))
 
 
-def _in_group[T](group: str, parse: Callable[[Any], T], row: object) -> T:
+def _in_group[R, T](group: str, parse: Callable[[R], T], row: R) -> T:
     try:
         return parse(row)
     except InputError as error:

@@ -130,6 +130,12 @@ def test_bad_priors(prior, message):
         make_prior(prior, ["a", "b"])
 
 
+def test_a_rival_prior_is_paired_by_index_as_the_prior_is():
+    counts = pd.Series([9, 1]).sort_values()
+    prior = Dirichlet(pd.Series([2, 8]))
+    assert Dirichlet(pd.Series([8, 2], counts.index)).log_bayes_factor(counts, prior) == 0
+
+
 def test_prior_from_a_mean():
     assert_allclose(Dirichlet.from_mean([0.3, 0.3, 0.2, 0.2], 50).alpha, [15, 15, 10, 10])
     assert_allclose(Dirichlet.from_mean([0.33] * 3, 6).alpha, 2)
