@@ -26,19 +26,21 @@ _CONTRASTS = {
 
 def exceeds(first: Share, second: Share | float) -> Question:
     """Ask how likely a share is to exceed another, or a threshold."""
-    if not isinstance(second, Share):
-        if not (isinstance(second, Real) and 0 <= second <= 1):
-            raise InputError(f"The threshold is {second!r}. Give a share from 0 to 1.")
+    if isinstance(second, Share):
+        text = f"P({first.name} > {second.name})"
+        if first.row is second.row:
+            exact = first.row.posterior.prob_greater(first.members, second.members)
+        else:
+            exact = float(best_of(_marginals([first, second]))[0][0])
+    elif isinstance(second, Real) and 0 <= second <= 1:
+        text = f"P({first.name} > {second})"
         exact = float(first.posterior.sf(float(second)))
-    elif first.row is second.row:
-        exact = first.row.posterior.prob_greater(first.members, second.members)
     else:
-        exact = float(best_of(_marginals([first, second]))[0][0])
+        raise InputError(f"The threshold is {second!r}. Give a share from 0 to 1.")
 
     def series(values: Floats) -> np.ndarray:
         return first.draws(values) > (second.draws(values) if isinstance(second, Share) else second)
 
-    text = f"P({first.name} > {second.name if isinstance(second, Share) else second})"
     place = Place("Does one share exceed another, or a threshold?", text, "probability", True)
     return Question(text, exact, series, "probability", place=place)
 
@@ -67,7 +69,8 @@ def contrast(kind: str, first: Share, second: Share, ci_prob: float) -> Iterator
 def best(shares: Shares, category: str) -> Iterator[Question]:
     """Ask how likely each group is to have the largest share, and what choosing it would cost."""
     rivals = shares.of(category, shares.rows)
-    marginals, label = _marginals(rivals), rivals[0].label
+    marginals = _marginals(rivals)
+    label = rivals[0].label
     probabilities, losses = best_of(marginals)
     seen: list[Floats] = []
 
@@ -86,7 +89,8 @@ def best(shares: Shares, category: str) -> Iterator[Question]:
     groups = [row.group for row in shares.rows]
     pictures = question_pictures.rivals(label, groups, marginals, probabilities)
     note = "The expected loss of choosing a group is the mean of the largest share minus its own."
-    note += " A loss below 1e-20 is given as 0." * (not losses.all())
+    if not losses.all():
+        note += " A loss below 1e-20 is given as 0."
     for index, (group, share) in enumerate(zip(groups, rivals, strict=True)):
         at = partial(Place, f"Which group has the largest share of {label}?", group)
         yield Question(

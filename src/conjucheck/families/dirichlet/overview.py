@@ -21,32 +21,38 @@ _RINGS = (
 
 def named(dist: Dirichlet) -> str:
     """Return a Dirichlet as people write it, such as "Dirichlet(195, 245, 72, 51)"."""
-    shapes = [f"{shape:.13g}" for shape in dist.alpha[:10]]
-    return f"Dirichlet({', '.join(shapes + ['...'] * (len(dist) > 10))})"
+    shapes = [f"{shape:.13g}" for shape in dist.alpha[:11]]
+    return f"Dirichlet({_first(10, shapes)})"
 
 
 def overview_of(priors: Sequence[Dirichlet], counts: np.ndarray, is_table: bool) -> Overview:
     """Return the overview for these priors, each with its row of counts."""
     dists = [prior.update(row) for prior, row in zip(priors, counts, strict=True)]
+    categories = len(dists[0])
+    data = f"{counts.sum():,} answers in {categories:,} categories"
+    if is_table:
+        data += f" and {len(dists):,} groups"
     largest = np.concatenate([dist.prob_largest() for dist in dists])
-    peak = np.concatenate([dist.mode for dist in dists])
+    figures = {"prob_largest": ("P(largest)", largest)}
+    if categories > 2:
+        figures["joint_mode"] = "joint mode", np.concatenate([dist.mode for dist in dists])
     two_peaks = any(np.any(np.maximum(dist.marginals.a, dist.marginals.b) < 1) for dist in dists)
 
-    def triangle() -> list["Figure"]:
+    def draw() -> list["Figure"]:
         from conjucheck.families.dirichlet.triangle import draw_triangle
 
         return [draw_triangle(priors[0], dists[0], None)]
 
-    groups = f" and {len(dists):,} groups" * is_table
-    has_triangle = not is_table and len(dists[0]) > 2
+    triangle = Pictures("The prior and the posterior on a triangle", _RINGS, draw)
     return Overview(
-        f"{counts.sum():,} answers in {len(dists[0]):,} categories{groups}",
-        ", ".join([*map(named, dists[:6]), *["..."] * (len(dists) > 6)]),
-        {
-            "prob_largest": ("P(largest)", largest),
-            **({"joint_mode": ("joint mode", peak)} if len(dists[0]) > 2 else {}),
-        },
+        data,
+        _first(6, [named(dist) for dist in dists[:7]]),
+        figures,
         "" if is_table else "categories",
-        (_TWO_PEAKS,) * two_peaks,
-        (Pictures("The prior and the posterior on a triangle", _RINGS, triangle),) * has_triangle,
+        (_TWO_PEAKS,) if two_peaks else (),
+        (triangle,) if categories > 2 and not is_table else (),
     )
+
+
+def _first(most: int, items: list[str]) -> str:
+    return ", ".join(items if len(items) <= most else [*items[:most], "..."])

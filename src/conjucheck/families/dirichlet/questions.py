@@ -1,6 +1,6 @@
 """Turn the keywords of `conjucheck.ask` into questions about a list or a table of counts."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from numbers import Number
 from typing import Any
@@ -35,14 +35,16 @@ def posed(
     rows = [Row(*each, start=at * counts.shape[-1]) for at, each in enumerate(table)]
     shares = Shares(rows, asked.get("groups", {}), asked.get("category", asked.get("best")))
 
-    def for_each(name: str, *given: object) -> Iterator[Question]:
+    def for_each(ask: Callable[..., Iterable[Question]], *given: object) -> Iterator[Question]:
         for row in rows:
-            for question in getattr(row_questions, name)(row, *given):
+            for question in ask(row, *given):
                 yield _in_group(question, row.group) if groups else question
 
-    yield from for_each("sums", shares.sums, ci_prob)
-    yield from for_each("largest") if "largest" in asked else ()
-    yield from comparisons.best(shares, asked["best"]) if "best" in asked else ()
+    yield from for_each(row_questions.sums, shares.sums, ci_prob)
+    if "largest" in asked:
+        yield from for_each(row_questions.largest)
+    if "best" in asked:
+        yield from comparisons.best(shares, asked["best"])
     for first, second in _pairs(asked.get("exceeds", ())):
         bar = shares.find(second) if isinstance(second, str) else second
         yield comparisons.exceeds(shares.find(first), bar)
@@ -54,27 +56,34 @@ def posed(
             f"{_option('category')} says which share to compare between two groups. Name the "
             "groups with --exceeds, --difference or --ratio, or leave it out."
         )
-    if isinstance(future := asked.get("predict"), Number):
+    future = asked.get("predict")
+    if isinstance(future, Number):
         pictures = question_pictures.predictive(rows, asked["predict"], ci_prob)
-        yield from _illustrated(for_each("next_answers", future, ci_prob), pictures)
+        yield from _illustrated(for_each(row_questions.next_answers, future, ci_prob), pictures)
     elif future is not None:
-        yield from for_each("next_counts", future)
-    for name in ("against_shares", "against_prior"):
-        yield from for_each(name, asked[name]) if name in asked else ()
-    yield from comparisons.against_same(rows) if "against_same" in asked else ()
+        yield from for_each(row_questions.next_counts, future)
+    if "against_shares" in asked:
+        yield from for_each(row_questions.against_shares, asked["against_shares"])
+    if "against_prior" in asked:
+        yield from for_each(row_questions.against_prior, asked["against_prior"])
+    if "against_same" in asked:
+        yield from comparisons.against_same(rows)
     if sizes := np.ravel(np.array(asked.get("prior_sizes", ()), dtype=object)).tolist():
         pictures = question_pictures.sensitivity(rows, sizes, ci_prob)
-        yield from _illustrated(for_each("prior_sizes", sizes, ci_prob), pictures)
-    yield from for_each("weights") if "weights" in asked else ()
+        yield from _illustrated(for_each(row_questions.prior_sizes, sizes, ci_prob), pictures)
+    if "weights" in asked:
+        yield from for_each(row_questions.weights)
 
 
 def _option(keyword: str) -> str:
     return f"--{keyword.replace('_', '-')} ({keyword}= in Python)"
 
 
-def _pairs(given: Any) -> Iterator[Sequence[Any]]:
-    is_one = not isinstance(given, list | tuple) or (given and isinstance(given[0], str))
-    for pair in [given] if is_one else given:
+def _pairs(given: object) -> Iterator[Sequence[str | float]]:
+    pairs = given if isinstance(given, list | tuple) else [given]
+    if pairs and isinstance(pairs[0], str):
+        pairs = [given]
+    for pair in pairs:
         if isinstance(pair, str) or not isinstance(pair, Sequence) or len(pair) != 2:
             raise InputError(f"{pair!r} is not a pair. Give two names, such as ('yes', 'no').")
         yield pair

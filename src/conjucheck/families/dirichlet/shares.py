@@ -61,24 +61,31 @@ class Shares:
     def __init__(
         self, rows: Sequence[Row], sums: Mapping[str, Sequence[str]], category: str | None
     ) -> None:
-        self.rows, self._labels, self._category = rows, rows[0].prior.labels, category
+        self.rows = rows
+        self._labels = rows[0].prior.labels
+        self._category = category
         if not isinstance(sums, Mapping):
             raise InputError(f"groups is {sums!r}. Give sums by name, as in {{'ab': ['a', 'b']}}.")
         if taken := [name for name in sums if name in self._labels]:
             raise InputError(f"The sum {listing(taken)} has a category's name. Choose another.")
         self.sums = {name: [own] if isinstance(own, str) else own for name, own in sums.items()}
+        self._names = [*self._labels, *self.sums]
         self.category_was_used = False
 
     def of(self, category: object, rows: Sequence[Row]) -> list[Share]:
         """Return the share of a category, or of a named sum, in each of the rows."""
-        names = [*self._labels, *self.sums]
-        if (at := _position(str(category), names)) is None:
-            raise InputError(f"There is no category {category!r}. Choose from {listing(names)}.")
-        return [Share(row, names[at], self.sums.get(names[at], [names[at]])) for row in rows]
+        at = _position(str(category), self._names)
+        if at is None:
+            raise InputError(
+                f"There is no category {category!r}. Choose from {listing(self._names)}."
+            )
+        name = self._names[at]
+        return [Share(row, name, self.sums.get(name, [name])) for row in rows]
 
     def find(self, name: object) -> Share:
         """Return the share that one side of a comparison names."""
-        groups, text = [row.group for row in self.rows], str(name).strip()
+        groups = [row.group for row in self.rows]
+        text = str(name).strip()
         if not isinstance(name, str):
             raise InputError(f"{name!r} is not a name. Give it as text, such as {text!r}.")
         if groups == [""]:
@@ -93,8 +100,7 @@ class Shares:
             for cut, letter in enumerate(cell)
             if letter == mark and (at := _position(cell[:cut], groups)) is not None
         ]
-        names = [*self._labels, *self.sums]
-        known = [each for each in cells if _position(each[1], names) is not None]
+        known = [each for each in cells if _position(each[1], self._names) is not None]
         if len(known) > 1:
             raise InputError(f"{name!r} fits several cells. Name the group, and add --category.")
         if not cells:

@@ -85,15 +85,7 @@ def _grid(axes: Axes) -> None:
             beyond = start + 0.02 * (side - other)
             axes.plot(*np.transpose([beyond, end]), color=BAND, linewidth=0.6, zorder=0)
             x, y = start + 0.055 * (side - other)
-            axes.text(
-                x,
-                y,
-                f"{share:.0%}",
-                size=8,
-                color="grey",
-                ha="center",
-                va="center",
-            )
+            axes.text(x, y, f"{share:.0%}", size=8, color="grey", ha="center", va="center")
 
 
 def _rings(axes: Axes, dist: Dirichlet, name: str, colour: str, line: str, marker: str) -> None:
@@ -104,7 +96,8 @@ def _rings(axes: Axes, dist: Dirichlet, name: str, colour: str, line: str, marke
         return
     # Quantiles of the two independent stick-breaking shares make a grid that fits any width.
     edges = np.sin(np.linspace(0, np.pi / 2, _STEPS + 1)) ** 2
-    levels, mass = (edges[1:] + edges[:-1]) / 2, np.outer(np.diff(edges), np.diff(edges))
+    levels = (edges[1:] + edges[:-1]) / 2
+    mass = np.outer(np.diff(edges), np.diff(edges))
     sticks = dist.marginal(dist.labels[0]), Dirichlet(dist.alpha[1:]).marginal("1")
     first, second = np.meshgrid(
         *(np.clip(stick.quantile(levels), 1e-15, 1 - 1e-15) for stick in sticks)
