@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from conjucheck.files import draw_csv
+from conjucheck.files.draws import delimited
 from tests.files.reading import read_draws, read_scalars
 
 LABELS = ("iPhone", "Android", "Windows", "Other")
@@ -193,5 +193,5 @@ def test_refusals_name_the_cause(write, refusal, content, cause):
 
 
 def test_oversize_text_is_refused_before_it_is_parsed(write, refusal, monkeypatch):
-    monkeypatch.setattr(draw_csv, "MAX_VALUES", 50)
+    monkeypatch.setattr(delimited, "MAX_VALUES", 50)
     assert "past the limit" in refusal(read_draws, [write(table() + "unreadable\n")], LABELS)

@@ -1,5 +1,7 @@
-"""Tell a binary file's format from its first bytes, to read it or to refuse it by name."""
+"""Tell a file's format from its start, to read it or to refuse it by name."""
 
+import re
+from collections.abc import Sequence
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
@@ -42,6 +44,29 @@ _KINDS = {
     b"\x80": "a Python pickle, which could run code",
 }
 
+_ITEM = r'\s*("[^"]*"|-?\d[\d.eE+-]*+|null|true|false|NaN)\s*'
+# A label such as [0,10) or [0,10] starts like a list, but has two items and a count beside it.
+_JSON = re.compile(
+    rf"""[\s\[]*\{{\s*(\}}|"[^"]*("\s*:|\Z))             # an object, perhaps in lists
+    |\s*\[\s*\[[\s\[]*({_ITEM}|\]|\Z)                  # a list of lists
+    |\s*\[({_ITEM},){{3}}                               # a long list
+    |\s*\[({_ITEM},?){{0,3}}(\]?\s*\Z|\]\s*\n\[)        # a short one, alone or above another
+    """,
+    re.VERBOSE,
+)
+
+
+def signature(path: Path) -> bytes:
+    """Return the first bytes of a file, which tell its format whatever its name."""
+    # Files are read more than once, which a pipe does not allow.
+    if path.exists() and not path.is_file():
+        raise InputError("This is a folder or a pipe. Name a file.")
+    with path.open("rb") as stream:
+        start = stream.read(8)
+    if not start:
+        raise InputError("The file is empty.")
+    return start
+
 
 def describe(start: bytes) -> str | None:
     """Say what a file that begins so is, or return None if it may be a table."""
@@ -56,3 +81,17 @@ def zip_members(path: Path) -> dict[str, int]:
     except BadZipFile as error:
         raise InputError(f"The workbook or zip archive is cut off or damaged ({error}).") from error
     return {each.filename: each.file_size for each in files if "__MACOSX" not in each.filename}
+
+
+def is_workbook(path: Path) -> bool:
+    """Tell a spreadsheet from text, and from other zip archives."""
+    start = signature(path)
+    if not start.startswith(ZIP):
+        return start.startswith(OLD_EXCEL)
+    members = zip_members(path)
+    return any(name.startswith("xl/") or name == "content.xml" for name in members)
+
+
+def is_json(head: Sequence[str]) -> bool:
+    """Tell JSON from a table by its first lines."""
+    return bool(_JSON.match("".join(line[:1000] for line in head)))

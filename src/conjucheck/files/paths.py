@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
-from pathlib import Path
 
 from conjucheck.base.errors import InputError, UnsupportedError
 
@@ -28,13 +27,12 @@ def require_library(module: str, kind: str, extra: str) -> None:
         raise UnsupportedError(f"{kind} needs {module}. Install conjucheck's '{extra}' extra.")
 
 
-def signature(path: Path) -> bytes:
-    """Return the first bytes of a file, which tell its format whatever its name."""
-    # Files are read more than once, which a pipe does not allow.
-    if path.exists() and not path.is_file():
-        raise InputError("This is a folder or a pipe. Name a file.")
-    with path.open("rb") as stream:
-        start = stream.read(8)
-    if not start:
-        raise InputError("The file is empty.")
-    return start
+@contextmanager
+def as_damage(what: str) -> Iterator[None]:
+    """Take whatever error a library raises on a file for a sign that it is damaged."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (OSError, ValueError, LookupError, TypeError, RuntimeError) as error:
+        raise InputError(f"The {what} is cut off or damaged ({error}).") from error

@@ -6,8 +6,8 @@ from math import ceil
 
 from conjucheck.base.errors import InputError
 from conjucheck.core.draws import Draws
-from conjucheck.files.draw_csv import csv_table
-from conjucheck.files.text import Text
+from conjucheck.files.draws.delimited import csv_table
+from conjucheck.files.tables.text import Text
 from conjucheck.inputs.draws.draw_table import DrawTable
 from conjucheck.inputs.draws.selection import Selection
 
@@ -41,7 +41,8 @@ def read_stan(text: Text, settings: Mapping[str, str], wanted: Selection) -> lis
         raise InputError("The file stops within a line: it is cut off, or Stan was interrupted.")
     rows = len(table.values)
     if method == "generate_quantities":
-        skipped, notes = 0, [] if has_footer else [_without_footer(settings)]
+        skipped = 0
+        notes = [] if has_footer else [_without_footer(settings)]
     elif method in _APPROXIMATIONS:
         skipped, notes = _approximation(rows, method, settings)
     else:
@@ -89,7 +90,8 @@ def _announced_rows(settings: Mapping[str, str], rows: int) -> tuple[int, int]:
         warmup = _whole(settings, "warmup", 0)
         samples = _whole(settings, "iter", 0) - warmup
     elif "num_samples" in settings:
-        warmup, samples = _whole(settings, "num_warmup", 0), _whole(settings, "num_samples", 0)
+        warmup = _whole(settings, "num_warmup", 0)
+        samples = _whole(settings, "num_samples", 0)
     else:
         return rows, 0
     saved = settings.get("save_warmup", "").casefold() in ("1", "true")

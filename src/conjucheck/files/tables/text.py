@@ -6,13 +6,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import IO
 
 from conjucheck.base.errors import InputError
 
 # Enough to get past any title and well into the table; a tenth as many where lines are long.
-_HEAD_ROWS, _HEAD_CHARACTERS = 200, 100_000
+_HEAD_ROWS = 200
+_HEAD_CHARACTERS = 100_000
 # Blocks of the first size are parsed the quickest. Those of the second serve to read line by line.
-_BLOCK_CHARACTERS, _FEW_CHARACTERS = 4_000_000, 65_536
+_BLOCK_CHARACTERS = 4_000_000
+_FEW_CHARACTERS = 65_536
 _ENDING_CHARACTERS = 4096
 
 
@@ -42,11 +45,13 @@ class Text:
     @cached_property
     def head(self) -> list[str]:
         """The first lines. Blank lines and comments come free."""
-        lines, rows, characters = [], 0, 0
+        lines = []
+        rows = characters = 0
         for line in self.lines():
             lines.append(line)
             if line.strip() and not line.startswith("#"):
-                rows, characters = rows + 1, characters + len(line)
+                rows += 1
+                characters += len(line)
             if rows >= (_HEAD_ROWS if characters < _HEAD_CHARACTERS else _HEAD_ROWS // 10):
                 break
         return lines
@@ -77,13 +82,14 @@ class Text:
                 "encoding: Excel's are often --encoding windows-1252 and --encoding utf-16."
             ) from error
 
+    def _open(self, encoding: str) -> IO[str]:
+        if isinstance(self.source, str):
+            return io.StringIO(self.source)
+        return self.source.open(encoding=encoding)
+
     def _decoded(self, encoding: str, first_line: int, size: int) -> Iterator[str]:
-        source, skipped = self.source, self.skipped or set()
-        with (
-            io.StringIO(source)
-            if isinstance(source, str)
-            else source.open(encoding=encoding) as stream
-        ):
+        skipped = self.skipped or set()
+        with self._open(encoding) as stream:
             for number in range(1, max({first_line, *skipped}) + 1):
                 line = stream.readline().removeprefix("\ufeff")
                 if number in skipped and not line:
@@ -91,8 +97,7 @@ class Text:
                 if number >= first_line:
                     yield "\n" if number in skipped else line
             while block := stream.read(size):
-                block += stream.readline()
-                yield block
+                yield block + stream.readline()
 
 
 def _last_lines(text: str) -> str:

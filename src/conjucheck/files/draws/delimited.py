@@ -10,9 +10,17 @@ import numpy as np
 from conjucheck.base.errors import InputError
 from conjucheck.base.limits import MAX_VALUES
 from conjucheck.core.draws import Draws
-from conjucheck.files import delimited
-from conjucheck.files.delimited import SPACES, Body, Row, headings, split_lines
-from conjucheck.files.text import Text
+from conjucheck.files.tables.body import Body
+from conjucheck.files.tables.rows import (
+    COMMENT,
+    SPACES,
+    Row,
+    find_separator,
+    headings,
+    split_lines,
+    usual_width,
+)
+from conjucheck.files.tables.text import Text
 from conjucheck.inputs.draws import bookkeeping
 from conjucheck.inputs.draws.draw_table import DrawTable
 from conjucheck.inputs.draws.headings import ROUNDED_SHARE, gaps_to_one
@@ -69,10 +77,10 @@ def _unfinished_line_notes(gaps: np.ndarray) -> tuple[str, ...]:
 
 def _layout(text: Text) -> tuple[list[str], Body]:
     """Find the headings and the body. A table without a header gets the names V1, V2 and so on."""
-    lines = [delimited.COMMENT.sub("", line) for line in text.head]
+    lines = [COMMENT.sub("", line) for line in text.head]
     separator = _separator([line for line in lines if line.strip()])
     rows = list(split_lines(lines, separator))
-    width = delimited.usual_width(rows)
+    width = usual_width(rows)
     start = _first_draw(rows, width)
     body = rows[start:]
     # numpy.savetxt writes its header as a comment.
@@ -87,7 +95,7 @@ def _separator(lines: Sequence[str]) -> str:
     cells = [cell for line in lines[1:] for cell in line.split()]
     # Alone or between spaces, 0,35 is one draw and not two whole numbers.
     decimal_commas = 2 * sum(bool(_DECIMAL_COMMA.fullmatch(cell)) for cell in cells) > len(cells)
-    return delimited.find_separator(lines, "\t;|" if decimal_commas else "\t;,|") or SPACES
+    return find_separator(lines, "\t;|" if decimal_commas else "\t;,|") or SPACES
 
 
 def _first_draw(rows: Sequence[Row], width: int) -> int:

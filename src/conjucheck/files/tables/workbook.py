@@ -1,11 +1,10 @@
-"""How far the cells of a workbook reach, found before it is loaded.
+"""The sheets of a spreadsheet, as tab-separated text."""
 
-calamine takes 32 bytes for each cell of a sheet's extent, filled or not, and aborts the process if
-it cannot have them. An .xls sheet is too small for that.
-"""
-
+import csv
+import io
 import re
 import struct
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
@@ -23,8 +22,55 @@ _XLSB_EXTENT = re.compile(rb"\x94\x01\x10(.{16})", re.DOTALL)
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
-def refuse_far_cells(path: Path) -> None:
-    """Refuse a workbook in which a stray cell gives some sheet more cells than it has bytes."""
+def filled_sheets(path: Path, encoding: str | None) -> Iterator[tuple[str, str, list[str]]]:
+    """Yield the name, text and notes of each sheet that is not empty. Each loads in its turn."""
+    from python_calamine import CalamineWorkbook
+
+    if encoding is not None:
+        raise InputError("This is a workbook, which has no encoding. Leave out --encoding.")
+    try:
+        _refuse_far_cells(path)
+        with path.open("rb") as stream:
+            workbook = CalamineWorkbook.from_filelike(stream)
+        for name in workbook.sheet_names:
+            sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+            rows = {}
+            for line, cells in enumerate(sheet.to_python(skip_empty_area=False), start=1):
+                if row := {at: _text(cell) for at, cell in enumerate(cells) if cell != ""}:
+                    rows[line] = row
+            if rows:
+                yield name, *_as_text(rows)
+    except InputError:
+        raise
+    except Exception as error:  # damage shows as any error of the zip and XML parsers
+        raise InputError(f"This is no spreadsheet, or a damaged one ({error}).") from error
+
+
+def _as_text(rows: dict[int, dict[int, str]]) -> tuple[str, list[str]]:
+    """Write out the filled columns, without a cell that is alone in both its row and column."""
+    used = Counter(column for row in rows.values() for column in row)
+    strays = [line for line, row in rows.items() if sum(map(used.__getitem__, row)) == 1]
+    notes = [f"A lone cell on line {line} was left out." for line in strays]
+    rows = {line: row for line, row in rows.items() if line not in strays}
+    columns = sorted({column for row in rows.values() for column in row})
+    lines = (rows.get(line, {}) for line in range(1, max(rows, default=0) + 1))
+    records = ([row.get(at, "") for at in columns if row] for row in lines)
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(records)
+    return text.getvalue(), notes
+
+
+def _text(cell: object) -> str:
+    text = int(cell) if isinstance(cell, float) and cell.is_integer() else cell
+    return " ".join(str(text).split())
+
+
+def _refuse_far_cells(path: Path) -> None:
+    """Refuse a workbook in which a stray cell gives some sheet more cells than it has bytes.
+
+    calamine takes 32 bytes for each cell of a sheet's extent, filled or not, and aborts the process
+    if it cannot have them. An .xls sheet is too small for that.
+    """
     if not is_zipfile(path):
         return
     with ZipFile(path) as archive:
@@ -52,7 +98,8 @@ def _extents(name: str, stream: IO[bytes]) -> Iterator[tuple[int, int]]:
 
 def _xlsx_extent(stream: IO[bytes]) -> tuple[int, int]:
     """Go by the cells, since the extent that a sheet states may be absent or wrong."""
-    rows, block = 0, b""
+    rows = 0
+    block = b""
     names = {b""}
     while more := stream.read(2**20):
         block = block[-200:] + more  # a tag may lie across two blocks
@@ -65,10 +112,10 @@ def _xlsx_extent(stream: IO[bytes]) -> tuple[int, int]:
 
 def _ods_extents(stream: IO[bytes]) -> Iterator[tuple[int, int]]:
     """Yield the extent so far at each cell that is filled."""
-    rows, columns = 0, 0
+    rows = columns = 0
     for _, element in iterparse(stream):
         if element.tag == f"{_ODS}table":
-            rows, columns = 0, 0
+            rows = columns = 0
         elif element.tag == f"{_ODS}table-row":
             rows += int(element.get(f"{_ODS}number-rows-repeated", 1))
             column = 0

@@ -1,25 +1,19 @@
 """Labelled counts, and how the rows of any file are added up to them."""
 
-import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from decimal import Decimal
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 from conjucheck.base.errors import InputError, listing
 from conjucheck.base.limits import MAX_CATEGORIES, MAX_TOTAL
-from conjucheck.files.factor import Factor, Ints
+from conjucheck.files.counts.cells import label_key, number
 
-MISSING = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null", "none"})
-COUNT_NAME = re.compile(r"counts?|freq|frequency|n", re.I)
-TOTAL_NAME = re.compile(r"(grand )?(totals?|totale|totalt|sum|summe|summa|gesamt):?", re.I)
+if TYPE_CHECKING:
+    from pandas import DataFrame, Series
 
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d{1,4})?", re.I)
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}([.,' \u2019_])\d{3}(\1\d{3})*(?!\1)([.,]\d+)?")
-_LETTER_CODE = re.compile(r"\w|((\w)\2)+")
+# Rows are a data frame with this column, and with the file's columns as categories, by position.
+COUNT = "count"
 
 
 @dataclass(frozen=True)
@@ -52,30 +46,32 @@ class Counts:
     groups_ordered: bool = True
 
 
-def added_up(keys: Sequence[Factor], values: Ints, notes: list[str], *, ordered: bool) -> Counts:
-    """Add up the values by label, the first key, and by group if there is a second."""
-    if (total := values.sum(dtype=float)) > MAX_TOTAL:
+def added_up(rows: "DataFrame", keys: Sequence[int], notes: list[str], *, ordered: bool) -> Counts:
+    """Add up the rows by label, the first key, and by group if there is a second."""
+    counts = rows[COUNT]
+    if (total := counts.to_numpy().sum(dtype=float)) > MAX_TOTAL:
         raise InputError(f"The total {total:,.0f} is past the limit of {MAX_TOTAL:g}.")
-    merged, notes, values = [], list(notes), values.copy()
-    for key, noun in zip(keys, ("answer", "group"), strict=False):
-        if len(key.levels) == 1:
+    merged = []
+    for at, noun in zip(keys, ("answer", "group"), strict=False):
+        sums = counts.groupby(rows[at], observed=False).sum().to_dict()
+        blanks = sums.pop("", 0)
+        if not sums:
             raise InputError(f"There are no {noun}s to count: every {noun} is blank.")
-        merged.append(_merge_spellings(key, values, noun, notes, ordered=ordered))
-        if blanks := int(values[key.codes == 0].sum()):
+        merged.append(_merge_spellings(rows[at], sums, noun, notes, ordered=ordered))
+        if blanks:
             notes.append(_blanks_note(blanks, noun, ordered=ordered))
-            values[key.codes == 0] = 0
-    labels, *by = merged
-    groups = tuple(by[0].levels[1:]) if by else ()
-    _refuse_oversize(len(labels.levels) - 1, len(groups))
-    table = np.zeros((1 + len(groups), len(labels.levels)), dtype=np.int64)
-    np.add.at(table.reshape(-1), labels.codes + (by[0].codes * table.shape[1] if by else 0), values)
+            counts = counts.mask(rows[at] == "", 0)
+    labels = tuple(merged[0].cat.categories.tolist())
+    groups = tuple(merged[1].cat.categories.tolist()) if len(keys) > 1 else ()
+    _refuse_oversize(len(labels), len(groups))
+    table = counts.groupby(merged, observed=False).sum().to_numpy().reshape(len(labels), -1)
     return Counts(
-        labels=tuple(labels.levels[1:]),
-        values=tuple(table[:, 1:].sum(axis=0).tolist()),
+        labels=labels,
+        values=tuple(table.sum(axis=1).tolist()),
         ordered=ordered,
         notes=tuple(notes),
         groups=groups,
-        rows=tuple(map(tuple, table[1:, 1:].tolist())),
+        rows=tuple(map(tuple, table.T.tolist())) if groups else (),
         groups_ordered=ordered or not groups,
     )
 
@@ -99,42 +95,20 @@ def _blanks_note(blanks: int, noun: str, *, ordered: bool) -> str:
 
 
 def _merge_spellings(
-    key: Factor, values: Ints, noun: str, notes: list[str], *, ordered: bool
-) -> Factor:
+    column: "Series", sums: dict[str, int], noun: str, notes: list[str], *, ordered: bool
+) -> "Series":
     """Give each level its commonest spelling, and note that. Sort levels that have no order."""
-    sums = dict(zip(key.levels, key.sums(values).tolist(), strict=True))
+    import pandas as pd
+
     spellings = defaultdict(list)
-    for level in key.levels[1:]:
+    for level in sums:
         spellings[label_key(level)].append(level)
-    names = {"": ""}
     for alike in spellings.values():
         alike.sort(key=lambda level: (-sums[level], level))
-        names |= dict.fromkeys(alike, alike[0])
         if len(alike) > 1:
             notes.append(f"The {noun}s {listing(alike)} were counted together as {alike[0]!r}.")
+    commonest = {level: alike[0] for alike in spellings.values() for level in alike}
     levels = [alike[0] for alike in spellings.values()]
     if not ordered:
         levels.sort(key=lambda level: (number(level) or 0, level.casefold(), level))
-    codes = {level: code for code, level in enumerate(["", *levels])}
-    return Factor(list(codes), np.array([codes[names[level]] for level in key.levels])[key.codes])
-
-
-def label_key(label: str) -> str:
-    """Return what the spellings of one answer have in common."""
-    key = unicodedata.normalize("NFKC", label).rstrip(".") or label
-    # Letter case is all that tells the genotypes AA, Aa and aa apart.
-    return key if _LETTER_CODE.fullmatch(key.casefold()) else key.casefold()
-
-
-def heading_words(heading: str) -> list[str]:
-    """Split a heading such as finalWeight_2020 into its words, in lower case."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading)
-    return re.findall(r"[^\W\d_]+", spaced.casefold())
-
-
-def number(cell: str) -> Decimal | None:
-    """Read a number however it is punctuated, or return None for any other text."""
-    text = cell.replace("\u2212", "-").removesuffix("%").rstrip()
-    if grouped := _THOUSANDS.fullmatch(text):
-        text = text.replace(grouped[1], "")
-    return Decimal(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
+    return pd.Series(pd.Categorical(column.map(commonest), levels), column.index)

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from math import prod
 
 from conjucheck.base.errors import InputError, listing
-from conjucheck.files.counts import COUNT_NAME, MISSING, number
-from conjucheck.files.delimited import ROW_NAME, is_row_numbering
-from conjucheck.files.table import Table
+from conjucheck.files.counts.cells import COUNT_NAME, is_count_like, is_missing, number
+from conjucheck.files.counts.table import Table
+from conjucheck.files.tables.rows import ROW_NAME, is_row_numbering
 
-COLUMN_HINT = "If each row is one answer, name the column of answers with --column."
+_COLUMN_HINT = "If each row is one answer, name the column of answers with --column."
 # As --count-column, this says that each row is one answer.
 NO_COUNTS = "none"
 
@@ -21,7 +21,8 @@ class Columns:
     """The filled columns of a table, sorted into kinds by their first cells."""
 
     def __init__(self, table: Table) -> None:
-        self._table, self.names = table, table.names
+        self._table = table
+        self.names = table.names
         filled = [at for at in range(len(self.names)) if any(table.cells(at))]
         filled = [at for at in filled if at not in table.ignored]
         numeric = [at for at in filled if _is_numeric(table.cells(at))]
@@ -35,7 +36,9 @@ class Columns:
         suspect = self._headed_counts(keys[0])
         if suspect is not None and not is_row_numbering(self._table.cells(suspect)):
             return suspect
-        if suspect is None and (suspect := self._tabulated(keys)) is None:
+        if suspect is None:
+            suspect = self._tabulated(keys)
+        if suspect is None:
             return None
         if suspect in self._shares:
             raise self._proportions(suspect)
@@ -54,10 +57,10 @@ class Columns:
         if len(self.numbers) == 1 and (self.words or (self._row_numbers and not self.names[0])):
             return self.numbers[0]
         # Labels such as 0, 1, 2 and 3+ are not all numbers, as the counts beside them are.
-        plain = [at for at in self.numbers if _all_numbers(self._table.cells(at))]
+        plain = [at for at in self.numbers if all(map(is_count_like, self._table.cells(at)))]
         if len(self.names) == 2 and len(plain) == 1:
-            labels, counts = self._table.cells(1 - plain[0]), self._table.cells(plain[0])
-            if not (_all_numbers(labels) or is_row_numbering(counts)):
+            has_words = not all(map(is_count_like, self._table.cells(1 - plain[0])))
+            if has_words and not is_row_numbering(self._table.cells(plain[0])):
                 return plain[0]
         if not self._table.has_header:
             raise InputError(
@@ -66,7 +69,7 @@ class Columns:
             )
         raise InputError(
             f"Cannot tell which of {listing(self.names)} holds the counts. Name it with "
-            f"--count-column. {COLUMN_HINT}"
+            f"--count-column. {_COLUMN_HINT}"
         )
 
     def labels_beside(self, count: int) -> int:
@@ -79,7 +82,7 @@ class Columns:
                 raise InputError(f"Any of {names} could hold the labels. Name one with --column.")
             if found:
                 return found[0]
-        raise InputError(f"There is no column of labels beside the counts. {COLUMN_HINT}")
+        raise InputError(f"There is no column of labels beside the counts. {_COLUMN_HINT}")
 
     def _headed_counts(self, label: int | None) -> int | None:
         headed = [at for at, name in enumerate(self.names) if COUNT_NAME.fullmatch(name)]
@@ -120,10 +123,6 @@ class Columns:
         )
 
 
-def _all_numbers(cells: Sequence[str]) -> bool:
-    return all(number(cell) is not None or cell.casefold() in MISSING for cell in cells)
-
-
 def _is_numeric(cells: Sequence[str]) -> bool:
-    filled = [cell for cell in cells if cell.casefold() not in MISSING]
+    filled = [cell for cell in cells if not is_missing(cell)]
     return bool(filled) and 2 * sum(number(cell) is not None for cell in filled) >= len(filled)

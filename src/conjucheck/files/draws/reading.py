@@ -8,19 +8,21 @@ from typing import NamedTuple
 
 from conjucheck.base.errors import InputError, listing
 from conjucheck.core.draws import Draws
-from conjucheck.files import binary, coda, draw_json, formats, getdist, trees
-from conjucheck.files.cmdstan import read_stan, stan_settings
-from conjucheck.files.draw_csv import csv_table, read_text_table
-from conjucheck.files.paths import PathLike, blaming, signature
-from conjucheck.files.text import Text, skipped_lines
-from conjucheck.files.workbook import filled_sheets, is_workbook
+from conjucheck.files import formats
+from conjucheck.files.draws import binary, coda, getdist, json_text
+from conjucheck.files.draws.cmdstan import read_stan, stan_settings
+from conjucheck.files.draws.delimited import csv_table, read_text_table
+from conjucheck.files.formats import is_json, is_workbook, signature
+from conjucheck.files.paths import PathLike, blaming
+from conjucheck.files.tables.text import Text, skipped_lines
+from conjucheck.files.tables.workbook import filled_sheets
 from conjucheck.inputs.draws.chains import gathered
 from conjucheck.inputs.draws.selection import Selection
 
 type Reader = Callable[[Path, Selection], list[Draws]]
 
 _BINARY_READERS: dict[bytes, Reader] = {
-    formats.HDF5: trees.read_hdf5,
+    formats.HDF5: binary.read_hdf5,
     formats.NPY: binary.read_npy,
     formats.PARQUET: binary.read_parquet,
     formats.ZIP: binary.read_zip,
@@ -96,8 +98,8 @@ def _is_coda_index(path: Path, options: _Options) -> bool:
 
 def _binary_reader(path: Path) -> Reader | None:
     """Return the reader of a file that is neither text nor a workbook, or refuse the file."""
-    if any((path / marker).is_file() for marker in trees.ZARR_MARKERS):
-        return trees.read_zarr
+    if any((path / marker).is_file() for marker in binary.ZARR_MARKERS):
+        return binary.read_zarr
     if is_workbook(path):
         return None
     start = signature(path)
@@ -121,9 +123,7 @@ def _read_file(options: _Options, path: Path, wanted: Selection) -> list[Draws]:
 
 
 def _read_workbook(path: Path, wanted: Selection, options: _Options) -> list[Draws]:
-    if options.encoding is not None:
-        raise InputError("This is a workbook, which has no encoding. Leave out --encoding.")
-    sheets = list(filled_sheets(path))
+    sheets = list(filled_sheets(path, options.encoding))
     if len(sheets) != 1:
         raise InputError(
             f"The workbook has {len(sheets)} filled sheets. Save the draws in a workbook of one "
@@ -136,9 +136,9 @@ def _read_workbook(path: Path, wanted: Selection, options: _Options) -> list[Dra
 
 def _read_text(path: Path, wanted: Selection, options: _Options) -> list[Draws]:
     text = Text(path, options.encoding, options.skipped)
-    if draw_json.is_json(text.head):
-        draw_json.refuse_large(text.size())
-        return draw_json.json_chains("".join(text.blocks()), wanted)
+    if is_json(text.head):
+        json_text.refuse_large(text.size())
+        return json_text.json_chains("".join(text.blocks()), wanted)
     if names := getdist.headings(path, text, options.parameter_names):
         return getdist.read_chain(text, names, wanted)
     if index := options.coda_index or coda.index_beside(path, text.head):

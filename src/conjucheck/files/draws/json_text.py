@@ -1,10 +1,7 @@
 """Draws in JSON: an object for each chain, as in posteriordb, or one object of arrays."""
 
 import json
-import re
-from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -17,23 +14,17 @@ from conjucheck.inputs.draws.sources import chains_in
 # Parsing takes about three times the text's size.
 MAX_JSON_BYTES = 1_000_000_000
 
-_START = re.compile(r'\s*(\{\s*["}]|\[\s*([\[{]|-?\d+\.))')
+BILBY = (
+    "a result of bilby. Save its nested_samples, which have their weights, or the posterior of an "
+    "MCMC run, with to_csv"
+)
 # The keys by which other documents are known, and what to give instead.
 _OTHER_DOCUMENTS = (
-    (
-        {"sampler", "search_parameter_keys"},
-        "a result of bilby. Save its nested_samples, which have their weights, or the posterior "
-        "of an MCMC run, with to_csv",
-    ),
+    ({"sampler", "search_parameter_keys"}, BILBY),
     ({"schema", "family"}, "a problem file. Give it with --problem"),
     ({"schema", "notes"}, "a result of conjucheck, which has no draws. Use compare --save"),
     ({"schema", "runs"}, "a result of conjucheck, which has no draws. Use compare --save"),
 )
-
-
-def is_json(head: Sequence[str]) -> bool:
-    """Tell JSON from a table by its first lines."""
-    return bool(_START.match("".join(line[:100] for line in head[:5])))
 
 
 def refuse_large(size: int) -> None:
@@ -61,7 +52,7 @@ def json_chains(text: str | bytes, wanted: Selection) -> list[Draws]:
     return chains_in(stored, wanted)
 
 
-def _parsed(text: str | bytes) -> Any:
+def _parsed(text: str | bytes) -> object:
     """Parse one document, or a list with one on each line."""
     parse = partial(json.loads, object_pairs_hook=_with_arrays)
     try:
@@ -72,7 +63,7 @@ def _parsed(text: str | bytes) -> Any:
     return [parse(line) for line in text.splitlines() if line.strip()]
 
 
-def _with_arrays(pairs: list[tuple[str, Any]]) -> Any:
+def _with_arrays(pairs: list[tuple[str, object]]) -> object:
     """Convert each object's lists at once, which frees their memory, and reads null as NaN."""
     # By default, pandas writes each column as an object whose keys are the numbers of the rows.
     if pairs and all(
@@ -83,7 +74,7 @@ def _with_arrays(pairs: list[tuple[str, Any]]) -> Any:
     return {name: _as_array(value) if isinstance(value, list) else value for name, value in entries}
 
 
-def _as_array(values: list[Any]) -> Any:
+def _as_array(values: list[object]) -> object:
     try:
         return np.array(values, dtype=float)
     except (TypeError, ValueError, OverflowError):

@@ -14,9 +14,10 @@ import numpy as np
 from conjucheck.base.arrays import Floats
 from conjucheck.base.errors import InputError
 from conjucheck.core.draws import Draws, refuse_oversize
-from conjucheck.files.delimited import SPACES, Body, split_lines, usual_width
-from conjucheck.files.draw_csv import read_text_table
-from conjucheck.files.text import Text
+from conjucheck.files.draws.delimited import read_text_table
+from conjucheck.files.tables.body import Body
+from conjucheck.files.tables.rows import SPACES, split_lines, usual_width
+from conjucheck.files.tables.text import Text
 from conjucheck.inputs.draws.bookkeeping import COBAYA_NAMES
 from conjucheck.inputs.draws.selection import Selection
 from conjucheck.inputs.draws.table import Table
@@ -40,7 +41,7 @@ def chains_beside(names: Path) -> list[Path]:
     chains = [path for path in names.parent.iterdir() if pattern.fullmatch(path.name)]
     if not chains:
         raise InputError("These parameter names have no chain files beside them. Give those too.")
-    return sorted(chains, key=lambda path: (len(path.name), path.name))
+    return chains
 
 
 def headings(path: Path, text: Text, names: Path | None) -> list[str]:

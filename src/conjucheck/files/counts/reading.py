@@ -2,27 +2,25 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 
 from conjucheck.base.errors import InputError, listing
-from conjucheck.files.answers import counted_answers
-from conjucheck.files.count_columns import NO_COUNTS, Columns
-from conjucheck.files.count_lookalikes import (
-    refuse_json,
+from conjucheck.files.counts.cells import COUNT_NAME
+from conjucheck.files.counts.columns import NO_COUNTS, Columns
+from conjucheck.files.counts.lookalikes import (
     refuse_measurements,
     refuse_row_of_estimates,
+    unused_weights,
 )
-from conjucheck.files.count_subset import Subset
-from conjucheck.files.count_table import is_wide, tabled_counts, wide_counts
-from conjucheck.files.count_weights import unused_weights
-from conjucheck.files.counts import COUNT_NAME, Counts
-from conjucheck.files.delimited import split_lines
-from conjucheck.files.formats import describe
-from conjucheck.files.paths import PathLike, blaming, signature
-from conjucheck.files.table import Table, has_heading, has_number
-from conjucheck.files.text import Text, skipped_lines
-from conjucheck.files.workbook import filled_sheets, is_workbook
+from conjucheck.files.counts.shapes import counted_answers, tabled_counts, wide_counts
+from conjucheck.files.counts.subset import Subset
+from conjucheck.files.counts.sums import Counts
+from conjucheck.files.counts.table import Table, has_heading, has_number
+from conjucheck.files.formats import describe, is_json, is_workbook, signature
+from conjucheck.files.paths import PathLike, blaming
+from conjucheck.files.tables.rows import split_lines
+from conjucheck.files.tables.text import Text, skipped_lines
+from conjucheck.files.tables.workbook import filled_sheets
 
 
 def read_counts(
@@ -65,7 +63,8 @@ def read_counts(
     InputError
         If the file is unreadable or ambiguous, or holds something other than counts.
     """
-    file, skipped = Path(path), skipped_lines(skip_rows)
+    file = Path(path)
+    skipped = skipped_lines(skip_rows)
     if count_column == NO_COUNTS and column is None:
         raise InputError(f"With --count-column {NO_COUNTS}, name the answers with --column.")
     if by is not None and column is None:
@@ -73,30 +72,30 @@ def read_counts(
     heading = count_column if column is None else column
     with blaming(file), ExitStack() as sheet:
         if is_workbook(file):
-            if encoding is not None:
-                raise InputError("This is a workbook, which has no encoding. Leave out --encoding.")
-            name, text, notes = _first_table(file, heading)
+            name, text, notes = _first_table(file, heading, encoding)
             sheet.enter_context(blaming(f"Sheet {name!r}"))
             table = Table(Text(text, skipped=skipped), heading, "\t")
+            table.notes = notes + table.notes
         elif kind := describe(signature(file)):
             raise InputError(f"The file is {kind}. Save the counts as CSV or as an Excel workbook.")
+        elif is_json(Text(file, encoding).head):
+            raise InputError(
+                "This is JSON, not a table of counts. If it is a problem file, give it with "
+                "--problem. If it holds counts, save them as CSV."
+            )
         else:
-            refuse_json(Text(file, encoding).head)
-            table, notes = Table(Text(file, encoding, skipped), heading), []
+            table = Table(Text(file, encoding, skipped), heading)
         keys = [table.position(name) for name in (column, by) if name is not None]
         count = None if count_column in (None, NO_COUNTS) else table.position(count_column or "")
         if not table.head:
             raise InputError(f"There are no counts and no answers below {listing(table.names)}.")
         subset = Subset(table, where or {}, drop)
         table.ignored = unused_weights(table, [*keys, count], ignore=ignore_weights)
-        if keys and count_column is None:
+        if not keys:
+            return _unnamed_counts(table, count, subset)
+        if count_column is None:
             count = _counts_beside(table, [*keys, *subset.where])
-        counts = (
-            _named_counts(table, keys, count, subset)
-            if keys
-            else _unnamed_counts(table, count, subset)
-        )
-    return replace(counts, notes=(*notes, *table.notes, *counts.notes))
+        return _named_counts(table, keys, count, subset)
 
 
 def _counts_beside(table: Table, named: list[int]) -> int | None:
@@ -132,8 +131,9 @@ def _named_counts(table: Table, keys: list[int], count: int | None, subset: Subs
 
 def _unnamed_counts(table: Table, count: int | None, subset: Subset) -> Counts:
     """Find the labels, where no option names them."""
-    columns, names = Columns(table), table.names
-    if count is None and is_wide(table):
+    columns = Columns(table)
+    names = table.names
+    if count is None and table.is_wide:
         refuse_row_of_estimates(table)
         return wide_counts(table, subset)
     if count is None and len(table.names) == 1 and columns.words:
@@ -164,9 +164,12 @@ def _lone_column(table: Table, subset: Subset) -> Counts:
     return counted_answers(table, [0], subset)
 
 
-def _first_table(path: Path, heading: str | None) -> tuple[str, str, list[str]]:
+def _first_table(
+    path: Path, heading: str | None, encoding: str | None
+) -> tuple[str, str, list[str]]:
     """Return the first sheet that is no cover sheet, or else the first of all."""
-    sheets, passed = filled_sheets(path), []
+    sheets = filled_sheets(path, encoding)
+    passed = []
     for name, text, notes in sheets:
         rows = split_lines(Text(text).head, "\t")
         if any(has_heading(r, heading) if heading else r.cells[1:] and has_number(r) for r in rows):

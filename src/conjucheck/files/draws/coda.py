@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from conjucheck.base.errors import InputError
-from conjucheck.files.delimited import SPACES, Body
-from conjucheck.files.text import Text
+from conjucheck.files.tables.body import Body
+from conjucheck.files.tables.rows import SPACES
+from conjucheck.files.tables.text import Text
 from conjucheck.inputs.draws.table import Table
 
 if TYPE_CHECKING:
@@ -52,14 +53,16 @@ def chains_beside(index: Path) -> list[Path]:
     stem = re.escape(re.sub(r"(?i)index$", "", index.stem))
     pattern = re.compile(rf"{stem}(chain\d+{re.escape(index.suffix)}|\d*\.out)", re.I)
     chains = [path for path in index.parent.iterdir() if pattern.fullmatch(path.name)]
-    if not (chains := [path for path in chains if not is_pooled(path)]):
+    chains = [path for path in chains if not is_pooled(path)]
+    if not chains:
         raise InputError("This CODA index has no chain files beside it. Give those too.")
     return chains
 
 
 def read_index(index: Text) -> dict[str, slice]:
     """Return the lines that each variable takes up in a chain file."""
-    spans, rows = {}, 0
+    spans = {}
+    rows = 0
     for line, text in enumerate(index.lines(), start=1):
         if not text.strip():
             continue
@@ -69,7 +72,8 @@ def read_index(index: Text) -> dict[str, slice]:
                 f"Line {line}, {text.strip()!r}, is not a new name and a range from line "
                 f"{rows + 1}. The CODA index is cut off or damaged."
             )
-        spans[entry[1]] = slice(rows, rows := int(entry[3]))
+        spans[entry[1]] = slice(rows, int(entry[3]))
+        rows = int(entry[3])
     return spans
 
 

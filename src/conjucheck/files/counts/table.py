@@ -4,10 +4,17 @@ from collections.abc import Sequence
 
 from conjucheck.base.errors import InputError, listing
 from conjucheck.base.labels import tidy
-from conjucheck.files import delimited
-from conjucheck.files.counts import COUNT_NAME, MISSING, number
-from conjucheck.files.delimited import SPACES, Row, split_lines, usual_width
-from conjucheck.files.text import Text
+from conjucheck.files.counts.cells import COUNT_NAME, is_count_like, is_missing, number
+from conjucheck.files.tables.body import Body
+from conjucheck.files.tables.rows import (
+    SPACES,
+    Row,
+    find_separator,
+    headings,
+    split_lines,
+    usual_width,
+)
+from conjucheck.files.tables.text import Text
 
 
 class Table:
@@ -17,7 +24,7 @@ class Table:
     """
 
     def __init__(self, text: Text, heading: str | None, separator: str | None = None) -> None:
-        separator = separator or delimited.find_separator(text.head) or _spaces(text.head, heading)
+        separator = separator or find_separator(text.head) or _spaces(text.head, heading)
         rows = list(split_lines(text.head, separator))
         if not rows:
             raise InputError("The file is empty.")
@@ -28,16 +35,28 @@ class Table:
         if self.has_header:
             further = rest[: _subheadings(first, rest)]
             self.notes += [f"Line {row.line}, with more headings, was left out." for row in further]
-            self.names, self.head = delimited.headings(first, rest), rest[len(further) :]
+            self.names = headings(first, rest)
+            self.head = rest[len(further) :]
             line = [first, *further][-1].last_line + 1
         else:
             self.notes.append(
                 f"There is no header row, so line {first.line} was read as a category."
             )
-            self.head, line = [first, *rest], first.line
+            self.head = [first, *rest]
+            line = first.line
             self.names = [f"column {at + 1}" for at in range(usual_width(self.head))]
         self.ignored: list[int] = []  # the columns that the user wants passed over
-        self.body = delimited.Body(text, separator, line, len(self.names))
+        self.body = Body(text, separator, line, len(self.names))
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether a row of labels stands above a single row of counts."""
+        # N alone may be a label, as in Y,N.
+        headed = any(COUNT_NAME.fullmatch(name) and len(name) > 1 for name in self.names)
+        width = len(self.names)
+        if len(self.head) != 1 or width < 2 or headed or not self.has_header:
+            return False
+        return 2 * sum(is_count_like(self.head[0].cell(at)) for at in range(width)) > width
 
     def cells(self, position: int) -> list[str]:
         """Return the first cells of a column."""
@@ -70,7 +89,8 @@ def has_number(row: Row) -> bool:
 def _spaces(lines: Sequence[str], heading: str | None) -> str:
     """Return `SPACES`, or a comma for one column, whose answers may have several words."""
     if heading is None:
-        is_table = 2 * sum(map(has_number, rows := list(split_lines(lines, SPACES)))) >= len(rows)
+        rows = list(split_lines(lines, SPACES))
+        is_table = 2 * sum(map(has_number, rows)) >= len(rows)
     else:
         is_table = not any(has_heading(row, heading) for row in split_lines(lines, ","))
     return SPACES if is_table or any('" "' in line for line in lines) else ","
@@ -94,7 +114,8 @@ def _start(rows: Sequence[Row], heading: str | None) -> int:
             for below in rows[at + 1 : at + 2]
         )
 
-    headers, width = [at for at, row in enumerate(rows) if is_header(at, row)], usual_width(rows)
+    headers = [at for at, row in enumerate(rows) if is_header(at, row)]
+    width = usual_width(rows)
     full = [at for at, row in enumerate(rows) if len(row.cells) >= width]
     return next((at for at in headers if at in full), (headers or full)[0])
 
@@ -102,7 +123,7 @@ def _start(rows: Sequence[Row], heading: str | None) -> int:
 def _is_header(first: Row, rest: Sequence[Row], skipped: set[int] | None) -> bool:
     """Tell a header from a first category, which has a count."""
     if not has_number(first):
-        return not any(cell and cell.casefold() in MISSING for cell in first.cells[1:])
+        return not any(cell and is_missing(cell) for cell in first.cells[1:])
     if len(rest) == 1 and len(first.cells) > 2:
         return True  # numbers as labels, above a row of counts
     # Counts are often headed by their year, and pandas heads them 0.

@@ -5,8 +5,9 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
@@ -19,7 +20,8 @@ from conjucheck.core.levels import Levels
 from conjucheck.core.problem import Problem
 from conjucheck.core.variables import split
 from conjucheck.families.registry import stored_problem
-from conjucheck.files.paths import PathLike
+from conjucheck.files.formats import HDF5, signature
+from conjucheck.files.paths import PathLike, as_damage, blaming
 from conjucheck.inputs.draws.selection import Selection
 from conjucheck.inputs.draws.sources import chains_in
 
@@ -29,6 +31,8 @@ if TYPE_CHECKING:
 # One JSON attribute, since ArviZ's sample_stats would need a figure for every draw.
 ATTRIBUTE = "conjucheck"
 
+AS_STORED = {"decode_times": False, "chunks": None}
+HDF5_FILE = "netCDF or HDF5 file"
 _SAMPLE_DIMS = ("chain", "draw")
 
 
@@ -52,21 +56,39 @@ class SavedRun:
     description: Document
     levels: Levels | None
 
-    @classmethod
-    def of(cls, tree: "DataTree") -> Self:
-        """Read them from an open file."""
-        record = _record(tree)
-        if record.problem is not None:
-            return cls(record.problem, record.levels)
-        # A file without that entry holds a single Dirichlet.
-        counts, prior = tree["observed_data/counts"], tree["constant_data/prior"]
-        labels = list(map(str, counts["category"].values))
-        return cls({"labels": labels, "counts": counts.values, "prior": prior.values}, None)
-
     @property
     def problem(self) -> Problem:
         """The problem itself."""
         return stored_problem(self.description)
+
+
+def stored_run(path: PathLike) -> SavedRun | None:
+    """Return what `save_run` wrote beside the draws, or None for any other file."""
+    file = Path(path)
+    with blaming(file):
+        if file.is_dir() or not signature(file).startswith(HDF5):
+            return None
+        import h5py
+
+        with as_damage(HDF5_FILE), h5py.File(file, "r") as opened:
+            if ATTRIBUTE not in opened.attrs:
+                return None
+        with as_damage(HDF5_FILE), open_netcdf(file) as tree:
+            record = _record(tree)
+            if record.problem is not None:
+                return SavedRun(record.problem, record.levels)
+            # A file without that entry holds a single Dirichlet.
+            counts = tree["observed_data/counts"]
+            prior = tree["constant_data/prior"].values
+            labels = list(map(str, counts["category"].values))
+            return SavedRun({"labels": labels, "counts": counts.values, "prior": prior}, None)
+
+
+def open_netcdf(path: Path) -> "DataTree":
+    """Open a netCDF-4 file, without loading its arrays."""
+    import xarray as xr
+
+    return xr.open_datatree(path.absolute(), engine="h5netcdf", phony_dims="sort", **AS_STORED)
 
 
 def saved_chains(tree: "DataTree", wanted: Selection) -> list[Draws]:

@@ -1,0 +1,1 @@
+"""Counts from tables. `reading.read_counts` is the way in."""

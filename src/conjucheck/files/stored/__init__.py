@@ -1,0 +1,1 @@
+"""What conjucheck itself writes: problem files, other documents and saved runs."""

@@ -1,0 +1,1 @@
+"""Text and workbooks as rows and columns, beneath the readers of counts and of draws."""
