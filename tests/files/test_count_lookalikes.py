@@ -27,7 +27,7 @@ def test_any_json_is_refused(write, refusal, text):
     assert "This is JSON" in refusal(read_counts, write(text))
 
 
-@pytest.mark.parametrize("label", ["[0-10)", "[1]", "{a}"])
+@pytest.mark.parametrize("label", ["[0-10)", "[1]", "[[1]]", "{a}"])
 def test_labels_in_brackets_are_no_json(write, label):
     assert read_counts(write(f"{label},3\nmore,4\n")).values == (3, 4)
 

@@ -44,13 +44,14 @@ _KINDS = {
     b"\x80": "a Python pickle, which could run code",
 }
 
-_ITEM = r'\s*("[^"]*"|-?\d[\d.eE+-]*+|null|true|false|NaN)\s*'
-# A label such as [0,10) or [0,10] starts like a list, but has two items and a count beside it.
+_ITEM = r'\s*("[^"]*"|-?\d[\d.eE+-]*+|null|true|false|NaN|-?Infinity)\s*'
+# Labels such as [0,10) and R's [[1]] start like lists, but do not go on like them.
 _JSON = re.compile(
-    rf"""[\s\[]*\{{\s*(\}}|"[^"]*("\s*:|\Z))             # an object, perhaps in lists
-    |\s*\[\s*\[[\s\[]*({_ITEM}|\]|\Z)                  # a list of lists
-    |\s*\[({_ITEM},){{3}}                               # a long list
-    |\s*\[({_ITEM},?){{0,3}}(\]?\s*\Z|\]\s*\n\[)        # a short one, alone or above another
+    rf"""[\s\[]*\{{\s*(\}}|"[^"]*("\s*:|\Z))               # an object, perhaps within lists
+    |[\s\[]*\[({_ITEM},){{3}}                             # a long list
+    |[\s\[]*\[({_ITEM},?){{0,3}}[\s\]]*\Z                 # a short one that ends the text
+    |[\s\[]*\[({_ITEM},?){{0,3}}\]+\s*\n\[                # or stands above another
+    |\s*\[[\s\[]*\[({_ITEM},?){{0,3}}[\s\]]*,\s*\[        # or beside another, within a list
     """,
     re.VERBOSE,
 )

@@ -25,7 +25,6 @@ from conjucheck.files.tables.rows import ROW_NAME
 if TYPE_CHECKING:
     from pandas import DataFrame, Series
 
-_CODE = re.compile(r"|-?\d+(\.0)?")
 # These may also be answers, so they are totals only where the sum agrees.
 _MAYBE_TOTAL = re.compile(r"|\(?all\)?|overall|(total|sum)\b.*|.*\btotal", re.I)
 
@@ -48,15 +47,15 @@ def counted_answers(table: Table, keys: Sequence[int], subset: Subset) -> Counts
     elif max(read) == len(table.names) - 1 and not text.ending.endswith("\n"):
         _refuse_cut_answer(rows[max(read)])
 
+    for at in read:
+        if _has_float_codes(rows[at]):
+            rows[[at]] = _respelled(rows[[at]], lambda level: level.removesuffix(".0"))
     # A single column has its blank even if no row does, and is counted several times as fast.
     counts = rows[read[0]].value_counts(sort=False) if len(read) == 1 else rows.groupby(read).size()
     if len(table.names) == 1:  # with no other column, an empty row is a blank answer
         span = range(table.body.first_line, cells.index[-1] + 1)
         counts.loc[""] += len(span) - len(cells) - sum(line in span for line in text.skipped or ())
     rows = counts[counts > 0].rename(COUNT).reset_index()
-    # pandas writes the code 1 as 1.0 in a column that has blanks.
-    coded = [at for at in read if all(map(_CODE.fullmatch, rows[at].cat.categories))]
-    rows[coded] = _respelled(rows[coded], lambda level: level.removesuffix(".0"))
     rows = subset.select(rows, keys)
     for at, noun in zip(keys, ("an answer", "a group"), strict=False):
         levels = rows[at].cat.categories
@@ -127,10 +126,14 @@ def _respelled(cells: "DataFrame", spell: Callable[[str], str]) -> "DataFrame":
 
     columns = {}
     for at, column in cells.items():
-        codes, written = column.factorize()
-        spelt = pd.Index(["", *map(spell, written.tolist())], dtype=object)
-        merged, levels = spelt.factorize()
-        columns[at] = pd.Categorical.from_codes(merged, levels)[codes + 1]
+        written = pd.Categorical(column)
+        texts = [*written.categories.tolist(), ""]  # a blank cell has the code -1
+        levels = {"": 0}
+        codes = [0] * len(texts)
+        for code in pd.unique(written.codes).tolist():
+            codes[code] = levels.setdefault(spell(texts[code]), len(levels))
+        by_code = pd.Categorical.from_codes(codes, pd.Index(levels, dtype=object))
+        columns[at] = by_code.take(written.codes)
     return pd.DataFrame(columns, cells.index, copy=False)
 
 
@@ -140,6 +143,12 @@ def _pruned(rows: "DataFrame") -> "DataFrame":
         levels = column.cat.categories
         rows[at] = column.cat.set_categories(levels[levels.isin(["", *column.unique()])])
     return rows
+
+
+def _has_float_codes(column: "Series") -> bool:
+    """Tell a column with blanks, in which pandas has written the code 1 as 1.0."""
+    levels = column.cat.categories
+    return levels.str.endswith(".0").any() and levels.str.fullmatch(r"(-?\d+(\.0)?)?").all()
 
 
 def _is_unique(column: "Series", row: int) -> bool:
@@ -174,14 +183,13 @@ def _refuse_cut_answer(column: "Series") -> None:
 
 
 def _refuse_repeats(labels: "Series", hint: str) -> None:
-    seen: dict[str, str] = {}
-    for line, label in labels.items():
-        if (key := label_key(label)) in seen:
+    seen: dict[str, int] = {}
+    for row, label in enumerate(labels.tolist()):
+        if (earlier := seen.setdefault(label_key(label), row)) != row:
             raise InputError(
-                f"Line {line}: the label {label!r} repeats {seen[key]}. Give each category "
-                f"once.{hint}"
+                f"Line {labels.index[row]}: the label {label!r} repeats {labels.iloc[earlier]!r} "
+                f"on line {labels.index[earlier]}. Give each category once.{hint}"
             )
-        seen[key] = f"{label!r} on line {line}"
 
 
 def _whole_counts(counts: "Series", labels: "Series", separator: str) -> np.ndarray:

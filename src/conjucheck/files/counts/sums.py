@@ -104,11 +104,13 @@ def _merge_spellings(
     for level in sums:
         spellings[label_key(level)].append(level)
     for alike in spellings.values():
-        alike.sort(key=lambda level: (-sums[level], level))
         if len(alike) > 1:
+            alike.sort(key=lambda level: (-sums[level], level))
             notes.append(f"The {noun}s {listing(alike)} were counted together as {alike[0]!r}.")
-    commonest = {level: alike[0] for alike in spellings.values() for level in alike}
-    levels = [alike[0] for alike in spellings.values()]
+    merged = list(spellings.values())
     if not ordered:
-        levels.sort(key=lambda level: (number(level) or 0, level.casefold(), level))
-    return pd.Series(pd.Categorical(column.map(commonest), levels), column.index)
+        merged.sort(key=lambda alike: (number(alike[0]) or 0, alike[0].casefold(), alike[0]))
+    places = {level: place for place, alike in enumerate(merged) for level in alike}
+    codes = [places.get(level, -1) for level in column.cat.categories.tolist()]
+    by_code = pd.Categorical.from_codes(codes, pd.Index([each[0] for each in merged], dtype=object))
+    return pd.Series(by_code.take(column.array.codes), column.index)

@@ -58,17 +58,16 @@ class Body:
 
     def true_lines(self, index: Indices) -> Indices:
         """Return the lines on which rows of `load` start, although cells above them span lines."""
-        if all(line.count('"') % 2 == 0 for line in self._lines()):
+        quoted = (io.StringIO(block) for block in self._blocks() if '"' in block)
+        if all(line.count('"') % 2 == 0 for line in chain.from_iterable(quoted)):
             return index
-        starts = np.array([row.line for row in all_rows(self._lines(), self.separator)])
+        lines = chain.from_iterable(map(io.StringIO, self._blocks()))
+        starts = np.array([row.line for row in all_rows(lines, self.separator)])
         return self.first_line - 1 + starts[index - self.first_line]
 
     def _blocks(self) -> Iterator[str]:
         for block in self.text.blocks(self.first_line):
             yield COMMENT.sub("", block) if self.has_comments and "#" in block else block
-
-    def _lines(self) -> Iterator[str]:
-        return chain.from_iterable(map(io.StringIO, self._blocks()))
 
     def _refuse_short_ending(self) -> None:
         last = self.text.ending.rpartition("\n")[2]
