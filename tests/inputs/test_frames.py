@@ -168,3 +168,8 @@ def test_a_tempered_chain_of_cobaya():
     frame = pd.DataFrame({"x": [0, 2], "weight": 1, "minuslogprior": 3, "chi2": [0, 4]})
     draws = draws_in(frame.assign(minuslogpost=[1.5, 2.5]), Selection([cc.Variable("x")]))
     assert draws.log_weights.tolist() == [[0, -1]]
+
+
+def test_a_frame_within_a_mapping_is_matched_by_its_headings():
+    theta = pd.DataFrame(VALUES[0, :, 1::-1], columns=["b", "a"])
+    assert np.array_equal(read({"theta": theta, "mu": VALUES[0, :, 2]}).values, VALUES[:1])

@@ -82,7 +82,7 @@ def packed(values: np.ndarray) -> object:
     return values if values.size <= _MOST_LISTED else Packed(values)
 
 
-def unpacked(stored: Any) -> Any:
+def unpacked(stored: object) -> Any:
     """Undo `packed`."""
     if isinstance(stored, Packed):
         return stored.array
@@ -93,7 +93,7 @@ def unpacked(stored: Any) -> Any:
     return np.frombuffer(raw, "<f8").reshape(stored["shape"])
 
 
-def abridged(value: Any) -> Any:
+def abridged(value: object) -> Any:
     """Return plain data with a digest for each large array, in whichever form it was stored."""
     if (numbers := _large_array(value)) is not None:
         digest = hashlib.sha256()
@@ -108,7 +108,7 @@ def abridged(value: Any) -> Any:
     return plain(value)
 
 
-def _large_array(value: Any) -> np.ndarray | None:
+def _large_array(value: object) -> np.ndarray | None:
     """Return a value as an array if it is many numbers, each of which a float holds exactly."""
     is_packed = isinstance(value, Mapping) and set(value) == {"shape", "float64"}
     if is_packed or isinstance(value, list | tuple | np.ndarray):
@@ -120,14 +120,14 @@ def _large_array(value: Any) -> np.ndarray | None:
     return None
 
 
-def has_digest(stored: Any) -> bool:
+def has_digest(stored: object) -> bool:
     """Tell whether `abridged` left anything out."""
     if isinstance(stored, Mapping):
         return set(stored) == {"shape", "sha256"} or any(map(has_digest, stored.values()))
     return isinstance(stored, list) and any(map(has_digest, stored))
 
 
-def require_known_keys(stored: Any, known: Any, place: str = "") -> None:
+def require_known_keys(stored: object, known: object, place: str = "") -> None:
     """Refuse a key, at any depth, that the document `known` lacks in the same place."""
     if isinstance(stored, Mapping) and isinstance(known, Mapping):
         keys = list(map(str, known))

@@ -18,11 +18,10 @@ from conjucheck.files.draws import json_text
 from conjucheck.files.paths import as_damage, require_library
 from conjucheck.files.stored.runs import AS_STORED, ATTRIBUTE, HDF5_FILE, open_netcdf, saved_chains
 from conjucheck.inputs.draws.arrays import as_floats
-from conjucheck.inputs.draws.draw_table import DrawTable
 from conjucheck.inputs.draws.samplers import point_chains
 from conjucheck.inputs.draws.selection import Selection
 from conjucheck.inputs.draws.sources import chains_in
-from conjucheck.inputs.draws.table import Table
+from conjucheck.inputs.draws.tables import DrawTable, Table
 
 if TYPE_CHECKING:
     from h5py import Group

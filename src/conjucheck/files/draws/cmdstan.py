@@ -8,8 +8,8 @@ from conjucheck.base.errors import InputError
 from conjucheck.core.draws import Draws
 from conjucheck.files.draws.delimited import csv_table
 from conjucheck.files.tables.text import Text
-from conjucheck.inputs.draws.draw_table import DrawTable
 from conjucheck.inputs.draws.selection import Selection
+from conjucheck.inputs.draws.tables import DrawTable
 
 _SETTING = re.compile(r'"?#\s*(\w+)\s*=\s*(\w+)')
 _APPROXIMATIONS = ("variational", "pathfinder", "laplace")

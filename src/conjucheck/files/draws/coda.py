@@ -11,7 +11,7 @@ from conjucheck.base.errors import InputError
 from conjucheck.files.tables.body import Body
 from conjucheck.files.tables.rows import SPACES
 from conjucheck.files.tables.text import Text
-from conjucheck.inputs.draws.table import Table
+from conjucheck.inputs.draws.tables import Table
 
 if TYPE_CHECKING:
     from pandas import DataFrame

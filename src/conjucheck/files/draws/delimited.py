@@ -22,10 +22,9 @@ from conjucheck.files.tables.rows import (
 )
 from conjucheck.files.tables.text import Text
 from conjucheck.inputs.draws import bookkeeping
-from conjucheck.inputs.draws.draw_table import DrawTable
 from conjucheck.inputs.draws.headings import ROUNDED_SHARE, gaps_to_one
 from conjucheck.inputs.draws.selection import Selection
-from conjucheck.inputs.draws.table import Table
+from conjucheck.inputs.draws.tables import DrawTable, Table
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -20,7 +20,7 @@ from conjucheck.files.tables.rows import SPACES, split_lines, usual_width
 from conjucheck.files.tables.text import Text
 from conjucheck.inputs.draws.bookkeeping import COBAYA_NAMES
 from conjucheck.inputs.draws.selection import Selection
-from conjucheck.inputs.draws.table import Table
+from conjucheck.inputs.draws.tables import Table
 from conjucheck.inputs.draws.weights import untempered
 
 if TYPE_CHECKING:

@@ -3,6 +3,10 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
+from numpy.typing import ArrayLike
+
+type Columns = Mapping[str, ArrayLike]
+
 # Each in order of preference: R's .draw runs on across the chains, and .iteration does not.
 CHAIN_NAMES = ("chain", "chains", "chainid", "chainindex", "chainnumber", "chainno", "walker")
 DRAW_NAMES = ("iteration", "iter", "draw", "step")
@@ -58,13 +62,7 @@ def find_columns(names: Mapping[int, str], known: Sequence[str]) -> list[int]:
     return sorted((at for at, name in names.items() if bare(name) in known), key=rank)
 
 
-def find_column(names: Mapping[int, str], known: Sequence[str]) -> int | None:
-    """Return the position of the best of the `known` headings."""
-    return next(iter(find_columns(names, known)), None)
-
-
 def heading_among(names: Iterable[str], known: Sequence[str]) -> str:
     """Return the best of the `known` headings as it is written, or else an empty string."""
     by_position = dict(enumerate(names))
-    at = find_column(by_position, known)
-    return "" if at is None else by_position[at]
+    return next((by_position[at] for at in find_columns(by_position, known)), "")

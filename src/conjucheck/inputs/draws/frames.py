@@ -1,22 +1,23 @@
 """Data frames, and mappings that are tables in all but name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from conjucheck.base.labels import tidy
 from conjucheck.core.draws import Draws
 from conjucheck.inputs.draws import bookkeeping
-from conjucheck.inputs.draws.draw_table import DrawTable
-from conjucheck.inputs.draws.given_weights import for_rows
+from conjucheck.inputs.draws.bookkeeping import Columns
+from conjucheck.inputs.draws.pairing import for_index, is_pandas
 from conjucheck.inputs.draws.selection import Selection
-from conjucheck.inputs.draws.table import Table
-from conjucheck.inputs.indexes import in_order_of, is_indexed
+from conjucheck.inputs.draws.tables import DrawTable, Table
+from conjucheck.inputs.indexes import in_order_of
 
 if TYPE_CHECKING:
-    from pandas import DataFrame
+    from pandas import DataFrame, Index
 
 
 def frame_chains(frame: "DataFrame", wanted: Selection, is_plain: bool = True) -> list[Draws]:
@@ -38,7 +39,7 @@ def frame_chains(frame: "DataFrame", wanted: Selection, is_plain: bool = True) -
     return DrawTable(Table(names, cells, None, is_plain, frame.index), wanted).chains()
 
 
-def _levels(frame: "DataFrame", names: Sequence[str]) -> dict[str, Any]:
+def _levels(frame: "DataFrame", names: Sequence[str]) -> dict[str, "Index"]:
     """Return the named levels of the index. ArviZ indexes by chain and draw without naming them."""
     import pandas as pd
 
@@ -61,26 +62,26 @@ def _heading(key: object) -> str:
     return f"{name}[{','.join(entry)}]" if any(entry) else name
 
 
-def with_rows_paired(mapping: Mapping[Any, Any], wanted: Selection) -> tuple[Any, Selection]:
+def with_rows_paired(mapping: Columns, wanted: Selection) -> tuple[Columns, Selection]:
     """Put the pandas objects of a mapping, and the weights, in the order of the first of them."""
     paired = dict(mapping)
-    indexed = [name for name in mapping if is_indexed(mapping[name])]
+    indexed = [(name, each) for name, each in mapping.items() if is_pandas(each)]
     if not indexed:
         return paired, wanted
-    first = mapping[indexed[0]]
-    for name in indexed[1:]:
-        if len(mapping[name]) == len(first):
-            paired[name] = in_order_of(first, mapping[name], f"{indexed[0]!r} and {name!r}")
-    if is_indexed(wanted.log_weights):
-        wanted = replace(wanted, log_weights=for_rows(wanted.log_weights, None, None, first.index))
+    (first_name, first), *others = indexed
+    for name, each in others:
+        if len(each) == len(first):
+            paired[name] = in_order_of(first, each, f"{first_name!r} and {name!r}")
+    if is_pandas(wanted.log_weights):
+        wanted = replace(wanted, log_weights=for_index(wanted.log_weights, first.index))
     return paired, wanted
 
 
-def as_frame(mapping: Mapping[Any, Any], wanted: Selection) -> "DataFrame | None":
+def as_frame(mapping: Columns, wanted: Selection) -> "DataFrame | None":
     """Return a mapping as a table, if it has a row for each draw and numbers them."""
     ranks = {each.name: len(each.shape) for each in wanted.variables}
     shapes = {name: _shape(each) for name, each in mapping.items()}
-    index = next((each.index for each in mapping.values() if is_indexed(each)), None)
+    index = next((each.index for each in mapping.values() if is_pandas(each)), None)
     counters = [name for name in mapping if name not in ranks and len(shapes[name]) == 1]
     counters += [] if index is None else index.names
     if not any(bookkeeping.is_counter(name) for name in counters):
@@ -101,7 +102,7 @@ def as_frame(mapping: Mapping[Any, Any], wanted: Selection) -> "DataFrame | None
     return pd.DataFrame(columns, index)
 
 
-def _shape(values: Any) -> tuple[int, ...]:
+def _shape(values: ArrayLike) -> tuple[int, ...]:
     try:
         return np.shape(values)
     except ValueError:  # chains of unequal length

@@ -15,9 +15,10 @@ from conjucheck.base import labels
 from conjucheck.base.arrays import Floats, slices
 from conjucheck.base.errors import InputError, listing
 from conjucheck.base.labels import tidy
-from conjucheck.core.draws import Axis, Draws, aligned, side_by_side
+from conjucheck.core.draws import Draws
 from conjucheck.core.variables import Variable
 from conjucheck.inputs.draws.bookkeeping import is_bookkeeping
+from conjucheck.inputs.draws.matching import Axis, aligned, side_by_side
 from conjucheck.inputs.draws.selection import Selection
 
 # From the surest to the least sure: P[1,2] or P[Android]; P.1.2 or P.1.2.; P_1_2; P1.
@@ -96,9 +97,8 @@ def choose(wanted: Selection, variables: Sequence[Variable], names: Sequence[str
 def arranged(values: Floats, choices: Sequence[Choice]) -> Draws:
     """Put the chosen (chain, draw, column) values in the problem's order."""
     parts = []
-    for choice, columns in zip(
-        choices, slices([each.positions.size for each in choices]), strict=True
-    ):
+    spans = slices([each.positions.size for each in choices])
+    for choice, columns in zip(choices, spans, strict=True):
         own = values[..., columns]
         if choice.doubt and not np.median(gaps_to_one(own)) <= ROUNDED_SHARE * own.shape[2]:
             raise InputError(choice.doubt)
@@ -165,9 +165,8 @@ def _from_pieces(variable: Variable, names: Sequence[str], pieces: Sequence[str]
     positions: list[int] = []
     for piece in pieces:
         rest = [", ".join(index) for index in variable.indices[len(positions) :]]
-        found = labels.order([piece], names, _SPELLINGS) or _in_order(
-            entries_of(piece, names), rest
-        )
+        found = labels.order([piece], names, _SPELLINGS)
+        found = found or _in_order(entries_of(piece, names), rest)
         if not found:
             raise InputError(_missing(Variable(piece), names, is_named=True))
         positions += found

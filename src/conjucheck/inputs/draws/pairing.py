@@ -1,63 +1,131 @@
-"""Pair the argument `log_weights` with the draws: by label where both have labels."""
+"""Pair the draws with their weights and statistics: by label where both sides have labels."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, TypeGuard, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from conjucheck.base.arrays import Floats, Indices, as_numbers, length_of
+from conjucheck.base.arrays import Floats, Indices, as_numbers, length_of, slices
 from conjucheck.base.errors import InputError
-from conjucheck.inputs.draws.arrays import by_chain_and_draw, paired_with
+from conjucheck.inputs.draws import bookkeeping
 from conjucheck.inputs.indexes import in_order_of, is_indexed
+
+if TYPE_CHECKING:
+    from pandas import DataFrame, Index, Series
+    from xarray import DataArray
 
 _NAMES = "The draws and log_weights"
 _BY_POSITION = "or give an array (.to_numpy()) to pair them by position."
 
 
-def plain_or_labelled(weights: Any) -> Any:
+def is_xarray(array: object) -> TypeGuard["DataArray"]:
+    """Tell an array with named dims, without importing xarray."""
+    return hasattr(array, "dims")
+
+
+def is_pandas(array: object) -> TypeGuard["Series | DataFrame"]:
+    """Tell an array whose rows have an index, without importing pandas."""
+    return is_indexed(array)
+
+
+def names_draws(array: object) -> TypeGuard["DataArray"]:
+    """Tell an array that says which of its axes is the draw."""
+    return is_xarray(array) and "draw" in array.dims
+
+
+def has_indexes(array: object) -> TypeGuard["DataArray"]:
+    """Tell an array that has labels along some dim."""
+    return bool(getattr(array, "indexes", None))
+
+
+def by_chain_and_draw[Array](array: Array) -> "Array | DataArray":
+    """Put a labelled array's chain and draw first, if its names say which they are."""
+    if not is_xarray(array):
+        return array
+    named = array
+    if "sample" in named.dims and {"chain", "draw"} <= set(named.coords):  # from arviz.extract
+        named = named.unstack("sample").sortby(["chain", "draw"])
+        if named.size > array.size:
+            raise InputError("The draws are a random subset. Give whole chains, in their order.")
+    elif "draw" not in named.dims and "sample" in named.dims:
+        named = named.rename(sample="draw")
+    if "draw" not in named.dims:
+        return named
+    if "chain" not in named.dims:
+        others = [dim for dim in named.dims if bookkeeping.bare(dim) in bookkeeping.CHAIN_NAMES]
+        named = named.drop_vars("chain", errors="ignore")
+        named = named.rename({others[0]: "chain"}) if others else named.expand_dims("chain")
+    return named.transpose("chain", "draw", ...)
+
+
+def paired_with[Array](like: object, array: Array, name: str = "") -> "Array | DataArray":
+    """Return an array by chain and draw, cut to those of a posterior that was sliced without it.
+
+    Other labels are refused if the array has a `name`, and are otherwise left to the caller.
+    """
+    like = by_chain_and_draw(like)
+    paired = by_chain_and_draw(array)
+    if not (has_indexes(like) and has_indexes(paired)):
+        return paired
+    for dim in ("chain", "draw"):
+        have = paired.indexes.get(dim)
+        wanted = like.indexes.get(dim)
+        if have is None or wanted is None or have.equals(wanted):
+            continue
+        # Draws that were cut and then numbered afresh would get the labels of the warm-up.
+        may_be_renumbered = dim == "draw" and wanted.equals(have[: len(wanted)])
+        if have.is_unique and wanted.isin(have).all() and not may_be_renumbered:
+            paired = paired.sel({dim: wanted})
+        elif name:
+            raise InputError(
+                f"{name!r} has other {dim} labels than the rest of the draws. Give them the same "
+                "labels, or give plain arrays to pair them by position."
+            )
+    return paired
+
+
+def plain_or_labelled(weights: ArrayLike | None) -> ArrayLike | None:
     """Return weights that are indexed by chain and draw as a DataArray, and others as they are."""
-    if is_indexed(weights) and "draw" in weights.index.names and weights.index.is_unique:
+    if is_pandas(weights) and "draw" in weights.index.names and weights.index.is_unique:
         weights = weights.to_xarray()
     return by_chain_and_draw(weights)
 
 
-def for_array(array: Any, weights: Any) -> Any:
+def for_array(weights: ArrayLike | None, array: object) -> ArrayLike | None:
     """Put weights in the order of one variable's chains and draws."""
-    dims = getattr(array, "dims", ())
-    if dims and np.ndim(as_numbers(weights)) == 1 and not hasattr(weights, "dims"):
+    numbers = as_numbers(weights)
+    if is_xarray(array) and array.dims and numbers.ndim == 1 and not is_xarray(weights):
         # A flat vector follows the array's own layout, which may have the draw first.
-        layout = array.isel({dim: 0 for dim in dims if dim not in ("chain", "draw", "sample")})
-        if layout.size == len(weights):
-            weights = layout.copy(data=np.reshape(as_numbers(weights), layout.shape))
-    return paired_with(array, plain_or_labelled(weights), "log_weights")
+        layout = array.isel(
+            {dim: 0 for dim in array.dims if dim not in ("chain", "draw", "sample")}
+        )
+        if layout.size == numbers.size:
+            weights = layout.copy(data=numbers.reshape(layout.shape))
+    return paired_with(array, weights, "log_weights")
 
 
-def for_rows(weights: Any, chain: Floats | None, draw: Floats | None, index: Any) -> Any:
-    """Put labelled weights in the order of a table's rows. A file's `index` is None."""
-    if getattr(weights, "indexes", None):
-        return _by_numbers(weights, chain, draw)
-    if not is_indexed(weights):
-        return weights
-    if index is not None:
-        return in_order_of(index.to_frame(), weights, _NAMES)
-    raise InputError(
-        "log_weights has an index, and a file's rows have none to match it with. Index it by "
-        f"chain and draw, {_BY_POSITION}"
-    )
+def for_index(weights: "Series", index: "Index | None") -> "Series":
+    """Put weights in the order of a data frame's rows. A file's `index` is None."""
+    if index is None:
+        raise InputError(
+            "log_weights has an index, and a file's rows have none to match it with. Index it by "
+            f"chain and draw, {_BY_POSITION}"
+        )
+    return in_order_of(index.to_frame(), weights, _NAMES)
 
 
-def _by_numbers(weights: Any, chain: Floats | None, draw: Floats | None) -> Any:
+def for_numbers(weights: "DataArray", chain: Floats | None, draw: Floats | None) -> ArrayLike:
     """Look up each row's weight by its chain and draw, as far as both sides have those."""
     if chain is None and len(weights) > 1:
         return weights
-    chain_labels, draw_labels = (weights.indexes.get(dim) for dim in ("chain", "draw"))
-    rows = np.zeros(1, np.intp) if chain is None else _places(chain_labels, chain)
+    rows = np.zeros(1, np.intp) if chain is None else _places(weights.indexes.get("chain"), chain)
     if draw is not None:
-        return weights.to_numpy()[rows, _places(draw_labels, draw)]
+        return weights.to_numpy()[rows, _places(weights.indexes.get("draw"), draw)]
     return weights if chain is None else weights.to_numpy()[rows[np.unique(chain, True)[1]]]
 
 
-def _places(labels: Any, numbers: Floats) -> Indices:
+def _places(labels: "Index | None", numbers: Floats) -> Indices:
     """Return where the numbers stand among the labels. Without labels, they stand in order."""
     if labels is None:
         return np.unique(numbers, return_inverse=True)[1]
@@ -70,35 +138,30 @@ def _places(labels: Any, numbers: Floats) -> Indices:
     return places
 
 
-def for_items(weights: Any, items: Sequence[Any]) -> list[Any] | None:
-    """Give each chain or file its own weights, or return None if that takes knowing their sizes."""
+def for_items[Item](
+    weights: ArrayLike | None, items: Sequence[Item], lengths_in: Callable[[Item], list[int]]
+) -> Sequence[ArrayLike | None]:
+    """Give each item its own weights. The lengths of its chains are found only if need be."""
     if weights is None:
         return [None] * len(items)
-    if is_indexed(weights) and all(map(is_indexed, items)):
+    if is_pandas(weights):
         import pandas as pd
 
-        paired = in_order_of(pd.concat(items), weights, _NAMES)
-        return np.split(paired.to_numpy(), np.cumsum([len(each) for each in items])[:-1])
-    if is_indexed(weights):
-        raise InputError(
-            f"log_weights has an index, and the draws have none. Drop it, {_BY_POSITION}"
-        )
-    if length_of(weights) != len(items):
-        return None
-    return [
-        weights[at : at + 1] if hasattr(weights, "dims") else weights[at]
-        for at in range(len(items))
-    ]
-
-
-def by_sizes(weights: Any, lengths: Sequence[Sequence[int]]) -> list[Any]:
-    """Split weights among items that have chains of these lengths."""
+        if not all(map(is_pandas, items)):
+            raise InputError(
+                f"log_weights has an index, and the draws have none. Drop it, {_BY_POSITION}"
+            )
+        paired = for_index(weights, pd.concat(items).index).to_numpy()
+        return [paired[rows] for rows in slices([length_of(item) or 0 for item in items])]
+    given = cast("Sequence[ArrayLike]", weights)
+    if length_of(given) == len(items):
+        return [given[at : at + 1] for at in range(len(items))] if is_xarray(given) else given
+    lengths = list(map(lengths_in, items))
     is_flat = as_numbers(weights).ndim == 1
-    sizes = list(map(sum if is_flat else len, lengths))
-    if length_of(weights) != sum(sizes):
+    sizes = [sum(own) if is_flat else len(own) for own in lengths]
+    if length_of(given) != sum(sizes):
         raise InputError(
             f"'log_weights' does not fit the {sum(map(len, lengths)):,} chains of draws. Give a "
             "row of numbers for each chain, with one for each draw."
         )
-    ends = np.cumsum(sizes).tolist()
-    return [weights[end - size : end] for size, end in zip(sizes, ends, strict=True)]
+    return [cast("ArrayLike", given[rows]) for rows in slices(sizes)]

@@ -1,4 +1,7 @@
-"""The objects in which samplers keep their draws. They are known by their attributes."""
+"""The objects in which samplers keep their draws. They are known by their attributes.
+
+Their libraries are optional, and share no type, so the objects are `Any`.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -10,11 +13,12 @@ from conjucheck.base.arrays import Floats, as_numbers
 from conjucheck.base.errors import InputError, listing
 from conjucheck.core.draws import Draws
 from conjucheck.inputs.draws.arrays import as_floats, flat_draws
+from conjucheck.inputs.draws.bookkeeping import Columns
+from conjucheck.inputs.draws.chains import counted
 from conjucheck.inputs.draws.frames import frame_chains
 from conjucheck.inputs.draws.groups import group_chains
 from conjucheck.inputs.draws.selection import Selection
-from conjucheck.inputs.draws.statistics import counted
-from conjucheck.inputs.draws.weights import Columns, weighted
+from conjucheck.inputs.draws.weights import weighted
 
 
 def sampler_chains(source: Any, wanted: Selection) -> list[Draws] | None:

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from conjucheck.base.errors import InputError
 from conjucheck.core.variables import Variable, VarName, renamed, split_names
+from conjucheck.inputs.draws.pairing import plain_or_labelled
 
 # As `weight_column`, this says that the draws have no weights.
 NO_WEIGHTS = "none"
@@ -25,6 +26,7 @@ class Selection:
     discard: float = 0
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "log_weights", plain_or_labelled(self.log_weights))
         renamed(self.ours, self.var_name)
         if not isinstance(self.weight_column, str | None):
             raise InputError(

@@ -1,6 +1,6 @@
 """Find each draw's weight among the columns that stand beside the draws."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -11,9 +11,8 @@ from conjucheck.base.errors import InputError, listing
 from conjucheck.base.rounding import Rounding
 from conjucheck.core.draws import Draws
 from conjucheck.inputs.draws import bookkeeping
+from conjucheck.inputs.draws.bookkeeping import Columns
 from conjucheck.inputs.draws.selection import NO_WEIGHTS, Selection
-
-type Columns = Mapping[str, ArrayLike]
 
 # Programs that write one of these mean a draw's weight by 'weight': UltraNest and Cobaya.
 _BESIDE_WEIGHTS = ("logw", "logl", "minuslogpost")
@@ -27,18 +26,40 @@ def weighted(
     The columns that are `stated` to be the sampler's cannot be variables of the model.
     """
     name = _weight_column(draws, columns, wanted, stated)
-    if name or wanted.log_weights is not None:
-        others = (each for each in columns if each != name and _names_weights(each))
-        beside = name or "log_weights"
-        notes = (f"{each!r} was passed over, since {beside!r} stands beside it." for each in others)
-        draws = draws.noting(*notes)
-    if name:
-        are_logs = bookkeeping.bare(name) in bookkeeping.LOG_WEIGHT_NAMES
-        column = columns[name] if are_logs else untempered(as_numbers(columns[name]), columns)
-        draws = draws.with_weights(column, name, are_logs)
-    if wanted.log_weights is None:
+    if not name and wanted.log_weights is None:
         return draws
-    return replace(draws.with_weights(wanted.log_weights, "log_weights"), notes=draws.notes)
+    for other in filter(_names_weights, columns):
+        if other != name:
+            beside = name or "log_weights"
+            draws = draws.noting(f"{other!r} was passed over, since {beside!r} stands beside it.")
+    if not name:
+        return _with_weights(draws, wanted.log_weights, "log_weights", are_logs=True)
+    are_logs = bookkeeping.bare(name) in bookkeeping.LOG_WEIGHT_NAMES
+    column = columns[name] if are_logs else untempered(as_numbers(columns[name]), columns)
+    draws = _with_weights(draws, column, name, are_logs)
+    if wanted.log_weights is not None:
+        raise InputError(
+            "The draws have weights already, and 'log_weights' too. Give only one set."
+        )
+    return draws.noting(
+        f"{name!r} was taken as each draw's {'log weight' if are_logs else 'weight'}."
+    )
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def _with_weights(draws: Draws, given: ArrayLike | None, name: str, are_logs: bool) -> Draws:
+    size = draws.values.shape[:2]
+    weights = as_numbers(given)
+    if weights.shape not in (size, (size[0] * size[1],)):
+        found = f"has the shape {weights.shape}" if weights.ndim else "is no array of numbers"
+        raise InputError(f"{name!r} {found}. Give a number for each draw, in the shape {size}.")
+    logs = (weights if are_logs else np.log(weights)).reshape(size)
+    if not -np.inf < logs.max() < np.inf:
+        raise InputError(
+            f"The weights in {name!r} are missing, negative, infinite or all 0. Give each draw a "
+            "weight from 0 upward. If it is a variable, use --weight-column none."
+        )
+    return replace(draws, log_weights=logs)
 
 
 def untempered(weights: Floats, columns: Columns) -> Floats:
