@@ -7,27 +7,20 @@ from typing import Any
 
 import numpy as np
 
+from conjucheck.base.documents import Document
 from conjucheck.base.errors import UnsupportedError
 from conjucheck.core.abilities import StanModel
+from conjucheck.core.scale_laws import SCALE_LAWS
 
-# In terms of the data that hold SciPy's parameters, whose names end so.
-_SCALE_PRIORS = {
-    "halfnorm": "normal(0, {0}_scale)",
-    "halfcauchy": "cauchy(0, {0}_scale)",
-    "expon": "exponential(1 / {0}_scale)",
-    "gamma": "gamma({0}_a, 1 / {0}_scale)",
-    "invgamma": "inv_gamma({0}_a, {0}_scale)",
-    "lognorm": "lognormal(log({0}_scale), {0}_s)",
-    "uniform": "uniform({0}_loc, {0}_loc + {0}_scale)",
-}
 _LARGEST_INTEGER = 2**31 - 1
 
 
 def dirichlet(counts: np.ndarray, prior: np.ndarray) -> StanModel:
     """Return the model of one list of counts, or of a table."""
     _require_small(counts.sum(axis=-1))
-    name, sizes = ("dirichlet_table", "GK") if counts.ndim > 1 else ("dirichlet_multinomial", "K")
-    return _model(name, **dict(zip(sizes, counts.shape, strict=True)), counts=counts, prior=prior)
+    if counts.ndim == 1:
+        return _model("dirichlet_multinomial", K=len(counts), counts=counts, prior=prior)
+    return _model("dirichlet_table", G=len(counts), K=counts.shape[1], counts=counts, prior=prior)
 
 
 def dirichlet_mixture(counts: np.ndarray, priors: np.ndarray, weights: np.ndarray) -> StanModel:
@@ -51,7 +44,7 @@ def regression(predictors: np.ndarray, y: np.ndarray, kind: str, prior: Any) -> 
     return _with_priors(model, prior, "beta", "sigma") if kind == "independent" else model
 
 
-def hierarchical(y: np.ndarray, se: np.ndarray, prior: Any, centred: bool) -> StanModel:
+def hierarchical(y: np.ndarray, se: np.ndarray, prior: Document, centred: bool) -> StanModel:
     """Return the hierarchical model, in either form."""
     name = "hierarchical_centred" if centred else "hierarchical_non_centred"
     return _with_priors(_model(name, J=len(y), y=y, se=se), prior, "mu", "tau")
@@ -81,15 +74,15 @@ def _model(name: str, **data: object) -> StanModel:
     return StanModel((files("conjucheck.models") / f"{name}.stan").read_text("utf-8"), data)
 
 
-def _with_priors(model: StanModel, priors: Any, location: str, scale: str) -> StanModel:
+def _with_priors(model: StanModel, priors: Document, location: str, scale: str) -> StanModel:
     """Write the kind of the scale's prior into the program, and put all numbers in the data."""
-    normal, kind = priors[location]["parameters"], priors[scale]["name"]
+    normal = priors[location]["parameters"]
+    law = SCALE_LAWS[priors[scale]["name"]]
     own = {f"{scale}_{key}": value for key, value in priors[scale]["parameters"].items()}
-    bounds = "lower={0}_loc, upper={0}_loc + {0}_scale" if kind == "uniform" else "lower=0"
     program = Template(model.program).substitute(
         scale_data="\n  ".join(f"real<lower=0> {name};" for name in own),
-        scale_bounds=bounds.format(scale),
-        scale_prior=_SCALE_PRIORS[kind].format(scale),
+        scale_bounds=law.stan_bounds.format(scale),
+        scale_prior=law.stan.format(scale),
     )
     own |= {f"{location}_mean": normal["loc"], f"{location}_sd": normal["scale"]}
     return StanModel(program, {**model.data, **own})

@@ -11,8 +11,8 @@ from conjucheck.analytic.distributions.gamma_table import TabulatedGammaMixture
 from conjucheck.analytic.distributions.marginals import equal_tailed, shortest_run
 from conjucheck.analytic.distributions.mixtures import GammaMixture
 from conjucheck.analytic.numerics.special import log_sum_exp
-from conjucheck.base.array_types import Seed
 from conjucheck.base.arrays import Floats, Indices
+from conjucheck.core.posterior import Seed, Size
 
 # Less probable change points cannot move a rate's quantiles.
 _NEGLIGIBLE = 1e-20
@@ -24,7 +24,8 @@ class ChangePointPosterior:
     """The change is the number of counts in the first period, and is uniform from 1 to n - 1."""
 
     def __init__(self, counts: Floats, shape: float, rate: float) -> None:
-        count, first = len(counts), np.arange(1.0, len(counts))
+        count = len(counts)
+        first = np.arange(1.0, count)
         before = np.cumsum(counts)[:-1]
         self._shapes = shape + np.stack([before, counts.sum() - before], axis=1)
         self._rates = rate + np.stack([first, count - first], axis=1)
@@ -72,7 +73,8 @@ class Numbered:
     """A single column that takes the values 1, 2, ..., with these log probabilities."""
 
     def __init__(self, logs: Floats) -> None:
-        self._logs, self.masses = logs, np.exp(logs)
+        self._logs = logs
+        self.masses = np.exp(logs)
         self._values = np.arange(1.0, len(logs) + 1)
         self.support = 1.0, float(len(logs))
         self._upto = np.minimum(np.cumsum([0, *self.masses]), 1)
@@ -97,7 +99,8 @@ class Numbered:
 
     def score(self, x: Floats, /) -> Floats:
         """Return ``ndtri(cdf(x))``, from the smaller tail."""
-        below, above = self._upto[steps := self._steps(x)], self._beyond[steps]
+        steps = self._steps(x)
+        below, above = self._upto[steps], self._beyond[steps]
         return np.where(below < above, ndtri(below), -ndtri(above))
 
     def log_density(self, x: Floats, /) -> Floats:
@@ -117,7 +120,7 @@ class Numbered:
         """Return the shortest interval that holds at least this probability."""
         return np.array([shortest_run(self._values, self._upto[1:], self.masses, prob)])
 
-    def draw(self, size: int | tuple[int, ...], seed: Seed | None = None) -> Floats:
+    def draw(self, size: Size, seed: Seed = None) -> Floats:
         """Return independent draws, with a new last axis."""
-        rng = np.random.default_rng(seed)  # type: ignore[arg-type]
+        rng = np.random.default_rng(seed)
         return self.quantile(rng.random((*np.atleast_1d(size), 1)))

@@ -20,7 +20,9 @@ class NormalWishartDistribution:
     """
 
     def __init__(self, mean: Floats, size: float, dof: float, rows: Floats) -> None:
-        self.mean, self.size, self.dof = mean, size, dof
+        self.mean = mean
+        self.size = size
+        self.dof = dof
         # An upper triangular root, because its inverse then gives the Cholesky factor of the scale.
         flipped = np.linalg.qr(rows[:, ::-1], mode="r")
         self.root = (flipped * np.sign(np.diag(flipped))[:, None]).T[::-1, ::-1].copy()
@@ -29,7 +31,8 @@ class NormalWishartDistribution:
 
     def update(self, x: Floats) -> "NormalWishartDistribution":
         """Return the posterior after these rows of observations."""
-        average, size = x.mean(axis=0), self.size + len(x)
+        average = x.mean(axis=0)
+        size = self.size + len(x)
         gap = math.sqrt(self.size * len(x) / size) * (average - self.mean)
         mean = self.mean + len(x) / size * (average - self.mean)
         rows = np.vstack([self.root.T, x - average, gap])
@@ -38,7 +41,8 @@ class NormalWishartDistribution:
     @property
     def log_normaliser(self) -> float:
         """The log of the integral of the density's kernel, but for a power of pi."""
-        count, log_root = len(self.mean), np.log(np.diag(self.root)).sum()
+        count = len(self.mean)
+        log_root = np.log(np.diag(self.root)).sum()
         gammas = special.multigammaln(self.dof / 2, count)
         return float(gammas - self.dof * log_root - count / 2 * math.log(self.size))
 
@@ -71,14 +75,13 @@ class NormalWishartDistribution:
 
     def log_density(self, points: Floats) -> Floats:
         """Return the normalised log density."""
-        count, (diagonal, squares, normals) = len(self.mean), self._parts(points)
-        log_jacobian = (count + 1) * np.log(np.diag(self.root)).sum() + count / 2 * np.log(
-            self.size
-        )
+        count = len(self.mean)
+        diagonal, squares, normals = self._parts(points)
+        log_jacobian = (count + 1) * np.log(np.diag(self.root)).sum()
+        log_jacobian += count / 2 * np.log(self.size)
         log_jacobian += np.log(diagonal).sum(axis=1) - np.log(squares) @ np.arange(count)[::-1] / 2
-        return (
-            self._chi_squared.log_density(squares).sum(axis=1) + log_normal(normals) + log_jacobian
-        )
+        chi_squared = self._chi_squared.log_density(squares).sum(axis=1)
+        return chi_squared + log_normal(normals) + log_jacobian
 
     def whiten(self, points: Floats, scores: Floats) -> Floats:
         """Score the diagonal of Bartlett's factor, the entries below it, and mu given both."""
@@ -115,7 +118,8 @@ class _WishartEntries(Continuous):
         ends = max(special.gammaincinv(shape, 1e-17), 1e-300), special.gammainccinv(shape, 1e-17)
         first, last = np.log(np.divide(ends, shape))
         offsets = np.arange(first, last, min(0.2, 0.4 / math.sqrt(shape)))
-        self._nodes, self._logs = shape * np.exp(offsets), -shape * exp_rest(offsets)
+        self._nodes = shape * np.exp(offsets)
+        self._logs = -shape * exp_rest(offsets)
         self._logs -= log_sum_exp(self._logs)
         square = plus**2 + minus**2
         kurtosis = 6 / shape * ((plus**2 / square) ** 2 + (minus**2 / square) ** 2)
@@ -129,7 +133,8 @@ class _WishartEntries(Continuous):
         return (np.abs(x)[:, None] + other * self._nodes) / leading, leading
 
     def _score(self, x: Floats, columns: Indices) -> Floats:
-        found, weights = np.empty(len(x)), np.exp(self._logs)
+        found = np.empty(len(x))
+        weights = np.exp(self._logs)
         for rows in blocks(len(x), len(weights)):
             at, _ = self._arguments(x[rows], columns[rows])
             own = special.ndtri(np.minimum(special.gammainc(self._shape, at) @ weights, 1))
@@ -139,7 +144,8 @@ class _WishartEntries(Continuous):
         return np.where(x >= 0, found, -found)
 
     def _log_density(self, x: Floats, columns: Indices) -> Floats:
-        found, shape = np.empty(len(x)), self._shape
+        found = np.empty(len(x))
+        shape = self._shape
         for rows in blocks(len(x), len(self._nodes)):
             at, leading = self._arguments(x[rows], columns[rows])
             at = np.clip(at, 1e-300, 1e300)

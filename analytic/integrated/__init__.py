@@ -1,1 +1,1 @@
-"""Posteriors that are normal given a scale, over which they are integrated."""
+"""Posteriors that are normal given a few coordinates, over which they are integrated."""

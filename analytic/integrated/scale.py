@@ -1,4 +1,4 @@
-"""The posterior of one unknown scale, given which the rest of a model is normal.
+"""The rule for a single outer coordinate that is a scale.
 
 It is integrated over the prior's unconstrained coordinate, in Gauss-Legendre panels that are halved
 until the density changes little within each.
@@ -11,9 +11,10 @@ from scipy.special import ndtri_exp
 
 from conjucheck.analytic.distributions.marginals import Continuous
 from conjucheck.analytic.distributions.mixtures import NormalMixture
+from conjucheck.analytic.integrated.engine import Moments
 from conjucheck.analytic.integrated.scale_priors import ScalePrior
 from conjucheck.analytic.numerics.modes import highest_point
-from conjucheck.analytic.numerics.quadrature import rules_between
+from conjucheck.analytic.numerics.quadrature import nodes_and_weights, rules_between
 from conjucheck.analytic.numerics.special import log_sum_exp
 from conjucheck.base.arrays import Floats, Indices
 from conjucheck.base.errors import InputError
@@ -30,32 +31,19 @@ _LARGEST_LOG = 1e11
 # Normals that differ by less than this are merged, which changes a CDF by its square.
 _ALIKE = 1e-5
 
-type Normals = Callable[[Floats], tuple[Floats, Floats]]
 
-
-class ScalePosterior(Continuous):
-    """The marginal posterior of the scale, as a single column.
-
-    Parameters
-    ----------
-    prior : ScalePrior
-    log_likelihood : callable
-        Of a vector of scales, with all other parameters integrated out.
-
-    Attributes
-    ----------
-    log_evidence : float
-        The log of the integral of prior times likelihood.
-    """
+class ScaleRule:
+    """A `Rule` for one scale, with this prior and this log likelihood of (node, 1) scales."""
 
     @np.errstate(all="ignore")
     def __init__(self, prior: ScalePrior, log_likelihood: Callable[[Floats], Floats]) -> None:
-        self._prior, self._log_likelihood = prior, log_likelihood
+        self._prior = prior
+        self._log_likelihood = log_likelihood
         ends = np.array([-_REACH, _REACH], dtype=float)
         inner = ends - np.sign(ends)
         # Apart, because a huge log likelihood would swallow the fall of the prior.
         falls = prior.log_density(inner) - prior.log_density(ends)
-        falls += log_likelihood(prior.constrain(inner)) - log_likelihood(prior.constrain(ends))
+        falls += log_likelihood(self._scales(inner)) - log_likelihood(self._scales(ends))
         self._rates = np.nan_to_num(falls, nan=np.inf)
         if self._rates.min() < _LEAST_RATE:
             raise InputError(
@@ -65,30 +53,41 @@ class ScalePosterior(Continuous):
                 "standard deviation from 0, such as an inverse gamma."
             )
         # The k-th moment exists if the upper tail falls faster than the k-th power grows.
-        self._growth = float(np.isinf(prior.support[1]))
+        self._growth = float(np.isinf(prior.bounds[1]))
         self._highest = sum(self._rates[1] - k * self._growth > _LEAST_RATE for k in range(1, 5))
         self._edges, self._heights = self._panels()
         self._nodes, logs = self._rule(self._edges)
-        self.log_evidence = float(log_sum_exp(logs))
-        self._logs = logs - self.log_evidence
+        self.log_integral = float(log_sum_exp(logs))
+        self._logs = logs - self.log_integral
         panels = log_sum_exp(self._logs[1:-1].reshape(len(self._edges) - 1, -1))
         self._masses = np.concatenate([self._logs[:1], panels, self._logs[-1:]])
         self._below = np.logaddexp.accumulate(self._masses)[:-1]
         self._above = np.logaddexp.accumulate(self._masses[::-1])[::-1][1:]
+        self.marginals = self._marginal()
+
+    def _marginal(self) -> Continuous:
+        mean = self.moment(1)
+        variance = self.moment(2, mean)
+        kurtosis = self.moment(4, mean, variance**0.5) - 3
+        moments = np.array(mean), np.array(variance), np.array(kurtosis)
         weights = np.exp(self._logs)
         centre = weights @ self._nodes
-        width = min(np.sqrt(weights @ (self._nodes - centre) ** 2), 1)
-        super().__init__(self._moments(), prior.support, (centre, np.array(width)))
+        width = np.minimum(np.sqrt(weights @ (self._nodes - centre) ** 2), 1)
+        # Far below the bulk, a density that rises toward 0 is left to the search's own edge.
+        bulk = self._scales(self._nodes[self._logs > -_NEGLIGIBLE / 2])
+        return _Marginal(self, moments, self._prior.bounds, (centre, width), bulk)
 
-    def _within(self, u: Floats) -> Floats:
-        heights = self._prior.log_density(u) + self._log_likelihood(self._prior.constrain(u))
-        return np.where(np.isnan(heights), -np.inf, heights)
+    def _scales(self, u: Floats) -> Floats:
+        """Return the scales at a vector of coordinates, in the shape (node, 1)."""
+        return self._prior.support.constrain(u)[:, None]
 
     def _height(self, u: Floats) -> Floats:
         """Return the log of prior times likelihood, at coordinates of any shape."""
         near = np.clip(u, -_REACH, _REACH)
         fall = np.where(u == near, 0, self._rates[(u > 0).astype(int)] * np.abs(u - near))
-        return self._within(near.ravel()).reshape(u.shape) - fall
+        flat = near.ravel()
+        heights = self._prior.log_density(flat) + self._log_likelihood(self._scales(flat))
+        return np.where(np.isnan(heights), -np.inf, heights).reshape(u.shape) - fall
 
     def _panels(self) -> tuple[Floats, Floats]:
         """Return edges between which the density is monotone and smooth, and its logs there."""
@@ -108,7 +107,7 @@ class ScalePosterior(Continuous):
                 "the units of the data."
             )
         while True:
-            tilted = heights + self._highest * np.log(self._prior.constrain(edges))
+            tilted = heights + self._highest * np.log(self._scales(edges)[:, 0])
             high = np.maximum(heights - heights.max(), tilted - tilted.max()) > -_NEGLIGIBLE
             matters = high[:-1] | high[1:]
             coarse = matters & ~(np.abs(np.diff(heights)) < _LARGEST_CHANGE)
@@ -129,7 +128,7 @@ class ScalePosterior(Continuous):
 
     def _rule(self, edges: Floats) -> tuple[Floats, Floats]:
         """Return nodes and their log masses. The first and the last stand for the tails."""
-        nodes, weights = (each.ravel() for each in rules_between(edges[:-1], edges[1:]))
+        nodes, weights = nodes_and_weights(edges)
         tails = self._log_tail(edges[[0, -1]], np.array([False, True]))
         logs = np.concatenate([tails[:1], np.log(weights) + self._height(nodes), tails[1:]])
         return np.concatenate([edges[:1], nodes, edges[-1:]]), logs
@@ -139,47 +138,46 @@ class ScalePosterior(Continuous):
         if order > self._highest:
             return np.inf
         with np.errstate(divide="ignore", over="ignore"):
-            distances = np.abs(self._prior.constrain(self._nodes) - about) / unit
+            distances = np.abs(self._scales(self._nodes)[:, 0] - about) / unit
             logs = self._logs + order * np.log(distances)
             logs[-1] -= np.log1p(-order * self._growth / self._rates[1])
             return float(np.exp(log_sum_exp(logs)))
 
-    def _moments(self) -> tuple[Floats, Floats, Floats]:
-        mean = self.moment(1)
-        variance = self.moment(2, mean)
-        return np.array(mean), np.array(variance), np.array(self.moment(4, mean, variance**0.5) - 3)
-
-    @property
-    def mode(self) -> Floats:
-        """The highest point of the density."""
-        # Far below the bulk, a density that rises toward 0 is left to the search's own edge.
-        nodes = self._nodes[self._logs > -_NEGLIGIBLE / 2]
-        return highest_point(self, self._prior.constrain(nodes)[:, None])
-
-    def _score(self, x: Floats, columns: Indices) -> Floats:
-        u, edges = self._prior.unconstrain(x), self._edges
+    def score(self, scales: Floats) -> Floats:
+        """Return the normal scores of a vector of scales, from the smaller tail."""
+        u = self._prior.support.unconstrain(scales)
+        edges = self._edges
         panel = np.clip(edges.searchsorted(u) - 1, 0, len(edges) - 2)
         upper = self._above[panel + 1] < self._below[panel]
         inside = np.clip(u, edges[0], edges[-1])
         nodes, weights = rules_between(edges[panel + upper], inside)
-        part = log_sum_exp(self._height(nodes) + np.log(np.abs(weights))) - self.log_evidence
+        part = log_sum_exp(self._height(nodes) + np.log(np.abs(weights))) - self.log_integral
         tail = np.logaddexp(np.where(upper, self._above[panel + 1], self._below[panel]), part)
         if (outside := u != inside).any():
             upper = np.where(outside, u > inside, upper)
-            tail[outside] = self._log_tail(u[outside], upper[outside]) - self.log_evidence
+            tail[outside] = self._log_tail(u[outside], upper[outside]) - self.log_integral
         return np.where(upper, -1, 1) * ndtri_exp(np.minimum(tail, 0))
 
-    def _log_density(self, x: Floats, columns: Indices) -> Floats:
-        low, high = self._prior.support
-        # At a bound, the density is that just inside it.
-        x = np.clip(x, max(np.nextafter(low, 1e300), 1e-300), np.nextafter(high, 0))
-        u = self._prior.unconstrain(x)
-        return self._height(u) - self.log_evidence - np.log(x * self._prior.stretch(u))
+    def log_density_within(self, scales: Floats) -> Floats:
+        """Return the log density of a vector of scales. At a bound, it is that just inside."""
+        low, high = self._prior.bounds
+        inside = np.clip(scales, max(np.nextafter(low, 1e300), 1e-300), np.nextafter(high, 0))
+        u = self._prior.support.unconstrain(inside)
+        return self._height(u) - self.log_integral - self._prior.support.log_jacobian(u)
+
+    def log_density(self, outer: Floats) -> Floats:
+        """Return the normalised log density."""
+        return self.marginals.log_density(outer)[:, 0]
+
+    def whiten(self, outer: Floats, scores: Floats) -> Floats:
+        """Return the marginal scores, as there is no other coordinate."""
+        return scores
 
     @np.errstate(all="ignore")
-    def draw_scales(self, size: int, rng: np.random.Generator) -> Floats:
+    def draw(self, size: int, rng: np.random.Generator) -> Floats:
         """Return independent draws: choose a panel by its mass, and sample it by rejection."""
-        edges, masses = self._edges, np.exp(self._masses)
+        edges = self._edges
+        masses = np.exp(self._masses)
         panels = rng.choice(len(masses), size, p=masses / masses.sum()) - 1
         beyond = rng.exponential(size=size)
         u = np.where(
@@ -191,19 +189,16 @@ class ScalePosterior(Continuous):
             own = panels[left]
             u[left] = rng.uniform(edges[own], edges[own + 1])
             left = left[ceilings[own] - self._height(u[left]) > rng.exponential(size=len(left))]
-        return self._prior.constrain(u)
+        return self._scales(u)
 
     @np.errstate(all="ignore")
-    def mixture(self, normals: Normals) -> NormalMixture:
-        """Average normal distributions over the scale.
-
-        `normals` gives their means and sds, of shape (scale, column), for a vector of scales.
-        """
+    def mixture(self, moments: Moments) -> NormalMixture:
+        """Average normal distributions over the scale."""
         edges = self._edges
         while True:  # the normals must also change little within each panel that has any mass
             nodes, logs = self._rule(edges)
-            kept = np.flatnonzero(logs - self.log_evidence > -_NEGLIGIBLE)
-            means, sds = normals(self._prior.constrain(nodes[kept]))
+            kept = np.flatnonzero(logs - self.log_integral > -_NEGLIGIBLE)
+            means, sds = moments(self._scales(nodes[kept]))
             moves = np.abs(np.diff(means, axis=0)) / sds[1:] + np.abs(np.diff(np.log(sds), axis=0))
             moves = moves.max(axis=1)
             jumps = kept[1:][(moves > 0.5) & (np.diff(kept) == 1)]
@@ -212,9 +207,35 @@ class ScalePosterior(Continuous):
                 break
             edges = np.insert(edges, places, (edges[places - 1] + edges[places]) / 2)
         starts = np.flatnonzero(np.diff(np.floor(np.cumsum([0, *moves]) / _ALIKE), prepend=-1))
-        weights = np.exp(logs[kept] - self.log_evidence)[:, None]
+        weights = np.exp(logs[kept] - self.log_integral)[:, None]
         totals = np.add.reduceat(weights, starts)
         means, sds = (np.add.reduceat(weights * each, starts) / totals for each in (means, sds))
         return NormalMixture(
             totals[:, 0], np.ascontiguousarray(means.T), np.ascontiguousarray(sds.T)
         )
+
+
+class _Marginal(Continuous):
+    """The scale as a single column. The search for its mode starts from the scales in `bulk`."""
+
+    def __init__(
+        self,
+        rule: ScaleRule,
+        moments: tuple[Floats, Floats, Floats],
+        bounds: tuple[float, float],
+        rough: tuple[Floats, Floats],
+        bulk: Floats,
+    ) -> None:
+        super().__init__(moments, bounds, rough)
+        self._rule = rule
+        self._bulk = bulk
+
+    @property
+    def mode(self) -> Floats:
+        return highest_point(self, self._bulk)
+
+    def _score(self, x: Floats, columns: Indices) -> Floats:
+        return self._rule.score(x)
+
+    def _log_density(self, x: Floats, columns: Indices) -> Floats:
+        return self._rule.log_density_within(x)

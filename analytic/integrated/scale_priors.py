@@ -2,36 +2,29 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
 
 import numpy as np
-from scipy.special import expit
 
 from conjucheck.analytic.distributions.log_gammas import log_gammas
 from conjucheck.analytic.numerics.special import LOG_ROOT_TWO_PI, log_gamma_rest
-from conjucheck.base.arrays import Floats, Points, library_of
+from conjucheck.base.arrays import Points, library_of
+from conjucheck.core.supports import POSITIVE, Between, Support
 
 
 class ScalePrior(ABC):
     """The coordinate u is the log of the scale or, between two bounds, its logit.
 
     The methods that take `Points` also take JAX's arrays.
-
-    Attributes
-    ----------
-    name, parameters
-        As ``scipy.stats`` has them.
     """
 
-    name: str = ""
-    parameters: Mapping[str, float] = {}
-    support = 0.0, math.inf
+    support: Support = POSITIVE
+    bounds = 0.0, math.inf
 
     @abstractmethod
     def log_density(self, u: Points) -> Points:
         """Return the log density of the coordinate."""
 
-    def gradient(self, u: Floats) -> Floats:
+    def gradient(self, u: Points) -> Points:
         """Return the slope of `log_density`, for a prior that a problem can have."""
         raise NotImplementedError
 
@@ -39,24 +32,21 @@ class ScalePrior(ABC):
         """Return one draw of the coordinate, for a proper prior."""
         raise NotImplementedError
 
-    def constrain(self, u: Points) -> Points:
-        """Return the scale."""
-        return library_of(u).exp(u)
+    def draw_scale(self, rng: np.random.Generator) -> float:
+        """Return one draw of the scale."""
+        return self.support.constrain(self.draw(rng))
 
-    def unconstrain(self, scale: Points) -> Points:
-        """Return the coordinate."""
-        return library_of(scale).log(scale)
-
-    def stretch(self, u: Floats) -> Floats:
+    def stretch(self, u: Points) -> Points:
         """Return the slope of the scale's logarithm."""
-        return np.ones_like(u)
+        return 1.0
 
 
 class PowerOfGamma(ScalePrior):
     """``(scale / unit) ** power`` has a Gamma distribution with this shape and a rate of 1."""
 
     def __init__(self, shape: float, power: float, unit: float) -> None:
-        self._shape, self._power = shape, power
+        self._shape = shape
+        self._power = power
         self._peak = math.log(unit) + math.log(shape) / power
         self._height = math.log(abs(power)) - float(log_gamma_rest(np.array(shape)))
 
@@ -65,9 +55,9 @@ class PowerOfGamma(ScalePrior):
         offset = self._power * (u - self._peak)
         return self._height - self._shape * (library_of(u).expm1(offset) - offset)
 
-    def gradient(self, u: Floats) -> Floats:
+    def gradient(self, u: Points) -> Points:
         """Return the slope of `log_density`."""
-        return -self._shape * self._power * np.expm1(self._power * (u - self._peak))
+        return -self._shape * self._power * library_of(u).expm1(self._power * (u - self._peak))
 
     def draw(self, rng: np.random.Generator) -> float:
         """Return one draw of the coordinate."""
@@ -85,9 +75,9 @@ class HalfCauchy(ScalePrior):
         """Return the log density of the coordinate."""
         return math.log(2 / math.pi) - library_of(u).logaddexp(u - self._peak, self._peak - u)
 
-    def gradient(self, u: Floats) -> Floats:
+    def gradient(self, u: Points) -> Points:
         """Return the slope of `log_density`."""
-        return np.tanh(self._peak - u)
+        return library_of(u).tanh(self._peak - u)
 
     def draw(self, rng: np.random.Generator) -> float:
         """Return one draw of the coordinate."""
@@ -98,13 +88,14 @@ class LogNormal(ScalePrior):
     """The log of the scale is normal, about the log of this median."""
 
     def __init__(self, sd: float, median: float) -> None:
-        self._peak, self._sd = math.log(median), sd
+        self._peak = math.log(median)
+        self._sd = sd
 
     def log_density(self, u: Points) -> Points:
         """Return the log density of the coordinate."""
         return -(((u - self._peak) / self._sd) ** 2) / 2 - math.log(self._sd) - LOG_ROOT_TWO_PI
 
-    def gradient(self, u: Floats) -> Floats:
+    def gradient(self, u: Points) -> Points:
         """Return the slope of `log_density`."""
         return (self._peak - u) / self._sd**2
 
@@ -117,34 +108,25 @@ class Uniform(ScalePrior):
     """The uniform distribution between two bounds."""
 
     def __init__(self, low: float, high: float) -> None:
-        self.support = low, high
+        self.support = Between(low, high)
+        self.bounds = low, high
+        self._width = high - low
 
     def log_density(self, u: Points) -> Points:
         """Return the log density of the coordinate."""
-        return -2 * library_of(u).logaddexp(u / 2, -u / 2)
+        return self.support.log_jacobian(u) - np.log(self._width)
 
-    def gradient(self, u: Floats) -> Floats:
+    def gradient(self, u: Points) -> Points:
         """Return the slope of `log_density`."""
-        return -np.tanh(u / 2)
+        return self.support.gradient(u, 0.0)
 
     def draw(self, rng: np.random.Generator) -> float:
         """Return one draw of the coordinate."""
         return rng.logistic()
 
-    def constrain(self, u: Points) -> Points:
-        """Return the scale."""
-        xp, (low, high) = library_of(u), self.support
-        return low + (high - low) * xp.exp(-xp.logaddexp(0 * u, -u))
-
-    def unconstrain(self, scale: Points) -> Points:
-        """Return the coordinate."""
-        xp, (low, high) = library_of(scale), self.support
-        return xp.log(scale - low) - xp.log(high - scale)
-
-    def stretch(self, u: Floats) -> Floats:
+    def stretch(self, u: Points) -> Points:
         """Return the slope of the scale's logarithm."""
-        low, high = self.support
-        return (high - low) * expit(u) * expit(-u) / self.constrain(u)
+        return library_of(u).exp(self.support.log_jacobian(u)) / self.support.constrain(u)
 
 
 class Reference(ScalePrior):
@@ -154,7 +136,7 @@ class Reference(ScalePrior):
         """Return 0."""
         return 0 * u
 
-    def gradient(self, u: Floats) -> Floats:
+    def gradient(self, u: Points) -> Points:
         """Return 0."""
         return 0 * u
 
@@ -163,14 +145,14 @@ class Tilted(ScalePrior):
     """What a prior amounts to when the Jacobian of its coordinate is counted `extra` more times."""
 
     def __init__(self, prior: ScalePrior, extra: float) -> None:
-        self._prior, self._extra, self.support = prior, extra, prior.support
-        for name in ("constrain", "unconstrain", "stretch"):
-            setattr(self, name, getattr(prior, name))
+        self._prior = prior
+        self._extra = extra
+        self.support = prior.support
+        self.bounds = prior.bounds
 
     def log_density(self, u: Points) -> Points:
         """Return the log density of the coordinate, up to a constant."""
-        log_jacobian = np.log(self.constrain(u) * self.stretch(u))
-        return self._prior.log_density(u) + self._extra * log_jacobian
+        return self._prior.log_density(u) + self._extra * self.support.log_jacobian(u)
 
 
 # What Stan and PyMC's HalfFlat give a scale that has no prior.

@@ -1,6 +1,8 @@
 """What holds for any problem, on one of each kind."""
 
+import copy
 import json
+import pickle
 
 import jax
 import numpy as np
@@ -11,7 +13,8 @@ from scipy import stats
 
 import conjucheck as cc
 from conjucheck import cli
-from conjucheck.families.registry import ALL_PROBLEMS, DEFAULT_PROBLEMS, as_problem
+from conjucheck.core.abilities import HasGradient
+from conjucheck.families.registry import ALL_PROBLEMS, DEFAULT_PROBLEMS, PROBLEMS, as_problem
 from conjucheck.testing import assert_invariant, assert_problem
 
 MAPPING = as_problem(
@@ -43,6 +46,24 @@ EACH = {
     "coal": cc.named_problem("coal"),
     "covariance": HARD["covariance"],
 }
+SCALES = [
+    stats.halfnorm(scale=2),
+    stats.halfcauchy(scale=2),
+    stats.expon(scale=2),
+    stats.gamma(2),
+    stats.invgamma(3),
+    stats.lognorm(0.7),
+    stats.uniform(0.5, 3),
+]
+EVERY = {name: cc.named_problem(name) for name in PROBLEMS}
+for scale in SCALES:
+    EVERY[f"regression-{scale.dist.name}"] = cc.LinearRegression(
+        [[1, 0], [1, 1], [1, 3]], [1, 2.5, 3], {"beta": stats.norm(0, 5), "sigma": scale}
+    )
+    for centred in (False, True):
+        EVERY[f"hierarchy-{scale.dist.name}-{centred}"] = cc.HierarchicalNormal(
+            [1, 2, 5], 1, {"mu": stats.norm(0, 5), "tau": scale}, centred
+        )
 
 
 def each(problems):
@@ -79,6 +100,47 @@ def test_the_unconstrained_view_traces_under_jax(problem, rng):
     np.testing.assert_allclose(
         problem.unconstrain({k: np.array(v) for k, v in named.items()}), points
     )
+
+
+@each({name: problem for name, problem in EVERY.items() if isinstance(problem, HasGradient)})
+def test_the_gradient_traces_under_jax(problem, rng):
+    def both(x):
+        return problem.gradient(x), jax.grad(problem.log_density)(x)
+
+    points = problem.unconstrained_draws(3, rng)
+    with jax.enable_x64(True):
+        traced, derived = map(np.array, jax.jit(jax.vmap(both))(points))
+    rounding = 1e-9 * np.abs(derived).max() + 1e-15 * getattr(problem, "magnitude", 0)
+    np.testing.assert_allclose(traced, derived, rtol=1e-7, atol=rounding)
+    np.testing.assert_allclose(traced, problem.gradient(points), rtol=1e-7, atol=rounding)
+
+
+def arrays_in(value):
+    if isinstance(value, dict):
+        return [array for item in value.values() for array in arrays_in(item)]
+    return [value] if isinstance(value, np.ndarray) else []
+
+
+@each(EVERY)
+def test_a_problem_and_its_copies_are_equal_and_read_only(problem):
+    assert not any(array.flags.writeable for array in arrays_in(problem.arguments()))
+    for same in (problem, copy.deepcopy(problem), pickle.loads(pickle.dumps(problem))):
+        assert (same, same.posterior.variables) == (problem, problem.posterior.variables)
+        assert not any(array.flags.writeable for array in arrays_in(vars(same)))
+
+
+def test_mappings_are_equal_only_if_their_distributions_are():
+    def same(first, second):
+        return as_problem({"x": first}) == as_problem({"x": second})
+
+    flat, peaked = (stats.rv_histogram((bins, [0, 1, 2, 3]))() for bins in ([1, 1, 1], [1, 5, 1]))
+    assert same(flat, flat)
+    assert not same(flat, peaked)
+    assert same(stats.truncnorm(0, np.inf), stats.truncnorm(0, b=np.inf))
+    assert not same(stats.truncnorm(-np.inf, np.inf), stats.truncnorm(-np.inf, 9))
+    assert not same(stats.norm(np.float64(1)), stats.norm([1, 1]))
+    assert not same(stats.norm(pd.Series([1, 2])), stats.norm(pd.Series([1, 2, 3])))
+    assert pickle.loads(pickle.dumps(MAPPING)) == MAPPING
 
 
 @each(WITH_MODELS)

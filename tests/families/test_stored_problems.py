@@ -9,7 +9,8 @@ import pytest
 from scipy import stats
 
 import conjucheck as cc
-from conjucheck.families.registry import as_problem, stored_problem
+from conjucheck.core.problem import FAMILIES, RESERVED_FAMILIES
+from conjucheck.families.registry import BUILT_IN, as_problem, stored_problem
 
 SCHOOLS, BIRTHS = map(cc.named_problem, ("eight-schools", "births"))
 MAPPING = as_problem({"x": stats.norm(1, 2), "y": stats.expon()})
@@ -51,6 +52,21 @@ def test_a_stored_change_point_keeps_its_order():
     stored = {"labels": ["2003", "2001", "2002"], "counts": [5, 0, 1], "shape": 1, "rate": 1}
     stored["family"] = "PoissonChangePoint"
     assert stored_problem(stored).to_dict() == stored
+
+
+def test_the_built_in_families_are_reserved_and_not_registered():
+    assert set(BUILT_IN) == set(RESERVED_FAMILIES)
+    assert not set(BUILT_IN) & set(FAMILIES)
+
+
+@pytest.mark.parametrize("name", ["births", "phones"])
+def test_a_class_with_the_name_of_a_built_in_is_stored_as_itself(name):
+    built_in = cc.named_problem(name)
+    namesake = type(built_in.family, (type(built_in),), {"__module__": __name__})
+    own = namesake.from_arguments(built_in.arguments())
+    assert own.to_dict()["family"] == f"user.{built_in.family}"
+    assert type(stored_problem(own.to_dict())) is namesake
+    assert type(stored_problem(built_in.to_dict())) is type(built_in)
 
 
 def test_files_hold_large_data_whole(large, tmp_path):

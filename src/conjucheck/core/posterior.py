@@ -130,6 +130,26 @@ class Distribution(Marginals, Protocol):
         """Return the distributions of some of the columns."""
 
 
+class Joint(Protocol):
+    """Several dependent variables, side by side in points of shape (point, column)."""
+
+    @property
+    def marginals(self) -> Sequence[Distribution]:
+        """The exact distribution of each variable's entries."""
+
+    def draw(self, size: int, rng: np.random.Generator) -> Floats:
+        """Return independent points."""
+
+    def log_density(self, points: Floats) -> Floats:
+        """Return the normalised log density."""
+
+    def whiten(self, points: Floats, scores: Floats) -> Floats:
+        """Return the Rosenblatt transform: independent standard normals, for exact points.
+
+        `scores` holds the columns' own normal scores, one of which is the transform's first.
+        """
+
+
 class Posterior(ABC):
     """An exact posterior. Its variables flatten, in C order, to the columns of one array.
 

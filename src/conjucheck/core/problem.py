@@ -12,8 +12,20 @@ from conjucheck.base.documents import SCHEMA, Document, Packed, abridged, json_p
 from conjucheck.base.errors import InputError, UnsupportedError
 from conjucheck.core.posterior import Marginals, Posterior
 
-# The classes that a stored problem may name. Defining one adds it; a file never imports any.
+# Users' classes that a stored problem may name. Defining one adds it; a file never imports any.
 FAMILIES: dict[str, type["Problem"]] = {}
+# In a stored problem, these always stand for the classes that families.registry lists.
+RESERVED_FAMILIES = (
+    "DirichletMixture",
+    "DirichletMultinomial",
+    "Distributions",
+    "GammaPoisson",
+    "HierarchicalNormal",
+    "LinearRegression",
+    "NormalWishart",
+    "ParetoUniform",
+    "PoissonChangePoint",
+)
 
 # What a problem lacks without each member of an ability.
 _ABILITIES = {
@@ -79,6 +91,10 @@ class Problem(ABC, metaclass=_FrozenOnceBuilt):
 
     def __init_subclass__(cls) -> None:
         cls.family = vars(cls).get("family", cls.__name__)
+        if cls.__module__.startswith("conjucheck.families."):
+            return
+        if cls.family in RESERVED_FAMILIES:
+            cls.family = f"user.{cls.family}"
         known = FAMILIES.get(cls.family, cls)
         if known.__module__ == cls.__module__:  # a notebook may define its class again
             FAMILIES[cls.family] = cls

@@ -10,6 +10,7 @@ import numpy as np
 from conjucheck.base.arrays import Floats
 from conjucheck.base.errors import InputError, listing
 from conjucheck.base.labels import Labels
+from conjucheck.core.supports import DISCRETE, REAL, SIMPLEX, Support
 
 # The user's name for a variable, or their names for its pieces: in order, or by entry's label.
 type Naming = str | Sequence[str] | Mapping[str, str]
@@ -32,6 +33,9 @@ class Variable:
         Whether it takes whole numbers, or other separate values.
     symmetric : bool, default False
         Whether it is a symmetric matrix. Only its upper triangle then has columns.
+    support : Support, optional
+        The set in which it lies, from ``conjucheck.core.supports``, which also gives its
+        unconstrained coordinates. By default, that of `simplex` or `discrete`, or else the reals.
 
     Examples
     --------
@@ -44,6 +48,13 @@ class Variable:
     simplex: bool = False
     discrete: bool = False
     symmetric: bool = False
+    support: Support = REAL
+
+    def __post_init__(self) -> None:
+        for flag, support in (("simplex", SIMPLEX), ("discrete", DISCRETE)):
+            if getattr(self, flag) or self.support == support:
+                object.__setattr__(self, flag, True)
+                object.__setattr__(self, "support", support)
 
     @property
     def dims(self) -> tuple[str, ...]:
@@ -92,7 +103,8 @@ class Variable:
             Points, with a column for each entry.
         """
         if self.symmetric:
-            places, (rows, others) = np.empty(self.shape, int), np.triu_indices(self.shape[0])
+            rows, others = np.triu_indices(self.shape[0])
+            places = np.empty(self.shape, int)
             places[rows, others] = places[others, rows] = range(self.size)
             return columns[..., places]
         return columns.reshape((*columns.shape[:-1], *self.shape))
@@ -102,6 +114,12 @@ def split(columns: Floats, variables: Sequence[Variable]) -> dict[str, Floats]:
     """Turn an array of shape (..., column) into one of shape (..., *shape) for each variable."""
     parts = np.split(columns, np.cumsum([each.size for each in variables])[:-1], axis=-1)
     return {each.name: each.from_columns(part) for each, part in zip(variables, parts, strict=True)}
+
+
+def as_draws(columns: Floats, variables: Sequence[Variable]) -> Floats | dict[str, Floats]:
+    """Do as `split` does, but return the array itself for a single variable."""
+    named = split(columns, variables)
+    return named if len(named) > 1 else named[variables[0].name]
 
 
 def join(arrays: Floats | Mapping[str, Floats], variables: Sequence[Variable]) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,30 +10,33 @@ from conjucheck.analytic import Gamma
 from conjucheck.analytic.conjugate.change_point import ChangePointPosterior, Numbered
 from conjucheck.analytic.distributions.joined import Joined
 from conjucheck.base.arrays import Floats
-from conjucheck.base.documents import Document
 from conjucheck.base.errors import InputError
 from conjucheck.base.limits import MAX_PERIODS, MAX_TOTAL, MIN_PRIOR
 from conjucheck.core import faults
 from conjucheck.core.abilities import Overview, StanModel
 from conjucheck.core.posterior import Marginals
-from conjucheck.core.problem import Problem, described
+from conjucheck.core.problem import Problem
+from conjucheck.core.supports import POSITIVE
 from conjucheck.core.variables import Variable
 from conjucheck.families.dependent import Dependent, implied
+from conjucheck.families.family import Family, StoredEntries
+from conjucheck.families.gamma_poisson import parse_events
 from conjucheck.families.named import NamedProblem, Theme
-from conjucheck.families.rates import parse_events
 from conjucheck.inputs import data as _data
-from conjucheck.inputs.labelled import checked_labels
 from conjucheck.inputs.times import first_gap, require_order_of_time
 from conjucheck.models import stan_programs
 
 if TYPE_CHECKING:
     from pymc import Model
 
-_VARIABLES = Variable("change", discrete=True), Variable("rate", {"period": ("before", "after")})
+_VARIABLES = (
+    Variable("change", discrete=True),
+    Variable("rate", {"period": ("before", "after")}, support=POSITIVE),
+)
 _JOINT_NAMES = "change", "rate[before] given change", "rate[after] given change"
 
 
-class PoissonChangePoint(Problem):
+class PoissonChangePoint(Family):
     """Counts in order of time, with one Poisson rate before an unknown change and another after it.
 
     The variable ``change`` is the number of counts in the first period, and its prior is uniform
@@ -60,9 +63,12 @@ class PoissonChangePoint(Problem):
     array([3., 3.])
     """
 
+    _observed = "counts"
+
     def __init__(self, counts: object, *, shape: float = 1, rate: float = 1) -> None:
         self.labels, self.counts = parse_events(counts, "time", MAX_PERIODS)
-        require_order_of_time(counts, self.labels)
+        if not isinstance(counts, StoredEntries):
+            require_order_of_time(counts, self.labels)
         if len(self.counts) < 2:
             raise InputError(
                 "There is only one count. Give two or more, so that a rate can change."
@@ -89,24 +95,9 @@ class PoissonChangePoint(Problem):
             "rate": self.rate,
         }
 
-    @classmethod
-    def from_arguments(cls, arguments: Document) -> Self:
-        """Rebuild the problem."""
-        rest = dict(arguments)
-        labels = checked_labels(rest.pop("labels"))
-        counts = dict(zip(labels, rest.pop("counts"), strict=True))
-        # A stored problem is in the order of its lists, whatever the labels say.
-        problem = cls(list(counts.values()), **rest)
-        vars(problem)["labels"] = labels
-        return problem
-
-    def data(self) -> Mapping[str, np.ndarray]:
-        """Return the model's data."""
-        return {"counts": self.counts}
-
     def model(self) -> "Model":
         """Return the problem as a new ``pm.Model``."""
-        from conjucheck.models.change_point import poisson_change_point
+        from conjucheck.models.pymc_models import poisson_change_point
 
         return poisson_change_point(self.counts, self.shape, self.rate)
 
@@ -121,16 +112,13 @@ class PoissonChangePoint(Problem):
 
     def simulate(self, rng: np.random.Generator) -> tuple[Problem, Floats]:
         """Draw the change and the rates from the prior, and as many counts from them."""
-        count, rates = len(self.counts), Gamma(self.shape, self.rate).draw(2, rng)[:, 0]
+        count = len(self.counts)
+        rates = Gamma(self.shape, self.rate).draw(2, rng)[:, 0]
         if rates.max() * count > MAX_TOTAL / 2:
             raise InputError(f"The prior gave counts past {MAX_TOTAL:g}. Use a narrower prior.")
         change = rng.integers(1, count)
         counts = rng.poisson(np.repeat(rates, [change, count - change]))
         return self.changed(counts=counts), np.append(change, rates)
-
-    def design(self) -> Document:
-        """Return the labels and the prior."""
-        return described(self, without="counts")
 
     def faults(self, values: Floats | None = None) -> Iterator[faults.Fault]:
         """Yield the faults whose posterior is exact too."""

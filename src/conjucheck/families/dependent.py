@@ -12,10 +12,9 @@ from conjucheck.base.labels import Labels
 from conjucheck.base.rounding import Rounding, noise_for
 from conjucheck.core import faults
 from conjucheck.core.findings import Finding
-from conjucheck.core.joint import Joint
-from conjucheck.core.posterior import CoarseScores, Marginals, Posterior, Scores, Seed, Size
+from conjucheck.core.posterior import CoarseScores, Joint, Marginals, Posterior, Scores, Seed, Size
 from conjucheck.core.problem import Problem
-from conjucheck.core.variables import Variable, split
+from conjucheck.core.variables import Variable, as_draws
 from conjucheck.families.product import Product
 from conjucheck.families.univariate import Univariate
 
@@ -33,7 +32,9 @@ class Dependent(Posterior):
     """Exact marginals, and a Rosenblatt transform whose scores have the `joint_names`."""
 
     def __init__(self, variables: Sequence[Variable], joint: Joint, joint_names: Labels) -> None:
-        self.variables, self.joint, self._joint_names = tuple(variables), joint, joint_names
+        self.variables = tuple(variables)
+        self.joint = joint
+        self._joint_names = joint_names
         self.labels = tuple(label for variable in variables for label in variable.labels)
 
     @cached_property
@@ -50,8 +51,7 @@ class Dependent(Posterior):
         """Return independent draws by variable, or the array itself for a single variable."""
         lead = np.atleast_1d(size).tolist()
         points = self.joint.draw(int(np.prod(lead)), np.random.default_rng(seed))
-        named = split(points.reshape(*lead, len(self.labels)), self.variables)
-        return named if len(named) > 1 else named[self.variables[0].name]
+        return as_draws(points.reshape(*lead, len(self.labels)), self.variables)
 
     @np.errstate(all="ignore")
     def log_density(self, columns: Floats, /) -> Floats:
@@ -66,7 +66,8 @@ class Dependent(Posterior):
     @np.errstate(all="ignore")
     def scores(self, values: Floats) -> Scores:
         """Score each column, and the joint distribution as far as rounding allows."""
-        alone, rng = self._marginal_scores(values), noise_for(values)
+        alone = self._marginal_scores(values)
+        rng = noise_for(values)
         grid = _Grid(self.variables, values)
         joint = self._whitened(values, alone)
         coarse = _is_coarse(joint, self._whitened(values, alone, partial(grid.nudge, rng=rng)))

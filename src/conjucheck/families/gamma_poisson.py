@@ -1,24 +1,28 @@
 """Poisson counts, with a Gamma prior on the rate of each."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from conjucheck.analytic import Gamma
-from conjucheck.base.arrays import Floats, Points, points_of
+from conjucheck.base.arrays import Floats, Points, library_of
 from conjucheck.base.documents import Document
 from conjucheck.base.errors import InputError
-from conjucheck.base.limits import MAX_TOTAL
+from conjucheck.base.labels import Labels, numbered
+from conjucheck.base.limits import MAX_CATEGORIES, MAX_SCALE, MAX_TOTAL, MIN_PRIOR
 from conjucheck.core import faults
 from conjucheck.core.abilities import Overview, StanModel
-from conjucheck.core.problem import Problem
+from conjucheck.core.problem import Problem, described
+from conjucheck.core.supports import POSITIVE
 from conjucheck.core.variables import Variable
+from conjucheck.families.family import Unconstrained, frozen
 from conjucheck.families.named import NamedProblem, Theme
-from conjucheck.families.rates import parse_rates
 from conjucheck.families.univariate import Univariate
-from conjucheck.inputs.labelled import checked_labels
+from conjucheck.inputs.arguments import shown
+from conjucheck.inputs.data import for_each
+from conjucheck.inputs.labelled import read_labelled, refuse_first, repeated
 from conjucheck.models import stan_programs
 from conjucheck.report.wording import counted
 
@@ -29,10 +33,11 @@ if TYPE_CHECKING:
 _NEGLIGIBLE = 1e-9
 
 
-class GammaPoisson(Problem):
+class GammaPoisson(Unconstrained):
     """Counts of events, a Gamma prior on the rate behind each, and the exact posterior.
 
-    Each count is Poisson with the mean ``rate * exposure``. The variable is ``rate``.
+    Each count is Poisson with the mean ``rate * exposure``. The variable is ``rate``, and the
+    unconstrained coordinates are its logs.
 
     Parameters
     ----------
@@ -58,29 +63,28 @@ class GammaPoisson(Problem):
     array([1.955357, 1.511111])
     """
 
+    _observed = "counts"
+    _coordinates = "log rates"
+    _nouns: ClassVar = {"rate": "rates"}
+
     def __init__(
         self, counts: object, exposure: object = 1, *, shape: object, rate: object
     ) -> None:
-        self.labels, self.counts, self.exposure, self.prior = parse_rates(
-            counts, exposure, shape, rate
-        )
+        self.labels, self.counts = parse_events(counts, "group", MAX_CATEGORIES)
+        self.exposure = for_each(exposure, self.labels, "exposure", "group", 1 / MAX_SCALE)
+        shapes = for_each(shape, self.labels, "prior shape", "group", MIN_PRIOR, MAX_TOTAL)
+        rates = for_each(rate, self.labels, "prior rate", "group", 1 / MAX_SCALE)
+        self.prior_marginals = self.prior = Gamma(shapes, rates)
         self._dist = self.prior.update(self.counts, self.exposure)
-        self.posterior, self.prior_marginals = self._posterior(self._dist), self.prior
+        self.posterior = self._posterior(self._dist)
 
     def _posterior(self, dist: Gamma) -> Univariate:
-        return Univariate(Variable("rate", {"group": self.labels}), dist)
+        return Univariate(Variable("rate", {"group": self.labels}, support=POSITIVE), dist)
 
     def arguments(self) -> Mapping[str, object]:
         """Return the labels, counts, exposures and prior."""
         prior = {"shape": self.prior.shape, "rate": self.prior.rate}
         return {"labels": self.labels, "counts": self.counts, "exposure": self.exposure, **prior}
-
-    @classmethod
-    def from_arguments(cls, arguments: Document) -> Self:
-        """Rebuild the problem."""
-        rest = dict(arguments)
-        labels = checked_labels(rest.pop("labels"))
-        return cls(dict(zip(labels, rest.pop("counts"), strict=True)), **rest)
 
     @cached_property
     def log_evidence(self) -> float:  # type: ignore[override]
@@ -94,7 +98,7 @@ class GammaPoisson(Problem):
 
     def model(self) -> "Model":
         """Return the problem as a new ``pm.Model``."""
-        from conjucheck.models.gamma_poisson import gamma_poisson
+        from conjucheck.models.pymc_models import gamma_poisson
 
         return gamma_poisson(self.data(), self.labels)
 
@@ -102,30 +106,12 @@ class GammaPoisson(Problem):
         """Return the problem as a Stan program with its data."""
         return stan_programs.gamma_poisson(self.data())
 
-    @property
-    def dim(self) -> int:
-        """The number of unconstrained coordinates: the logarithm of each rate."""
-        return len(self.labels)
+    def _log_density(self, parts: Sequence[Points]) -> Points:
+        offset = parts[0] - np.log(self._dist.mean)  # about the peak, where nothing cancels
+        return (offset - library_of(offset).expm1(offset)) @ self._dist.shape
 
-    def log_density(self, x: Points) -> Points:
-        """Return the log posterior of log rates, Jacobian included, up to a constant."""
-        xp, points = points_of(x, (self.dim,), "log rates")
-        offset = points - np.log(self._dist.mean)  # about the peak, where nothing cancels
-        return (offset - xp.expm1(offset)) @ self._dist.shape
-
-    def gradient(self, x: Points) -> Points:
-        """Return the gradient of `log_density`."""
-        return self._dist.shape - self._dist.rate * self.constrain(x)["rate"]
-
-    def constrain(self, x: Points) -> dict[str, Points]:
-        """Map log rates to ``{"rate": rates}``."""
-        xp, points = points_of(x, (self.dim,), "log rates")
-        return {"rate": xp.exp(points)}
-
-    def unconstrain(self, values: Mapping[str, Points]) -> Points:
-        """Map ``{"rate": rates}`` to log rates."""
-        xp, rates = points_of(values["rate"], (self.dim,), "rates")
-        return xp.log(rates)
+    def _gradient(self, parts: Sequence[Points]) -> Sequence[Points]:
+        return [self._dist.shape - self._dist.rate * POSITIVE.constrain(parts[0])]
 
     def unconstrained_draws(self, size: int, rng: np.random.Generator) -> Floats:
         """Return exact log rates."""
@@ -143,6 +129,10 @@ class GammaPoisson(Problem):
         if rates @ self.exposure > MAX_TOTAL / 2:
             raise InputError(f"The prior gave counts past {MAX_TOTAL:g}. Use a narrower prior.")
         return self.changed(counts=rng.poisson(rates * self.exposure)), rates
+
+    def design(self) -> Document:
+        """Return the whole problem."""
+        return described(self)
 
     def faults(self, values: Floats | None = None) -> Iterator[faults.Fault]:
         """Yield the faults that leave the posterior a Gamma."""
@@ -186,10 +176,28 @@ class GammaPoisson(Problem):
         """Name the data and the posterior."""
         pairs = zip(self._dist.shape[:6], self._dist.rate[:6], strict=True)
         gammas = [f"Gamma(shape {shape:.10g}, rate {rate:.10g})" for shape, rate in pairs]
+        if len(self.labels) > 6:
+            gammas.append("...")
         return Overview(
             f"{counted(self.counts.sum(), 'event')} in {counted(len(self.labels), 'group')}",
-            ", ".join(gammas + ["..."] * (len(self.labels) > 6)),
+            ", ".join(gammas),
         )
+
+
+def parse_events(counts: object, entry: str, most: int) -> tuple[Labels, np.ndarray]:
+    """Return the labels and the whole counts of at most so many groups or times."""
+    own, values = read_labelled(repeated(counts, 1), "count", most, entry)
+    labels = own or numbered(len(values))
+    if not labels:
+        raise InputError(f"There are no counts. Give the number of events for each {entry}.")
+    wrong = (values < 0) | (values != np.floor(values))
+    refuse_first(wrong, values, labels, "count", "which is no count. Give a whole number from 0")
+    if values.sum() > MAX_TOTAL:
+        total = shown(values.sum())
+        raise InputError(
+            f"The counts total {total}, and the limit is {MAX_TOTAL:g}. Use fewer data."
+        )
+    return labels, frozen(values.astype(np.int64))
 
 
 NAMED = {

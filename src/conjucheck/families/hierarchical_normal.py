@@ -1,13 +1,15 @@
 """Estimates with known standard errors, whose true values come from one normal distribution."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from conjucheck.analytic.distributions.joined import Joined
-from conjucheck.analytic.integrated.hierarchical import HierarchicalPosterior, prior_marginals
+from conjucheck.analytic.integrated.engine import IntegratedNormal
+from conjucheck.analytic.integrated.hierarchical import Hierarchy
+from conjucheck.analytic.integrated.scale import ScaleRule
 from conjucheck.analytic.integrated.scale_priors import FLAT, ScalePrior, Tilted
 from conjucheck.base.arrays import Floats, Points, library_of, points_of
 from conjucheck.base.documents import Document
@@ -19,14 +21,14 @@ from conjucheck.core import faults
 from conjucheck.core.abilities import Overview, StanModel
 from conjucheck.core.findings import Cause
 from conjucheck.core.posterior import Marginals, Posterior
-from conjucheck.core.problem import Problem, described
+from conjucheck.core.problem import Problem
 from conjucheck.core.variables import Variable
 from conjucheck.families.dependent import Dependent, flat_prior_fault, implied, jacobian_faults
+from conjucheck.families.family import Unconstrained
 from conjucheck.families.independent_priors import read_priors
 from conjucheck.families.named import NamedProblem, Theme
-from conjucheck.families.unconstrained import Unconstrained
 from conjucheck.inputs import data as _data
-from conjucheck.inputs.labelled import checked_labels, read_labelled
+from conjucheck.inputs.labelled import read_labelled
 from conjucheck.models import stan_programs
 from conjucheck.report.wording import counted
 
@@ -44,7 +46,8 @@ class HierarchicalNormal(Unconstrained):
     """The model ``y ~ Normal(theta, se)``, ``theta ~ Normal(mu, tau)``, and its exact posterior.
 
     This is the model of a random-effects meta-analysis. Where the data allow a small ``tau``, the
-    posterior is a funnel.
+    posterior is a funnel. The unconstrained coordinates are mu, the log of tau (under a uniform
+    prior, its logit between the bounds), and one for each group.
 
     Parameters
     ----------
@@ -74,35 +77,39 @@ class HierarchicalNormal(Unconstrained):
     ('mu', 'tau', 'theta[A]', 'theta[B]')
     """
 
+    _observed = "y"
+
     def __init__(self, y: object, se: object, prior: object, centred: bool = False) -> None:
         own, values = read_labelled(y, "estimate", MAX_SAMPLED_CATEGORIES, "group")
         if not len(values):
             raise InputError("There are no estimates. Give one for each group.")
         if not isinstance(centred, bool | np.bool_):
             raise InputError(f"centred is {centred!r:.40}. Give True or False.")
-        self.labels, self.centred = own or numbered(len(values)), bool(centred)
+        self.labels = own or numbered(len(values))
+        self.centred = bool(centred)
         self.y = _data.for_each(values, self.labels, "estimate", "group")
         self.se = _data.for_each(se, self.labels, "standard error", "group", 1 / MAX_SCALE)
         self._priors = read_priors(prior, "mu", "tau", ("mu",))
         self._mean, self._sd = self._priors.mean.item(), self._priors.sd.item()
+        self._hierarchy = Hierarchy(self.y, self.se, self._mean, self._sd)
         self._joint = self._under(self._priors.scale)
-        self.posterior, self.log_evidence = (
-            self._posterior(self._joint),
-            self._joint.tau.log_evidence,
-        )
+        self.posterior = self._posterior(self._joint)
+        self.log_evidence = self._joint.log_evidence
 
-    def _under(self, tau_prior: ScalePrior) -> HierarchicalPosterior:
-        return HierarchicalPosterior(self.y, self.se, self._mean, self._sd, tau_prior)
+    def _under(self, tau_prior: ScalePrior) -> IntegratedNormal:
+        tau = Variable("tau", support=tau_prior.support)
+        variables = Variable("mu"), tau, Variable("theta", {"group": self.labels})
+        rule = ScaleRule(tau_prior, self._hierarchy.log_likelihood)
+        return IntegratedNormal(variables, ["tau"], self._hierarchy, rule)
 
-    def _posterior(self, joint: HierarchicalPosterior) -> Dependent:
-        theta = Variable("theta", {"group": self.labels})
-        names = ("tau", "mu given tau", *(f"{label} given mu and tau" for label in theta.labels))
-        return Dependent((Variable("mu"), Variable("tau"), theta), joint, names)
+    def _posterior(self, joint: IntegratedNormal) -> Dependent:
+        thetas = (f"{label} given mu and tau" for label in joint.variables[-1].labels)
+        return Dependent(joint.variables, joint, ("tau", "mu given tau", *thetas))
 
     @cached_property
     def prior_marginals(self) -> Marginals:  # type: ignore[override]
         """The marginal priors."""
-        return Joined(prior_marginals(len(self.y), self._mean, self._sd, self._priors.scale))
+        return Joined(self._hierarchy.prior_marginals(self._priors.scale))
 
     def arguments(self) -> Mapping[str, object]:
         """Return the labels, the data, the prior and the parameterisation."""
@@ -113,26 +120,19 @@ class HierarchicalNormal(Unconstrained):
             "centred": self.centred,
         }
 
-    @classmethod
-    def from_arguments(cls, arguments: Document) -> Self:
-        """Rebuild the problem."""
-        rest = dict(arguments)
-        labels = checked_labels(rest.pop("labels"))
-        return cls(dict(zip(labels, rest.pop("y"), strict=True)), **rest)
-
     def data(self) -> Mapping[str, np.ndarray]:
         """Return the model's data."""
         return {"y": self.y, "se": self.se}
 
     @property
     def _stored_prior(self) -> Document:
-        stored: Document = self._priors.stored("mu", "tau")
+        stored = self._priors.stored("mu", "tau")
         stored["mu"]["parameters"] = {"loc": self._mean, "scale": self._sd}
         return stored
 
     def model(self) -> "Model":
         """Return the problem as a new ``pm.Model``."""
-        from conjucheck.models.hierarchical_normal import hierarchical_normal
+        from conjucheck.models.pymc_models import hierarchical_normal
 
         return hierarchical_normal(self.y, self.se, self.labels, self._stored_prior, self.centred)
 
@@ -140,64 +140,59 @@ class HierarchicalNormal(Unconstrained):
         """Return the problem as a Stan program with its data."""
         return stan_programs.hierarchical(self.y, self.se, self._stored_prior, self.centred)
 
-    @property
-    def dim(self) -> int:
-        """The number of unconstrained coordinates: mu, the log of tau, and one for each group.
+    def _values(self, parts: Sequence[Points]) -> tuple[Points, Points, Points, Points]:
+        """Return mu, tau, theta and its offsets, each with a last axis."""
+        mu, u, rest = parts
+        mu = mu[..., None]
+        tau = self._priors.scale.support.constrain(u[..., None])
+        if self.centred:
+            return mu, tau, rest, (rest - mu) / tau
+        return mu, tau, mu + tau * rest, rest
 
-        Under a uniform prior, the second is the logit of tau between its bounds.
-        """
-        return len(self.y) + 2
-
-    def _parts(self, x: Points) -> tuple[Points, Points, Points, Points, Points]:
-        """Return mu, tau's coordinate, tau, theta and its offsets, each with a last axis."""
-        _, points = points_of(x, (self.dim,), "unconstrained coordinates")
-        mu, u, rest = points[..., :1], points[..., 1:2], points[..., 2:]
-        tau = self._priors.scale.constrain(u)
-        return mu, u, tau, *((rest, (rest - mu) / tau) if self.centred else (mu + tau * rest, rest))
-
-    def log_density(self, x: Points) -> Points:
-        """Return the log posterior of unconstrained points, Jacobian included, up to a constant."""
-        mu, u, tau, theta, offsets = self._parts(x)
+    def _log_density(self, parts: Sequence[Points]) -> Points:
+        mu, u, _ = parts
+        _, tau, theta, offsets = self._values(parts)
         squares = (((self.y - theta) / self.se) ** 2 + offsets**2).sum(axis=-1)
         priors = self._priors.scale.log_density(u) - ((mu - self._mean) / self._sd) ** 2 / 2
         if self.centred:
-            priors = priors - len(self.y) * library_of(tau).log(tau)
-        return priors[..., 0] - squares / 2
+            priors = priors - len(self.y) * library_of(tau).log(tau[..., 0])
+        return priors - squares / 2
 
-    def gradient(self, x: Points) -> Points:
-        """Return the gradient of `log_density`."""
-        (mu, u, tau, theta, offsets), prior = self._parts(x), self._priors.scale
+    def _gradient(self, parts: Sequence[Points]) -> Sequence[Points]:
+        mu, u, _ = parts
+        _, tau, theta, offsets = self._values(parts)
         pull = (self.y - theta) / self.se**2
         if self.centred:
-            by_mu, by_log_tau, by_rest = offsets / tau, offsets**2 - 1, pull - offsets / tau
+            by_mu = offsets / tau
+            by_log_tau = offsets**2 - 1
+            by_rest = pull - offsets / tau
         else:
-            by_mu, by_log_tau, by_rest = pull, pull * tau * offsets, pull * tau - offsets
-        by_mu = by_mu.sum(axis=-1, keepdims=True) + (self._mean - mu) / self._sd**2
-        by_u = by_log_tau.sum(axis=-1, keepdims=True) * prior.stretch(u) + prior.gradient(u)
-        return np.concatenate([by_mu, by_u, by_rest], axis=-1)
+            by_mu = pull
+            by_log_tau = pull * tau * offsets
+            by_rest = pull * tau - offsets
+        prior = self._priors.scale
+        by_u = by_log_tau.sum(axis=-1) * prior.stretch(u) + prior.gradient(u)
+        return by_mu.sum(axis=-1) + (self._mean - mu) / self._sd**2, by_u, by_rest
 
     def constrain(self, x: Points) -> dict[str, Points]:
         """Map unconstrained points to ``mu``, ``tau`` and ``theta``."""
-        mu, _, tau, theta, _ = self._parts(x)
+        mu, tau, theta, _ = self._values(self._transform.split(x))
         return {"mu": mu[..., 0], "tau": tau[..., 0], "theta": theta}
 
     def unconstrain(self, values: Mapping[str, Points]) -> Points:
         """Undo `constrain`."""
+        if self.centred:
+            return super().unconstrain(values)
         xp, theta = points_of(values["theta"], (len(self.y),), "values of theta")
         mu, tau = (xp.asarray(values[name])[..., None] for name in ("mu", "tau"))
-        rest = theta if self.centred else (theta - mu) / tau
-        return xp.concat([mu, self._priors.scale.unconstrain(tau), rest], axis=-1)
+        return super().unconstrain({**values, "theta": (theta - mu) / tau})
 
     def simulate(self, rng: np.random.Generator) -> tuple[Problem, Floats]:
         """Draw the parameters from the prior, and estimates with the same standard errors."""
-        scale = self._priors.scale
-        mu, tau = rng.normal(self._mean, self._sd), scale.constrain(scale.draw(rng))
+        mu = rng.normal(self._mean, self._sd)
+        tau = self._priors.scale.draw_scale(rng)
         theta = rng.normal(mu, tau, len(self.y))
         return self.changed(y=rng.normal(theta, self.se)), np.append([mu, tau], theta)
-
-    def design(self) -> Document:
-        """Return the standard errors and the prior."""
-        return described(self, without="y")
 
     def faults(self, values: Floats | None = None) -> Iterator[faults.Fault]:
         """Yield the faults whose posterior is exact too."""
@@ -212,12 +207,11 @@ class HierarchicalNormal(Unconstrained):
 
     def missed_regions(self, values: Floats) -> Iterator[Cause]:
         """Name the neck of the funnel, if no draw enters it."""
-        tau, least = self._joint.tau, values[..., 1].min(keepdims=True)
+        tau = self._joint.rule.marginals
+        least = values[..., 1].min(keepdims=True)
+        mass = tau.cdf(least).item()
         # There is a neck only where the groups' own estimates cannot hold them apart.
-        if (
-            least < np.median(self.se)
-            and _LEAST_NECK < (mass := tau.cdf(least).item()) < _MOST_NECK
-        ):
+        if least < np.median(self.se) and _LEAST_NECK < mass < _MOST_NECK:
             remedy = "Use" if self.centred else "If the model is centred, use"
             edge = tau.quantile(np.array([_BESIDE_NECK * mass + _LEAST_NECK])).item()
             yield faults.MissedRegion(

@@ -1,15 +1,15 @@
 """Multivariate normal observations whose mean and precision matrix are unknown."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 
 from conjucheck.analytic.conjugate.wishart import NormalWishartDistribution
 from conjucheck.analytic.distributions.joined import Joined
-from conjucheck.base.arrays import Floats, Points, points_of
+from conjucheck.base.arrays import Floats, Points
 from conjucheck.base.documents import Document, packed, unpacked
 from conjucheck.base.limits import MAX_FEATURES, MIN_PRIOR
 from conjucheck.base.rounding import Rounding
@@ -17,12 +17,13 @@ from conjucheck.core import faults
 from conjucheck.core.abilities import Overview, StanModel
 from conjucheck.core.findings import Finding
 from conjucheck.core.posterior import Marginals, locate
-from conjucheck.core.problem import Problem, described
+from conjucheck.core.problem import Problem
+from conjucheck.core.supports import POSITIVE_DEFINITE
 from conjucheck.core.variables import Variable, split
 from conjucheck.families.dependent import Dependent, implied
+from conjucheck.families.family import Unconstrained, frozen
 from conjucheck.families.named import NamedProblem, Theme
 from conjucheck.families.regression.named import CEMENT
-from conjucheck.families.unconstrained import Unconstrained
 from conjucheck.inputs import data as _data
 from conjucheck.models import stan_programs
 from conjucheck.report.wording import counted
@@ -45,7 +46,8 @@ class NormalWishart(Unconstrained):
     """Rows ``x ~ Normal(mu, inverse of precision)``, their conjugate prior, and the posterior.
 
     The prior is ``precision ~ Wishart(dof, inverse of scatter)``, and given that,
-    ``mu ~ Normal(mean, inverse of size * precision)``.
+    ``mu ~ Normal(mean, inverse of size * precision)``. The unconstrained coordinates are mu, and
+    then the precision's Cholesky factor by rows, with logs on its diagonal.
 
     Parameters
     ----------
@@ -74,6 +76,10 @@ class NormalWishart(Unconstrained):
     ('mu[a]', 'mu[b]', 'precision[a, a]', 'precision[a, b]', 'precision[b, b]')
     """
 
+    _observed = "x"
+    _coordinates = "coordinates"
+    _nouns: ClassVar = {"mu": "means", "precision": "entries"}
+
     def __init__(
         self, x: object, *, mean: object, size: float, dof: float, scatter: object
     ) -> None:
@@ -81,7 +87,7 @@ class NormalWishart(Unconstrained):
         self.mean = _data.for_each(mean, self.labels, "prior mean", "column")
         self.size = _data.number(size, "size")
         self.dof = _data.number(dof, "dof", len(self.labels) - 1 + MIN_PRIOR, 1e6)
-        self.scatter = _data.positive_definite(scatter, self.labels, "scatter matrix")
+        self.scatter = frozen(_data.positive_definite(scatter, self.labels, "scatter matrix"))
         rows = np.linalg.cholesky(self.scatter).T
         self._prior = NormalWishartDistribution(self.mean, self.size, self.dof, rows)
         self._joint = self._prior.update(self.x)
@@ -111,13 +117,9 @@ class NormalWishart(Unconstrained):
         rest = dict(arguments)
         return cls(_data.by_column(rest.pop("labels"), unpacked(rest.pop("x"))), **rest)
 
-    def data(self) -> Mapping[str, np.ndarray]:
-        """Return the model's data."""
-        return {"x": self.x}
-
     def model(self) -> "Model":
         """Return the problem as a new ``pm.Model``."""
-        from conjucheck.models.normal_wishart import normal_wishart
+        from conjucheck.models.pymc_models import normal_wishart
 
         return normal_wishart(self.x, self.labels, self.mean, self.size, self.dof, self.scatter)
 
@@ -125,59 +127,26 @@ class NormalWishart(Unconstrained):
         """Return the problem as a Stan program with its data."""
         return stan_programs.normal_wishart(self.x, self.mean, self.size, self.dof, self.scatter)
 
-    @property
-    def dim(self) -> int:
-        """The number of unconstrained coordinates.
-
-        They are mu, and then the precision's Cholesky factor by rows, with logs on its diagonal.
-        """
-        return len(self.posterior.labels)
-
-    def _parts(self, x: Points) -> tuple[Points, Points, Points]:
-        """Return mu, the Cholesky factor, and the logs of its diagonal."""
-        (xp, points), count = points_of(x, (self.dim,), "coordinates"), len(self.labels)
-        rows, columns = np.indices((count, count))
-        entries = points[..., count + rows * (rows + 1) // 2 + np.minimum(columns, rows)]
-        logs = entries[..., np.arange(count), np.arange(count)]
-        factor = xp.tril(entries, k=-1) + xp.exp(logs)[..., None] * np.eye(count)
-        return points[..., :count], factor, logs
-
-    @property
-    def _powers(self) -> Floats:
-        """The power of each diagonal entry of the factor in the density, Jacobian included."""
-        return self._joint.dof + 1 - np.arange(len(self.labels), dtype=float)
-
-    def log_density(self, x: Points) -> Points:
-        """Return the log posterior of unconstrained points, Jacobian included, up to a constant."""
-        (mu, factor, logs), joint = self._parts(x), self._joint
+    def _log_density(self, parts: Sequence[Points]) -> Points:
+        mu, x = parts
+        joint = self._joint
+        factor = POSITIVE_DEFINITE.factor(x)
         gap = (mu - joint.mean)[..., None, :] @ factor
         squares = ((factor.mT @ joint.root) ** 2).sum(axis=(-2, -1))
-        return logs @ self._powers - (squares + joint.size * (gap**2).sum(axis=(-2, -1))) / 2
+        squares = squares + joint.size * (gap**2).sum(axis=(-2, -1))
+        log_determinant = POSITIVE_DEFINITE.log_diagonal(x).sum(axis=-1)
+        power = joint.dof - len(self.labels)
+        return power * log_determinant + POSITIVE_DEFINITE.log_jacobian(x) - squares / 2
 
-    def gradient(self, x: Points) -> Points:
-        """Return the gradient of `log_density`."""
-        (mu, factor, logs), joint, count = self._parts(x), self._joint, len(self.labels)
+    def _gradient(self, parts: Sequence[Points]) -> Sequence[Points]:
+        mu, x = parts
+        joint = self._joint
+        factor = POSITIVE_DEFINITE.factor(x)
         gap = (mu - joint.mean)[..., None]
         pull = joint.size * gap.mT @ factor
         by_factor = -joint.root @ (joint.root.T @ factor) - gap @ pull
-        diagonal = ..., np.arange(count), np.arange(count)
-        by_factor[diagonal] = by_factor[diagonal] * np.exp(logs) + self._powers
-        by_mu = -(factor @ pull.mT)[..., 0]
-        return np.concatenate([by_mu, by_factor[..., *np.tril_indices(count)]], axis=-1)
-
-    def constrain(self, x: Points) -> dict[str, Points]:
-        """Map unconstrained points to ``mu`` and ``precision``."""
-        mu, factor, _ = self._parts(x)
-        return {"mu": mu, "precision": factor @ factor.mT}
-
-    def unconstrain(self, values: Mapping[str, Points]) -> Points:
-        """Undo `constrain`."""
-        count = len(self.labels)
-        xp, precision = points_of(values["precision"], (count, count), "entries")
-        rows, columns = np.tril_indices(count)
-        entries = xp.linalg.cholesky(precision)[..., rows, columns]
-        entries = xp.where(rows == columns, xp.log(xp.where(rows == columns, entries, 1)), entries)
-        return xp.concat([points_of(values["mu"], (count,), "means")[1], entries], axis=-1)
+        by_x = POSITIVE_DEFINITE.gradient_from_factor(x, by_factor, joint.dof - len(self.labels))
+        return -(factor @ pull.mT)[..., 0], by_x
 
     def simulate(self, rng: np.random.Generator) -> tuple[Problem, Floats]:
         """Draw the parameters from the prior, and as many rows from them."""
@@ -190,7 +159,7 @@ class NormalWishart(Unconstrained):
 
     def design(self) -> Document:
         """Return the labels, the prior and the number of rows."""
-        return described(self, without="x") | {"rows": len(self.x)}
+        return super().design() | {"rows": len(self.x)}
 
     def faults(self, values: Floats | None = None) -> Iterator[faults.Fault]:
         """Yield the faults that leave the posterior a normal-Wishart."""
@@ -234,7 +203,8 @@ class _Posterior(Dependent):
 
     def __init__(self, labels: tuple[str, ...], joint: NormalWishartDistribution) -> None:
         mu = Variable("mu", {"feature": labels})
-        precision = Variable("precision", {"row": labels, "column": labels}, symmetric=True)
+        coords = {"row": labels, "column": labels}
+        precision = Variable("precision", coords, symmetric=True, support=POSITIVE_DEFINITE)
         below = zip(*np.tril_indices(len(labels), -1), strict=True)
         entries = [*zip(labels, labels, strict=True), *((labels[i], labels[j]) for i, j in below)]
         names = [f"the precision's Bartlett factor at [{', '.join(at)}]" for at in entries]

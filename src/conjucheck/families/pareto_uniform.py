@@ -1,24 +1,25 @@
 """Observations that are uniform from 0 to an unknown upper end, with a Pareto prior."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from conjucheck.analytic.distributions.pareto import Pareto
-from conjucheck.base.arrays import Floats, Points, library_of, points_of
+from conjucheck.base.arrays import Floats, Points, library_of
 from conjucheck.base.documents import Document, packed, unpacked
 from conjucheck.base.errors import InputError
 from conjucheck.base.limits import MIN_PRIOR
 from conjucheck.core import faults
 from conjucheck.core.abilities import Overview, StanModel
-from conjucheck.core.problem import Problem, described
+from conjucheck.core.problem import Problem
+from conjucheck.core.supports import POSITIVE
 from conjucheck.core.variables import Variable
 from conjucheck.families.dependent import implied, jacobian_faults
+from conjucheck.families.family import Unconstrained
 from conjucheck.families.named import NamedProblem, Theme
-from conjucheck.families.unconstrained import Unconstrained
 from conjucheck.families.univariate import Univariate
 from conjucheck.inputs import data as _data
 from conjucheck.models import stan_programs
@@ -32,7 +33,9 @@ class ParetoUniform(Unconstrained):
     """The model ``y ~ Uniform(0, upper)`` with a Pareto prior, and its exact posterior.
 
     The posterior is a Pareto too. Its density is highest at the largest observation and 0 below it,
-    so samplers meet a wall on one side and a heavy tail on the other.
+    so samplers meet a wall on one side and a heavy tail on the other. The unconstrained coordinate
+    is the log of ``upper``, which keeps the wall on purpose. Below it, the log density is -inf and
+    the gradient is NaN.
 
     Parameters
     ----------
@@ -52,6 +55,9 @@ class ParetoUniform(Unconstrained):
     array([2.6667])
     """
 
+    _observed = "y"
+    _coordinates = "logs of upper"
+
     def __init__(self, y: object, *, shape: float, scale: float) -> None:
         self.y = _data.observations(y, "y")
         if self.y.min() < 0:
@@ -62,7 +68,8 @@ class ParetoUniform(Unconstrained):
         self.scale = _data.number(scale, "scale")
         self.prior_marginals = self._prior = Pareto(self.shape, self.scale)
         self._dist = self._prior.update(self.y)
-        self.posterior, self.log_evidence = _Walled(self._dist), self._prior.log_evidence(self.y)
+        self.posterior = _Walled(self._dist)
+        self.log_evidence = self._prior.log_evidence(self.y)
 
     def arguments(self) -> Mapping[str, object]:
         """Return the data and the prior."""
@@ -73,13 +80,9 @@ class ParetoUniform(Unconstrained):
         """Rebuild the problem."""
         return cls(**arguments | {"y": unpacked(arguments["y"])})
 
-    def data(self) -> Mapping[str, np.ndarray]:
-        """Return the model's data."""
-        return {"y": self.y}
-
     def model(self) -> "Model":
         """Return the problem as a new ``pm.Model``."""
-        from conjucheck.models.pareto_uniform import pareto_uniform
+        from conjucheck.models.pymc_models import pareto_uniform
 
         return pareto_uniform(self.y, self.shape, self.scale)
 
@@ -87,31 +90,13 @@ class ParetoUniform(Unconstrained):
         """Return the problem as a Stan program with its data."""
         return stan_programs.pareto_uniform(self.y, self.shape, self.scale)
 
-    @property
-    def dim(self) -> int:
-        """The one unconstrained coordinate: the log of upper, which keeps the wall on purpose."""
-        return 1
+    def _log_density(self, parts: Sequence[Points]) -> Points:
+        above = parts[0] - math.log(self._dist.scale)
+        return library_of(above).where(above >= 0, -self._dist.shape * above, -np.inf)[()]
 
-    def log_density(self, x: Points) -> Points:
-        """Return the log posterior, Jacobian included, up to a constant; -inf below the wall."""
-        xp, points = points_of(x, (1,), "logs of upper")
-        above = points[..., 0] - math.log(self._dist.scale)
-        return xp.where(above >= 0, -self._dist.shape * above, -np.inf)[()]
-
-    def gradient(self, x: Points) -> Points:
-        """Return the gradient of `log_density`, which is NaN below the wall."""
-        xp, points = points_of(x, (1,), "logs of upper")
-        return xp.where(points >= math.log(self._dist.scale), -self._dist.shape, np.nan)
-
-    def constrain(self, x: Points) -> dict[str, Points]:
-        """Map unconstrained points to ``upper``."""
-        xp, points = points_of(x, (1,), "logs of upper")
-        return {"upper": xp.exp(points[..., 0])}
-
-    def unconstrain(self, values: Mapping[str, Points]) -> Points:
-        """Undo `constrain`."""
-        xp = library_of(values["upper"])
-        return xp.log(xp.asarray(values["upper"])[..., None])
+    def _gradient(self, parts: Sequence[Points]) -> Sequence[Points]:
+        is_inside = parts[0] >= math.log(self._dist.scale)
+        return [library_of(parts[0]).where(is_inside, -self._dist.shape, np.nan)]
 
     def simulate(self, rng: np.random.Generator) -> tuple[Problem, Floats]:
         """Draw the upper end from the prior, and as many observations below it."""
@@ -120,7 +105,7 @@ class ParetoUniform(Unconstrained):
 
     def design(self) -> Document:
         """Return the prior and the number of observations."""
-        return described(self, without="y") | {"rows": len(self.y)}
+        return super().design() | {"rows": len(self.y)}
 
     def faults(self, values: Floats | None = None) -> Iterator[faults.Fault]:
         """Yield the faults that leave the posterior a Pareto."""
@@ -141,7 +126,7 @@ class _Walled(Univariate):
     has_wall = True
 
     def __init__(self, dist: Pareto) -> None:
-        super().__init__(Variable("upper"), dist)
+        super().__init__(Variable("upper", support=POSITIVE), dist)
 
 
 NAMED = {

@@ -1,5 +1,6 @@
 """Several posteriors side by side."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,7 +10,7 @@ from conjucheck.base.arrays import Floats, Series, slices
 from conjucheck.base.labels import Labels
 from conjucheck.core.findings import Finding
 from conjucheck.core.posterior import CoarseScores, Posterior, Scores, Seed, Size
-from conjucheck.core.variables import join, split
+from conjucheck.core.variables import as_draws, join
 
 
 class Product(Posterior):
@@ -19,29 +20,26 @@ class Product(Posterior):
     """
 
     def __init__(self, parts: Sequence[Posterior], independent: bool = True) -> None:
-        self.parts, self._independent = tuple(parts), independent or len(parts) == 1
+        self.parts = tuple(parts)
+        self._independent = independent or len(parts) == 1
         self.variables = tuple(variable for part in parts for variable in part.variables)
         self.labels = tuple(label for part in parts for label in part.labels)
-        sizes = [len(part.labels) for part in parts]
         self.marginals = Joined([part.marginals for part in parts])
-        self._columns = slices(sizes)
+        self._columns = slices([len(part.labels) for part in parts])
 
     def draw(self, size: Size, seed: Seed = None) -> Floats | dict[str, Floats]:
         """Return draws by variable, or the array for a single one. The parts are independent."""
         rng = np.random.default_rng(seed)
         columns = [join(part.draw(size, rng), part.variables) for part in self.parts]
-        named = split(np.concatenate(columns, axis=-1), self.variables)
-        return named if len(named) > 1 else named[self.variables[0].name]
+        return as_draws(np.concatenate(columns, axis=-1), self.variables)
 
     def log_density(self, columns: Floats, /) -> Floats | None:
         """Return the log density at (..., column) points, if the joint distribution is known."""
         terms = [part.log_density(own) for part, own in self._each(columns)]
         known = [term for term in terms if term is not None]
-        return (
-            np.sum(np.array(known), axis=0)
-            if self._independent and len(known) == len(terms)
-            else None
-        )
+        if not self._independent or len(known) < len(terms):
+            return None
+        return np.sum(np.array(known), axis=0)
 
     def flaws(self, values: Floats) -> list[Finding]:
         """Say where the first faulty part leaves its support."""
@@ -54,10 +52,6 @@ class Product(Posterior):
         least = 1 if self._independent else 2
         related = [each for each in every if len(each.joint) >= least]
         sizes = [len(each.joint) for each in related]
-        directions: dict[str, Floats] = {}
-        for each, place in zip(related, slices(sizes), strict=True):
-            for name, unit in each.directions.items() if self._independent else ():
-                directions.setdefault(name, np.zeros(sum(sizes)))[place] = unit
         alone = [
             each.marginal_only if len(each.joint) >= least else part.labels
             for part, each in zip(self.parts, every, strict=True)
@@ -68,7 +62,7 @@ class Product(Posterior):
             np.concatenate([marginal[:0], *(each.joint for each in related)]),
             tuple(name for each in related for name in each.joint_names),
             np.concatenate([each.rounding for each in every]),
-            {name: unit / np.linalg.norm(unit) for name, unit in directions.items()},
+            _directions(related) if self._independent else {},
             tuple(label for labels in alone for label in labels),
             () if self._independent else tuple(sizes),
             self._coarse(every),
@@ -96,6 +90,16 @@ class Product(Posterior):
     def _each(self, values: Floats) -> list[tuple[Posterior, Floats]]:
         pairs = zip(self.parts, self._columns, strict=True)
         return [(part, np.ascontiguousarray(values[..., place])) for part, place in pairs]
+
+
+def _directions(every: Sequence[Scores]) -> dict[str, Floats]:
+    """Join the parts' directions of the same name into unit vectors over all joint scores."""
+    sizes = [len(each.joint) for each in every]
+    joined: dict[str, Floats] = defaultdict(lambda: np.zeros(sum(sizes)))
+    for each, place in zip(every, slices(sizes), strict=True):
+        for name, unit in each.directions.items():
+            joined[name][place] = unit
+    return {name: vector / np.linalg.norm(vector) for name, vector in joined.items()}
 
 
 def _as_coarse(labels: Labels, scores: Scores) -> CoarseScores:

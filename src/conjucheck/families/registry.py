@@ -35,8 +35,18 @@ CORE_PROBLEMS = ("tiny", "two-modes", "wall", "covariance", "no-change")
 # Most samplers take no discrete parameter, and `core` must still be able to pass for them.
 _OPTIONAL_IN_CORE = ("no-change",)
 _SETS = {"all": ALL_PROBLEMS, "core": CORE_PROBLEMS}
-# It needs scipy.stats, which takes a second to import.
-_DISTRIBUTIONS = "conjucheck.families.distributions.problem"
+# Each family's module. That of Distributions needs scipy.stats, which takes a second to import.
+BUILT_IN = {
+    "DirichletMixture": "dirichlet.mixture",
+    "DirichletMultinomial": "dirichlet.problem",
+    "Distributions": "distributions.problem",
+    "GammaPoisson": "gamma_poisson",
+    "HierarchicalNormal": "hierarchical_normal",
+    "LinearRegression": "regression.problem",
+    "NormalWishart": "normal_wishart",
+    "ParetoUniform": "pareto_uniform",
+    "PoissonChangePoint": "change_point",
+}
 
 
 def named_problem(name: str) -> Problem:
@@ -78,7 +88,9 @@ def optional_among(names: Iterable[str]) -> tuple[str, ...]:
 def as_problem(given: object) -> Problem:
     """Return a problem as it is, and a mapping from names to distributions as a problem."""
     if isinstance(given, Mapping) and not isinstance(given, Problem):
-        return import_module(_DISTRIBUTIONS).Distributions(given)
+        from conjucheck.families.distributions.problem import Distributions
+
+        return Distributions(given)
     return require_problem(given)
 
 
@@ -92,15 +104,9 @@ def stored_problem(description: Mapping[str, object]) -> Problem:
             "itself, or a file that problem.save(path) wrote."
         )
     family = arguments.pop("family", "DirichletMultinomial")
-    if family == "Distributions":
-        import_module(_DISTRIBUTIONS)
-    if not isinstance(family, str) or family not in FAMILIES:
-        raise InputError(
-            f"The family {family!r} is not known. If it is your own, import its class first; "
-            "otherwise upgrade conjucheck."
-        )
+    kind = _class_of(family)
     try:
-        problem = FAMILIES[family].from_arguments(dict(arguments))
+        problem = kind.from_arguments(dict(arguments))
     except InputError:
         raise
     except KeyError as error:
@@ -113,6 +119,17 @@ def stored_problem(description: Mapping[str, object]) -> Problem:
     # A key that the problem would not write again was not read.
     require_known_keys(arguments, problem.arguments())
     return problem
+
+
+def _class_of(family: object) -> type[Problem]:
+    if not isinstance(family, str) or family not in BUILT_IN.keys() | FAMILIES.keys():
+        raise InputError(
+            f"The family {family!r} is not known. If it is your own, import its class first; "
+            "otherwise upgrade conjucheck."
+        )
+    if family in BUILT_IN:
+        return getattr(import_module(f"conjucheck.families.{BUILT_IN[family]}"), family)
+    return FAMILIES[family]
 
 
 def _keys(stored: object) -> Iterator[str]:

@@ -18,7 +18,9 @@ class Univariate(Posterior):
     marginals: Distribution
 
     def __init__(self, variable: Variable, dist: Distribution, independent: bool = True) -> None:
-        self.variables, self.labels, self.marginals = (variable,), variable.labels, dist
+        self.variables = (variable,)
+        self.labels = variable.labels
+        self.marginals = dist
         self._independent = independent or variable.size == 1
 
     def draw(self, size: Size, seed: Seed = None) -> Floats:
@@ -44,9 +46,10 @@ class Univariate(Posterior):
 
     def scores(self, values: Floats) -> Scores:
         """Score each entry. A rounded or discrete value gets a score from its step of the CDF."""
-        dist, rng = self.marginals, noise_for(values)
+        dist = self.marginals
         chains, draws, count = values.shape
-        marginal, steps = np.empty((count, chains, draws), dtype=np.float32), np.zeros(count)
+        marginal = np.empty((count, chains, draws), dtype=np.float32)
+        steps = np.zeros(count)
         rows = values.reshape(-1, count).T
         if self.variables[0].discrete:
             below, above, _ = self._steps_of_cdf(rows.T)
@@ -63,7 +66,7 @@ class Univariate(Posterior):
             first, last = (
                 np.clip(dist.score(end.T).T, -MAX_SCORE, MAX_SCORE) for end in (low, high)
             )
-            noise = partial(held_noise, rows.reshape(marginal.shape), rng=rng)
+            noise = partial(held_noise, rows.reshape(marginal.shape), rng=noise_for(values))
             marginal[:] = score_between(
                 first.reshape(marginal.shape), last.reshape(marginal.shape), noise
             )
@@ -81,10 +84,12 @@ class Univariate(Posterior):
         float32, or as rounded. A coarser one would take in a neighbour that never occurs.
         """
         rows = values.reshape(-1, values.shape[-1])
-        reach, missing = _hair(rows), self._is_impossible(rows)
+        reach = _hair(rows)
+        missing = self._is_impossible(rows)
         for grid in Rounding(), Rounding(single=True), Rounding.of(rows):
             if (columns := missing.any(axis=0)).any():
-                own, dist = rows[:, columns], self.marginals.take(np.flatnonzero(columns))
+                own = rows[:, columns]
+                dist = self.marginals.take(np.flatnonzero(columns))
                 half = _hair(own) + grid.step(own) / 2
                 # An impossible whole number is likelier an index or an error than a rounded value.
                 if not np.all(own == np.rint(own)) or grid.decimals is None:

@@ -25,7 +25,8 @@ class ShareCells:
         given = values if self.source is None else values[:, :, self.source, None]
         self.rounding = Rounding.of(given)
         self.exact = not self.rounding and values.min() > 1e-300
-        self.rng, self.size = noise_for(values), values.shape[:2]
+        self.rng = noise_for(values)
+        self.size = values.shape[:2]
         # Three or more rounded shares that always sum to 1 were adjusted to, by a rule we lack.
         self.adjusted = (
             values.shape[2] > 2
@@ -51,10 +52,9 @@ class ShareCells:
         else:
             low, high = self.rounding.cells(shares[self.source][None])
             order = slice(None, None, -1 if self.source else 1)
-            low, high = (
-                np.vstack([low, 1 - high])[order][rows],
-                np.vstack([high, 1 - low])[order][rows],
-            )
+            lows = np.vstack([low, 1 - high])
+            highs = np.vstack([high, 1 - low])
+            low, high = lows[order][rows], highs[order][rows]
         return np.clip(low, 0, 1), np.clip(high, 1e-310, 1)
 
     def log_within(self, shares: Floats, rows: slice, dist: Beta) -> Floats:
@@ -109,7 +109,7 @@ def before_rescaling(values: Floats) -> Floats:
     trial = np.sort(trial, axis=1)[:, -_TRIAL_COLUMNS:]
     saved = Rounding.of(values)
     # Twice the relative error of the format in which the rescaled rows were saved.
-    error = max(1e-14, 2.4e-7 * saved.single, 2 * 10.0 ** (1 - (saved.digits or 99)))
+    error = max(1e-14, 2.4e-7 if saved.single else 0, 2 * 10.0 ** (1 - (saved.digits or 99)))
     if not trial[:, -1].all() or np.abs(rows.sum(axis=1) - 1).max() > error:
         return values
     # Any row fits some sum on a grid that is nearly as fine as that error.
@@ -127,11 +127,13 @@ def before_rescaling(values: Floats) -> Floats:
 
 
 def _recover(rows: Floats, offsets: np.ndarray, grid: Rounding, error: float) -> Floats | None:
-    recovered, left = np.empty_like(rows), np.arange(len(rows))
+    recovered = np.empty_like(rows)
+    left = np.arange(len(rows))
     for offset in offsets:
         fits, snapped = _on_grid(rows[left], offset, grid, error)
         recovered[left[fits]] = snapped[fits]
-        if not len(left := left[~fits]):
+        left = left[~fits]
+        if not len(left):
             return recovered
     return None
 

@@ -64,10 +64,11 @@ def faults_of(problem: _Counted, values: Floats | None) -> Iterator[Fault]:
     yield fault(faults.JACOBIAN_DROPPED, "Dirichlet(prior + counts - 1)", shapes - 1, proper)
     yield fault(faults.JACOBIAN_DOUBLED, "Dirichlet(prior + counts + 1)", shapes + 1)
     if values is None:
-        wrong, swap = counts.copy(), np.arange(shapes.shape[-1])
+        wrong = counts.copy()
         wrong.flat[shapes.argmin()] += np.ceil(np.sqrt(shapes.min()) / 2)  # about half an sd
         yield fault(COUNT_WRONG, "a larger count", wrong + prior, data=(wrong, prior))
         totals = np.atleast_2d(shapes).sum(axis=0)
+        swap = np.arange(len(totals))
         swap[[totals.argmin(), totals.argmax()]] = totals.argmax(), totals.argmin()
         swapped = counts[..., swap], prior[..., swap]
         yield fault(PERMUTED, "an exchange", shapes[..., swap], "categories that differ", swapped)
@@ -80,7 +81,8 @@ def faults_of(problem: _Counted, values: Floats | None) -> Iterator[Fault]:
 
 def _fitted(problem: _Counted, values: Floats) -> Iterator[tuple[Fault, str, Floats]]:
     exact, counts = problem.posterior, problem.counts
-    alpha, total = exact.alpha, exact.alpha.sum(axis=-1, keepdims=True)
+    alpha = exact.alpha
+    total = alpha.sum(axis=-1, keepdims=True)
     mean, variance = (f(values, axis=(0, 1)).reshape(alpha.shape) for f in (np.mean, np.var))
     # By moments, each category weighted by how well its variance is known.
     weights = 1 / (np.reshape(exact.marginals.excess_kurtosis, alpha.shape) + 2)
@@ -100,7 +102,8 @@ def _fitted(problem: _Counted, values: Floats) -> Iterator[tuple[Fault, str, Flo
     changes = np.rint((total - alpha) * mean / (1 - mean) - alpha)
     # Of two categories, either may be the one.
     for suspect in (index, index ^ 1) if alpha.shape[-1] == 2 else [index]:
-        was, wrong = counts.flat[suspect], alpha.copy()
+        was = counts.flat[suspect]
+        wrong = alpha.copy()
         wrong.flat[suspect] += changes.flat[suspect]
         if (count := was + changes.flat[suspect]) >= 0:
             text = f"a count of about {count:,.0f} for {exact.labels[suspect]}, not {was:,}"

@@ -1,9 +1,9 @@
 """Multinomial counts whose prior is a mixture of Dirichlets."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from conjucheck.core import faults
 from conjucheck.core.abilities import Overview, StanModel, data_of
 from conjucheck.core.findings import Cause, Finding
 from conjucheck.core.posterior import Scores
-from conjucheck.core.problem import Problem, described
+from conjucheck.core.problem import Problem
 from conjucheck.core.variables import Variable
 from conjucheck.families.dependent import Dependent, implied
 from conjucheck.families.dirichlet import tables
@@ -28,6 +28,7 @@ from conjucheck.families.dirichlet.cells import ShareCells, before_rescaling
 from conjucheck.families.dirichlet.overview import named
 from conjucheck.families.dirichlet.posterior import DirichletPosterior
 from conjucheck.families.dirichlet.problem import DirichletMultinomial
+from conjucheck.families.family import Unconstrained, frozen
 from conjucheck.families.named import NamedProblem, Theme
 from conjucheck.families.univariate import Univariate
 from conjucheck.inputs import data as _data
@@ -45,10 +46,11 @@ WEIGHTS_NOT_UPDATED = faults.Fault(
 _LEAST_MODE, _FOUND = 0.01, 0.01
 
 
-class DirichletMixture(Problem):
+class DirichletMixture(Unconstrained):
     """Counts, a prior that mixes several Dirichlets, and the exact posterior of ``theta``.
 
-    The posterior mixes the components' own posteriors, so it can have several modes.
+    The posterior mixes the components' own posteriors, so it can have several modes. The
+    unconstrained coordinates are the log ratios of each share to the last.
 
     Parameters
     ----------
@@ -73,9 +75,13 @@ class DirichletMixture(Problem):
     array([0.479253, 0.520747])
     """
 
-    def __init__(self, counts: object, priors: Any, weights: object) -> None:
+    _observed = "counts"
+    _nouns: ClassVar = {"theta": "shares"}
+
+    def __init__(self, counts: object, priors: object, weights: object) -> None:
         own, values = read_counts(counts)
-        self.labels, self.counts = own or numbered(len(values)), values.astype(np.int64)
+        self.labels = own or numbered(len(values))
+        self.counts = frozen(values.astype(np.int64))
         is_single = isinstance(priors, str | Dirichlet) or getattr(priors, "ndim", 1) == 0
         if is_single or not isinstance(priors, Iterable):
             raise InputError(f"The priors are {priors!r:.40}. Give a list, one for each component.")
@@ -86,17 +92,17 @@ class DirichletMixture(Problem):
         self._parts = [
             DirichletMultinomial(labelled, make_prior(row, self.labels).alpha) for row in rows
         ]
-        self.priors = np.array([part.prior.alpha for part in self._parts])
+        self.priors = frozen(np.array([part.prior.alpha for part in self._parts]))
         components = names or numbered(len(rows))
         self._given = _data.for_each(weights, components, "weight", "component", 1 / MAX_SCALE)
-        prior = self._mixture(self.priors, np.log(self._given))
+        dirichlets = [Dirichlet(row, self.labels) for row in self.priors]
+        prior = MixtureOfDirichlets(dirichlets, np.log(self._given))
         self._joint = prior.update(values)
-        self.weights, self.posterior_weights = prior.weights, self._joint.weights
-        self.posterior, self.log_evidence = _Shares(self.labels, self._joint), self._joint.log_total
+        self.weights = frozen(prior.weights)
+        self.posterior_weights = frozen(self._joint.weights)
+        self.posterior = _Shares(self.labels, self._joint)
+        self.log_evidence = self._joint.log_total
         self.prior_marginals = prior.marginals[0]
-
-    def _mixture(self, alpha: Floats, log_weights: Floats) -> MixtureOfDirichlets:
-        return MixtureOfDirichlets([Dirichlet(row, self.labels) for row in alpha], log_weights)
 
     def arguments(self) -> Mapping[str, object]:
         """Return the labels, the counts, the priors and their weights."""
@@ -107,19 +113,9 @@ class DirichletMixture(Problem):
             "weights": self._given,
         }
 
-    @classmethod
-    def from_arguments(cls, arguments: Document) -> Self:
-        """Rebuild the problem."""
-        rest = dict(arguments)
-        return cls(tables.labelled(rest.pop("counts"), rest.pop("labels"), ()), **rest)
-
-    def data(self) -> Mapping[str, np.ndarray]:
-        """Return the model's data."""
-        return {"counts": self.counts}
-
     def model(self) -> "Model":
         """Return the problem as a new ``pm.Model``."""
-        from conjucheck.models.dirichlet_mixture import dirichlet_mixture
+        from conjucheck.models.pymc_models import dirichlet_mixture
 
         return dirichlet_mixture(self.counts, self.priors, self.weights, self.labels)
 
@@ -127,41 +123,30 @@ class DirichletMixture(Problem):
         """Return the problem as a Stan program with its data."""
         return stan_programs.dirichlet_mixture(self.counts, self.priors, self.weights)
 
-    @property
-    def dim(self) -> int:
-        """The number of unconstrained coordinates: the log ratio of each share to the last."""
-        return len(self.labels) - 1
-
     @cached_property
     def _log_peaks(self) -> Floats:
         """Each component's weighted log density of the log ratios, at its own mean."""
         peaks = [
             each.log_density(each.mean) + np.log(each.mean).sum() for each in self._joint.components
         ]
-        return self._joint.log_weights + peaks
+        return frozen(self._joint.log_weights + peaks)
 
-    def _log_parts(self, x: Points) -> Points:
-        own = [part.log_density(x) for part in self._parts]
-        return library_of(own[0]).stack(own, axis=-1) + self._log_peaks
+    def _weighed(self, x: Points) -> tuple[Points, Points]:
+        """Return the log density, and each component's share of the density on a last axis."""
+        xp = library_of(x)
+        logs = xp.stack([part.log_density(x) for part in self._parts], axis=-1) + self._log_peaks
+        peak = logs.max(axis=-1)
+        heights = xp.exp(logs - peak[..., None])
+        total = heights.sum(axis=-1)
+        return peak + xp.log(total), heights / total[..., None]
 
-    def log_density(self, x: Points) -> Points:
-        """Return the log posterior of unconstrained points, Jacobian included."""
-        xp, peak = library_of(parts := self._log_parts(x)), parts.max(axis=-1)
-        return peak + xp.log(xp.exp(parts - peak[..., None]).sum(axis=-1))
+    def _log_density(self, parts: Sequence[Points]) -> Points:
+        return self._weighed(parts[0])[0]
 
-    def gradient(self, x: Points) -> Points:
-        """Return the gradient of `log_density`."""
-        parts = self._log_parts(x)
-        shares = np.exp(parts - log_sum_exp(parts)[..., None])
-        return sum(shares[..., n, None] * part.gradient(x) for n, part in enumerate(self._parts))
-
-    def constrain(self, x: Points) -> dict[str, Points]:
-        """Map unconstrained points to ``{"theta": shares}``."""
-        return self._parts[0].constrain(x)
-
-    def unconstrain(self, values: Mapping[str, Points]) -> Points:
-        """Undo `constrain`."""
-        return self._parts[0].unconstrain(values)
+    def _gradient(self, parts: Sequence[Points]) -> Sequence[Points]:
+        (x,) = parts
+        _, shares = self._weighed(x)
+        return [sum(shares[..., n, None] * part.gradient(x) for n, part in enumerate(self._parts))]
 
     def unconstrained_draws(self, size: int, rng: np.random.Generator) -> Floats:
         """Return exact draws of the log ratios, which stay finite where shares underflow."""
@@ -180,7 +165,7 @@ class DirichletMixture(Problem):
 
     def design(self) -> Document:
         """Return the labels, the prior and the number of answers."""
-        return described(self, without="counts") | {"total": int(self.counts.sum())}
+        return super().design() | {"total": int(self.counts.sum())}
 
     def faults(self, values: Floats | None = None) -> Iterator[faults.Fault]:
         """Yield the faults that leave the posterior a mixture of Dirichlets."""
@@ -229,9 +214,11 @@ class DirichletMixture(Problem):
         """Name the data and the posterior."""
         pairs = zip(self.posterior_weights, self._joint.components, strict=True)
         terms = [f"{weight:.4g} x {named(each)}" for weight, each in pairs]
+        if len(terms) > 6:
+            terms[6:] = ["..."]
         return Overview(
             f"{counted(self.counts.sum(), 'answer')} in {len(self.labels):,} categories",
-            " + ".join(terms[:6] + ["..."] * (len(terms) > 6)),
+            " + ".join(terms),
         )
 
 
@@ -256,7 +243,8 @@ class _Shares(Dependent):
 
     def _marginal_scores(self, values: Floats) -> Scores:
         """Score a share next to 1 by the sum of the others, which still has its digits."""
-        found, rounding = super()._marginal_scores(values), Rounding.of(values)
+        found = super()._marginal_scores(values)
+        rounding = Rounding.of(values)
         is_largest = values > 1 - 1e-4
         if is_largest.any() and rounding.decimals is None and (rounding.digits or 17) > 4:
             rest = np.where(is_largest, 0, values).sum(axis=2, keepdims=True)

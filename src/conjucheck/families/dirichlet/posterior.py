@@ -17,6 +17,7 @@ from conjucheck.core.findings import Finding
 from conjucheck.core.posterior import CoarseScores, Posterior, Scores, Seed, Size, locate
 from conjucheck.core.variables import Variable
 from conjucheck.families.dirichlet.cells import ShareCells, before_rescaling
+from conjucheck.families.family import frozen
 from conjucheck.families.product import Product
 
 # A share rounded more coarsely than this many sd would distort the ratios it takes part in.
@@ -30,12 +31,10 @@ class DirichletPosterior(Dirichlet, Posterior):  # type: ignore[misc]  # margina
 
     def __init__(self, alpha: Floats, labels: Labels, variable: Variable | None = None) -> None:
         super().__init__(alpha, labels)
-        vars(self)["variables"] = (
-            variable or Variable("theta", {"category": labels}, simplex=True),
-        )
+        self.variables = (variable or Variable("theta", {"category": labels}, simplex=True),)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.alpha, self.labels, *self.variables)
+        return type(self), (self.alpha, self.labels, self.variables[0])
 
     def flaws(self, values: Floats) -> list[Finding]:
         """Say where the draws leave the simplex by more than their rounding explains."""
@@ -48,8 +47,9 @@ class DirichletPosterior(Dirichlet, Posterior):  # type: ignore[misc]  # margina
             excess -= 1.2e-7 * (4 + np.sqrt(values.shape[2]))
             for chain, rows in enumerate(values):
                 excess[chain] -= rounding.step(rows).sum(axis=1) / 2
-        hint = "The errors are of the size of float32's: normalise in float64, or keep float32."
-        hint *= bool(excess.max() < _FLOAT32_SUM_ERROR)
+        hint = ""
+        if excess.max() < _FLOAT32_SUM_ERROR:
+            hint = "The errors are of the size of float32's: normalise in float64, or keep float32."
         return locate(excess > 0, "Rows that do not sum to 1", sums, self.labels, hint)
 
     def scores(self, values: Floats) -> Scores:
@@ -124,9 +124,11 @@ class DirichletRows(Product):
         names = list(batched(variable.labels, len(categories)))
         rows = [DirichletPosterior(*each) for each in zip(alpha, names, strict=True)]
         super().__init__(rows)
-        self.variables, self.alpha = (variable,), alpha
+        self.variables = (variable,)
+        self.alpha = frozen(alpha.copy())
         self.marginals = Beta(alpha.ravel(), np.ravel([row.marginals.b for row in rows]))
-        self.mean, self.sd = np.reshape([self.marginals.mean, self.marginals.sd], (2, *alpha.shape))
+        self.mean = frozen(np.reshape(self.marginals.mean, alpha.shape))
+        self.sd = frozen(np.reshape(self.marginals.sd, alpha.shape))
 
     def __getitem__(self, group: str) -> Dirichlet:
         groups, categories = self.variables[0].coords.values()
@@ -160,7 +162,8 @@ def _stick_scores(logs: Floats, order: np.ndarray, alpha: Floats) -> tuple[Serie
     scores = np.empty((sticks, logs.shape[1]), dtype=np.float32)
     if not sticks:
         return scores, np.empty(0)
-    own, later = alpha[:-1], np.cumsum(alpha[::-1])[::-1][1:]
+    own = alpha[:-1]
+    later = np.cumsum(alpha[::-1])[::-1][1:]
     remainder = logs[order[-1]]
     table = _beta_table(own.tobytes(), later.tobytes(), nodes_for(logs.shape[1]))
     for rows in reversed(blocks(*scores.shape)):

@@ -1,22 +1,24 @@
 """Multinomial counts with a Dirichlet prior, for one group or for a table of them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from conjucheck.analytic import Dirichlet, make_prior
-from conjucheck.base.arrays import Floats, Points, points_of
+from conjucheck.analytic import make_prior
+from conjucheck.base.arrays import Floats, Points
 from conjucheck.base.documents import Document
 from conjucheck.base.labels import Labels, numbered
 from conjucheck.core.abilities import Overview, StanModel
 from conjucheck.core.faults import Fault
-from conjucheck.core.problem import Problem, described
+from conjucheck.core.problem import Problem
 from conjucheck.core.questions import Question
+from conjucheck.core.supports import SIMPLEX
 from conjucheck.families.dirichlet import faults, overview, questions, tables
 from conjucheck.families.dirichlet.posterior import DirichletPosterior, DirichletRows
+from conjucheck.families.family import Unconstrained, frozen
 from conjucheck.inputs.counts import read_counts
 from conjucheck.models import stan_programs
 
@@ -24,8 +26,10 @@ if TYPE_CHECKING:
     from pymc import Model
 
 
-class DirichletMultinomial(Problem):
+class DirichletMultinomial(Unconstrained):
     """Counts, a Dirichlet prior, and the exact posterior that follows. The variable is ``theta``.
+
+    The unconstrained coordinates are the log ratios of each share to the last one of its group.
 
     Parameters
     ----------
@@ -61,24 +65,26 @@ class DirichletMultinomial(Problem):
     groups: Labels
     prior: DirichletPosterior | DirichletRows
     posterior: DirichletPosterior | DirichletRows
-    _counts: NDArray[np.int64]
-    _priors: list[Dirichlet]
+    _observed = "counts"
+    _nouns: ClassVar = {"theta": "shares"}
 
     def __init__(self, counts: object, prior: object = 1) -> None:
         if tables.is_table(counts):
-            groups, labels, values, priors = tables.parse_table(counts, prior)
+            self.groups, self.labels, values, self._priors = tables.parse_table(counts, prior)
         else:
             own, values = read_counts(counts)
-            groups, labels = (), own or numbered(len(values))
-            priors = [make_prior(prior, labels)]
-        vars(self).update(groups=groups, labels=labels, _counts=values.astype(np.int64))
-        alpha = np.reshape([each.alpha for each in priors], values.shape)
-        vars(self).update(prior=self.with_shapes(alpha), posterior=self.with_shapes(alpha + values))
-        vars(self).update(_priors=priors, prior_marginals=self.prior.marginals)
+            self.groups = ()
+            self.labels = own or numbered(len(values))
+            self._priors = [make_prior(prior, self.labels)]
+        self._counts = frozen(values.astype(np.int64))
+        alpha = np.reshape([each.alpha for each in self._priors], values.shape)
+        self.prior = self.with_shapes(alpha)
+        self.posterior = self.with_shapes(alpha + values)
+        self.prior_marginals = self.prior.marginals
 
     def __repr__(self) -> str:
         if self._counts.size > 12:
-            groups = f"{len(self.groups)} groups by " * bool(self.groups)
+            groups = f"{len(self.groups)} groups by " if self.groups else ""
             return f"<DirichletMultinomial of {groups}{len(self.labels)} categories>"
         counts = self._labelled(self._counts.tolist())
         return f"DirichletMultinomial({counts}, prior={self.prior.alpha.tolist()})"
@@ -132,8 +138,9 @@ class DirichletMultinomial(Problem):
         return cls(counts, rest.pop("prior"), **rest)
 
     def _entries(self) -> Mapping[str, object]:
-        # One list of counts names no family, as in schema 1.
-        return super()._entries() if self.groups else self.arguments()
+        # One list of counts names no family, as in schema 1. A subclass must name its own.
+        is_implied = type(self) is DirichletMultinomial and not self.groups
+        return self.arguments() if is_implied else super()._entries()
 
     @cached_property
     def log_evidence(self) -> float:  # type: ignore[override]
@@ -153,7 +160,7 @@ class DirichletMultinomial(Problem):
         >>> DirichletMultinomial([3, 2, 1]).model().free_RVs
         [theta]
         """
-        from conjucheck.models.dirichlet_multinomial import dirichlet_multinomial
+        from conjucheck.models.pymc_models import dirichlet_multinomial
 
         coords = self.posterior.variables[0].coords
         return dirichlet_multinomial(self._counts, self.prior.alpha, coords)
@@ -162,15 +169,8 @@ class DirichletMultinomial(Problem):
         """Return the problem as a Stan program with its data."""
         return stan_programs.dirichlet(self._counts, self.prior.alpha)
 
-    @property
-    def dim(self) -> int:
-        """The number of unconstrained coordinates: one fewer than the categories, in each group."""
-        return self._counts.size - max(len(self.groups), 1)
-
     def to_simplex(self, x: Points) -> Points:
         """Map unconstrained points (..., dim) to shares (..., category) or (..., group, category).
-
-        The coordinates are the log ratios of each share to the last one of its group.
 
         Parameters
         ----------
@@ -182,8 +182,7 @@ class DirichletMultinomial(Problem):
         >>> DirichletMultinomial([3, 2, 1]).to_simplex([np.log(2), 0])
         array([0.5 , 0.25, 0.25])
         """
-        xp, points = points_of(x, (self.dim,), "unconstrained coordinates")
-        return xp.exp(self._log_shares(xp, points))
+        return self._transform.constrain(x)["theta"]
 
     def from_simplex(self, theta: Points) -> Points:
         """Map shares to unconstrained points (..., dim).
@@ -198,62 +197,23 @@ class DirichletMultinomial(Problem):
         >>> DirichletMultinomial([3, 1]).from_simplex([0.5, 0.5])
         array([0.])
         """
-        xp, shares = points_of(theta, self._counts.shape, "shares")
-        return self._log_ratios(xp.log(shares))
-
-    def constrain(self, x: Points) -> dict[str, Points]:
-        """Map unconstrained points to ``{"theta": shares}``."""
-        return {"theta": self.to_simplex(x)}
-
-    def unconstrain(self, values: Mapping[str, Points]) -> Points:
-        """Map ``{"theta": shares}`` to unconstrained points."""
-        return self.from_simplex(values["theta"])
+        return self._transform.unconstrain({"theta": theta})
 
     def unconstrained_draws(self, size: int, rng: np.random.Generator) -> Floats:
         """Return exact draws of the log ratios, which stay finite where shares underflow."""
-        return self._log_ratios(self.posterior.log_draw(size, rng))
+        return self._transform.join([SIMPLEX.log_ratios(self.posterior.log_draw(size, rng))])
 
-    def log_density(self, x: Points) -> Points:
-        """Return the log posterior of unconstrained points, Jacobian included, up to a constant.
-
-        Examples
-        --------
-        >>> problem = DirichletMultinomial([3, 1])
-        >>> bool(problem.log_density([np.log(2)]) > problem.log_density([0.0]))
-        True
-        """
-        xp, points = points_of(x, (self.dim,), "unconstrained coordinates")
-        offsets = self._log_shares(xp, points) - self._log_mean
-        return offsets.reshape(*points.shape[:-1], self._counts.size) @ self.posterior.alpha.ravel()
-
-    def gradient(self, x: Points) -> Points:
-        """Return the gradient of `log_density`.
-
-        Examples
-        --------
-        >>> DirichletMultinomial([3, 1]).gradient([0.0])
-        array([1.])
-        """
+    def _log_density(self, parts: Sequence[Points]) -> Points:
+        offsets = SIMPLEX.log_shares(parts[0]) - self._log_mean
         alpha = self.posterior.alpha
-        return self._flat(
-            (alpha - alpha.sum(axis=-1, keepdims=True) * self.to_simplex(x))[..., :-1]
-        )
+        return offsets.reshape(*offsets.shape[: -alpha.ndim], alpha.size) @ alpha.ravel()
+
+    def _gradient(self, parts: Sequence[Points]) -> Sequence[Points]:
+        return [SIMPLEX.gradient_from_logs(parts[0], self.posterior.alpha)]
 
     @cached_property
     def _log_mean(self) -> Floats:
-        return np.log(self.posterior.mean)
-
-    def _log_shares(self, xp: Any, points: Points) -> Points:
-        ratios = points.reshape(*points.shape[:-1], *self._counts.shape[:-1], len(self.labels) - 1)
-        logits = xp.concat([ratios, xp.zeros((*ratios.shape[:-1], 1))], axis=-1)
-        logits = logits - logits.max(axis=-1, keepdims=True)
-        return logits - xp.log(xp.exp(logits).sum(axis=-1, keepdims=True))
-
-    def _log_ratios(self, logs: Points) -> Points:
-        return self._flat(logs[..., :-1] - logs[..., -1:])
-
-    def _flat(self, rows: Points) -> Points:
-        return rows.reshape(*rows.shape[: rows.ndim - self._counts.ndim], self.dim)
+        return frozen(np.log(self.posterior.mean))
 
     @property
     def magnitude(self) -> float:
@@ -265,14 +225,15 @@ class DirichletMultinomial(Problem):
         """Draw shares from the prior, and as many answers from them as each group has."""
         shares = np.atleast_2d(self.prior.draw(1, rng)[0])
         # NumPy gives the last category whatever rounding leaves over, so that must be the largest.
-        order, counts = np.argsort(shares), np.empty(shares.shape, dtype=np.int64)
+        order = np.argsort(shares)
+        counts = np.empty(shares.shape, dtype=np.int64)
         drawn = rng.multinomial(self._counts.sum(axis=-1), np.take_along_axis(shares, order, 1))
         np.put_along_axis(counts, order, drawn, 1)
         return self.with_data(counts.reshape(self._counts.shape), self.prior.alpha), shares.ravel()
 
     def design(self) -> Document:
         """Return the labels, the prior and the number of answers."""
-        return described(self, without="counts") | {"total": self._counts.sum(axis=-1).tolist()}
+        return super().design() | {"total": self._counts.sum(axis=-1).tolist()}
 
     def faults(self, values: Floats | None = None) -> Iterable[Fault]:
         """Return the faults that leave the posterior a Dirichlet."""

@@ -35,7 +35,8 @@ class Elliptical(Univariate):
                     f"The {what} of {variable.name!r} holds {values[~np.isfinite(values)][0]}. "
                     "Give finite numbers."
                 )
-        self._centre, self._df = centre, df
+        self._centre = np.array(centre)
+        self._df = df
         self._sd = np.sqrt(np.diag(scale))
         if not self._sd.all():
             raise InputError(
@@ -53,7 +54,8 @@ class Elliptical(Univariate):
 
     def draw(self, size: Size, seed: Seed = None) -> Floats:
         """Return independent draws, with the entries on a new last axis."""
-        rng, lead = np.random.default_rng(seed), np.atleast_1d(size).tolist()
+        rng = np.random.default_rng(seed)
+        lead = np.atleast_1d(size).tolist()
         white = rng.standard_normal((*lead, len(self._free)))
         if np.isfinite(self._df):
             white /= np.sqrt(rng.chisquare(self._df, (*lead, 1)) / self._df)
@@ -79,7 +81,8 @@ class Elliptical(Univariate):
 
     def scores(self, values: Floats) -> Scores:
         """Score each entry, and each free one given those before it."""
-        alone, joint = super().scores(values), self._joint_scores(values)
+        alone = super().scores(values)
+        joint = self._joint_scores(values)
         first, *later = (self.labels[at] for at in self._free)
         names = (first, *(f"{label} given the entries before it" for label in later))
         rounding = Rounding.of(values)

@@ -27,8 +27,9 @@ class SciPyMarginals:
     """One distribution whose parameters may be arrays, with its entries on one last axis."""
 
     def __init__(self, distribution: Any, discrete: bool) -> None:
-        classic, own = hasattr(distribution, "ppf"), distribution
-        self._distribution, self.discrete = own, discrete
+        self._distribution = own = distribution
+        self.discrete = discrete
+        classic = hasattr(own, "ppf")
         self._log_density = own.logpmf if discrete else own.logpdf
         self._sf, self._log_sf = (own.sf, own.logsf) if classic else (own.ccdf, own.logccdf)
         self._ppf, self._isf = (own.ppf, own.isf) if classic else (own.icdf, own.iccdf)
@@ -88,7 +89,8 @@ class SciPyMarginals:
         return part
 
     def _call(self, method: _Method, x: Floats) -> Floats:
-        lead, size = np.shape(x)[:-1], self._figures.shape[1]
+        lead = np.shape(x)[:-1]
+        size = self._figures.shape[1]
         whole = np.full((*lead, size), 0.5)
         whole[..., self._columns] = x
         with np.errstate(all="ignore"):
@@ -140,18 +142,15 @@ class SciPyMarginals:
 
     def draw(self, size: Size, seed: Seed = None) -> Floats:
         """Return independent draws, with the columns on a new last axis."""
-        own, rng, lead = (
-            self._distribution,
-            np.random.default_rng(seed),
-            np.atleast_1d(size).tolist(),
-        )
+        own = self._distribution
+        rng = np.random.default_rng(seed)
+        lead = np.atleast_1d(size).tolist()
         if hasattr(own, "rvs"):
             found = own.rvs((*lead, *self.shape), random_state=rng)
         else:
             found = own.sample(tuple(lead), rng=rng)
-        return np.asarray(found, dtype=float).reshape(*lead, self._figures.shape[1])[
-            ..., self._columns
-        ]
+        flat = np.asarray(found, dtype=float).reshape(*lead, self._figures.shape[1])
+        return flat[..., self._columns]
 
     def quantile(self, p: Floats, /) -> Floats:
         """Trust SciPy's quantile only where its CDF agrees: ``beta.ppf`` can be far off."""

@@ -12,6 +12,7 @@ from conjucheck.base.errors import InputError
 from conjucheck.base.labels import numbered
 from conjucheck.base.limits import MAX_SAMPLED_CATEGORIES
 from conjucheck.core.posterior import Posterior
+from conjucheck.core.supports import DISCRETE, POSITIVE, REAL, Between, Support, interval
 from conjucheck.core.variables import Variable
 from conjucheck.families.dirichlet.posterior import DirichletPosterior
 from conjucheck.families.distributions.elliptical import Elliptical
@@ -67,9 +68,13 @@ def _part(name: str, dist: Any, independent: bool) -> Posterior:
         return Elliptical(_variable(name, dist.loc.shape), dist.loc, dist.shape, df)
     if isinstance(dist, Beta):
         flat = BetaMarginals(np.ravel(dist.a), np.ravel(dist.b))
-        return Univariate(_variable(name, np.shape(dist.a)), flat, independent)
+        return Univariate(_variable(name, np.shape(dist.a), Between(0.0, 1.0)), flat, independent)
     if isinstance(dist, Gamma):
-        return Univariate(_variable(name, dist.shape.shape), dist, independent)
+        return Univariate(_variable(name, dist.shape.shape, POSITIVE), dist, independent)
+    return _scipy_part(name, dist, independent)
+
+
+def _scipy_part(name: str, dist: Any, independent: bool) -> Univariate:
     kinds = {kind.__name__ for kind in type(getattr(dist, "dist", dist)).__mro__}
     discrete = bool(kinds & {"rv_discrete", "DiscreteDistribution"})
     if isinstance(dist, stats.rv_discrete) and not dist.numargs:  # made from a list of values
@@ -85,7 +90,8 @@ def _part(name: str, dist: Any, independent: bool) -> Posterior:
     parameters = [*getattr(dist, "args", ()), *getattr(dist, "kwds", {}).values()]
     _require_plain(name, parameters)
     try:
-        variable = _variable(name, np.broadcast(*dist.support()).shape, discrete)
+        low, high = np.broadcast_arrays(*dist.support())
+        variable = _variable(name, low.shape, DISCRETE if discrete else interval(low, high))
     except (TypeError, ValueError) as error:
         raise InputError(f"The parameters of {name!r} are not usable: {error}") from error
     marginals = SciPyMarginals(dist, discrete)
@@ -129,10 +135,10 @@ def _is_circular(marginals: SciPyMarginals) -> bool:
     return bool(np.any(marginals.cdf(np.abs(marginals.mean) * 2 + 1e3) > 1.5))
 
 
-def _variable(name: str, shape: tuple[int, ...], discrete: bool = False) -> Variable:
+def _variable(name: str, shape: tuple[int, ...], support: Support = REAL) -> Variable:
     if not 0 < np.prod(shape) <= MAX_SAMPLED_CATEGORIES:
         raise InputError(
             f"{name!r} has the shape {shape}. Give 1 to {MAX_SAMPLED_CATEGORIES:,} entries."
         )
     coords = {f"{name}_dim_{axis}": numbered(size) for axis, size in enumerate(shape)}
-    return Variable(name, coords, discrete=discrete)
+    return Variable(name, coords, support=support)

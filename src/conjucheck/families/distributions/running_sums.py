@@ -35,7 +35,8 @@ class RunningSums:
     """Both tails of each column, in a table that grows on demand."""
 
     def __init__(self, log_mass: Callable[[Floats], Floats], low: Floats, high: Floats) -> None:
-        self._log_mass, self._low, self._high = log_mass, low, high
+        self._log_mass = log_mass
+        self._low, self._high = low, high
         self._longest = _MOST_SUMS // len(low)
         # With the whole support, a small upper tail need not be 1 minus the rest.
         whole = np.max(high - low) + 1
@@ -47,7 +48,8 @@ class RunningSums:
         masses = np.empty((len(self._low), length))
         for rows in blocks(length, len(self._low)):
             masses[:, rows] = np.exp(self._log_mass(self._low + steps[rows])).T
-        total, is_complete = masses.sum(axis=1), self._low + length > self._high
+        total = masses.sum(axis=1)
+        is_complete = self._low + length > self._high
         masses /= np.where(is_complete, total, 1)[:, None]
         rest = np.where(is_complete, 0, np.maximum(1 - total, 0))
         below = np.cumsum(np.column_stack([0 * rest, masses]), axis=1)
@@ -55,7 +57,8 @@ class RunningSums:
         np.subtract(1, above, out=below, where=above < below)
         np.subtract(1, below, out=above, where=below < above)
         self._below, self._above = below, above
-        self._length, self._is_open = length, rest > _NEGLIGIBLE
+        self._length = length
+        self._is_open = rest > _NEGLIGIBLE
 
     def _cover(self, is_past: Callable[[], np.ndarray]) -> None:
         """Grow until nothing is past the table."""

@@ -10,6 +10,7 @@ from conjucheck.analytic import Beta, Dirichlet, Gamma
 from conjucheck.base.documents import Document
 from conjucheck.base.errors import InputError
 from conjucheck.families.distributions.posterior import DIRICHLET, NORMAL, STUDENT
+from conjucheck.families.independent_priors import parameters_of
 from conjucheck.inputs.arguments import real_array
 
 _normal = partial(stats.multivariate_normal, allow_singular=True)
@@ -44,13 +45,21 @@ def stored(dist: Any) -> Document:
         shift = dist.support()[0] - family.xk[0]
         return {"name": "listed", "parameters": {"values": [family.xk + shift, family.pk]}}
     if family is not dist and type(vars(stats).get(family.name)) is family.__class__:
-        names = [*(family.shapes or "").replace(",", " ").split(), "loc", "scale"]
-        return {
-            "name": family.name,
-            "parameters": dict(zip(names, dist.args, strict=False)) | dist.kwds,
-        }
+        return {"name": family.name, "parameters": parameters_of(dist)}
     described = type(family).__name__ if hasattr(dist, "ppf") else str(dist)
     return {"name": None, "description": described, "mean": dist.mean()}
+
+
+def identity(dist: Any) -> object:
+    """Return what tells a distribution from all others. Words that describe one do not."""
+    entry = stored(dist)
+    if entry["name"] is None:
+        return id(dist)
+    if entry["name"] == "Mixture":
+        return entry | {"components": list(map(identity, dist.components))}
+    return entry | {
+        "parameters": {key: np.asarray(own) for key, own in entry["parameters"].items()}
+    }
 
 
 def restored(entry: Document) -> object:
@@ -61,9 +70,8 @@ def restored(entry: Document) -> object:
     if name == "listed":
         return stats.rv_discrete(values=np.asarray(entry["parameters"]["values"], dtype=float))
     build = next((build for _, known, build, _ in _BY_ATTRIBUTES if known == name), None)
-    if isinstance(
-        family := getattr(stats, str(name), None), stats.rv_continuous | stats.rv_discrete
-    ):
+    family = getattr(stats, str(name), None)
+    if isinstance(family, stats.rv_continuous | stats.rv_discrete):
         build = family
     if build is None:
         raise InputError(

@@ -1,4 +1,4 @@
-"""The three kinds of prior. Each makes its posterior, draws from itself, and says what it is."""
+"""The three kinds of prior. Each meets the data, draws from itself, and says what it is."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -11,7 +11,7 @@ from conjucheck.analytic.conjugate.regression import (
     ConjugateRegression,
     IndependentRegression,
     Reduced,
-    RegressionPosterior,
+    Regression,
 )
 from conjucheck.analytic.integrated.scale_priors import (
     FLAT,
@@ -24,6 +24,7 @@ from conjucheck.base.arrays import Floats
 from conjucheck.base.errors import InputError, UnsupportedError, listing
 from conjucheck.base.labels import Labels
 from conjucheck.base.limits import MIN_PRIOR
+from conjucheck.families.family import frozen
 from conjucheck.families.independent_priors import read_priors
 from conjucheck.inputs import data as _data
 
@@ -60,28 +61,30 @@ class NormalInverseGamma:
     scale: float
 
 
-type Update = Callable[[Reduced], RegressionPosterior]
+type Update = Callable[[Reduced], Regression]
 
 
 class RegressionPrior(Protocol):
     """What a regression needs of its prior."""
 
     kind: str
+    # What the regression's log likelihood lacks of the coefficients' prior; None if it is improper.
+    log_constant: float | None
 
-    def stored(self) -> Any:
+    def stored(self) -> object:
         """Return the prior as `read_prior` takes it back from JSON."""
 
-    def update(self, data: Reduced, jacobians: float = 0) -> tuple[RegressionPosterior, float]:
-        """Return the posterior, with so many extra Jacobians of sigma, and the log evidence."""
+    def update(self, data: Reduced, jacobians: float = 0) -> Regression:
+        """Return the regression on these data, with so many extra Jacobians of sigma."""
 
     def draw(self, rng: np.random.Generator) -> Floats:
         """Return one draw of the coefficients and sigma."""
 
     def flattened(self) -> dict[str, Update]:
-        """Return what makes the posterior if some priors are flat, by the names of those."""
+        """Return what makes the regression if some priors are flat, by the names of those."""
 
 
-def read_prior(given: Any, labels: Labels) -> RegressionPrior:
+def read_prior(given: object, labels: Labels) -> RegressionPrior:
     """Validate any of the three forms of prior."""
     if isinstance(given, Mapping) and set(given) == {"mean", "covariance", "shape", "scale"}:
         given = NormalInverseGamma(**given)
@@ -103,36 +106,36 @@ def _tilted(prior: ScalePrior, jacobians: float) -> ScalePrior:
 
 class _Reference:
     kind = "reference"
+    log_constant: float | None = None
 
     def __init__(self, labels: Labels) -> None:
         self._labels = labels
 
-    def stored(self) -> Any:
+    def stored(self) -> object:
         return self.kind
 
-    def update(self, data: Reduced, jacobians: float = 0) -> tuple[RegressionPosterior, float]:
-        count, triangle = len(self._labels), data.triangle
+    def update(self, data: Reduced, jacobians: float = 0) -> Regression:
+        count = len(self._labels)
         if data.rows <= count + max(jacobians, 0):
             raise InputError(
                 f"The posterior is improper: the reference prior needs more rows than predictors, "
                 f"and there are {data.rows:,} and {count:,}. Use fewer predictors, {_PROPER}"
             )
         if data.rank < count:
-            sizes = np.linalg.norm(triangle[:, :-1], axis=0)
-            null = np.linalg.svd(triangle[:-1, :-1] / np.where(sizes > 0, sizes, 1))[2][-1]
+            null = np.linalg.svd(data.unit_root).Vh[-1]
             names = listing(self._labels[at] for at in np.flatnonzero(np.abs(null) > 1e-6))
             raise InputError(
                 f"The predictors {names} are collinear, so the posterior is improper under the "
                 f"reference prior. Leave one of them out, {_PROPER}"
             )
-        if data.is_rounding(abs(triangle[-1, -1])):
+        if data.is_rounding(abs(data.triangle[-1, -1])):
             raise InputError(
                 "The predictors fit y exactly, but for rounding, so the posterior of sigma is "
                 "improper under the reference prior. Use data with noise, subtract any large "
                 "offset from them, or give a NormalInverseGamma prior."
             )
         prior = _tilted(Reference(), jacobians)
-        return ConjugateRegression(data, data.rows - count, prior, -jacobians / 2, 0), math.nan
+        return ConjugateRegression(data, data.rows - count, prior, -jacobians / 2, 0)
 
     def draw(self, rng: np.random.Generator) -> Floats:
         raise UnsupportedError(
@@ -141,7 +144,7 @@ class _Reference:
         )
 
     def flattened(self) -> dict[str, Update]:
-        return {"beta and sigma": lambda data: self.update(data, 1)[0]}
+        return {"beta and sigma": lambda data: self.update(data, 1)}
 
 
 class _Conjugate:
@@ -150,25 +153,27 @@ class _Conjugate:
     def __init__(self, given: NormalInverseGamma, labels: Labels) -> None:
         self._labels = labels
         self._mean = _data.for_each(given.mean, labels, "prior mean", "coefficient")
-        self._covariance = _data.positive_definite(given.covariance, labels, "prior covariance")
+        self._covariance = frozen(
+            _data.positive_definite(given.covariance, labels, "prior covariance")
+        )
         self._shape = _data.number(given.shape, "The prior's shape", MIN_PRIOR, 1e8)
         self._scale = _data.number(given.scale, "The prior's scale")
         self._factor = np.linalg.cholesky(self._covariance)
+        self.log_constant: float | None = -float(np.log(np.diag(self._factor)).sum())
         self._sigma = PowerOfGamma(self._shape, -2, math.sqrt(self._scale))
 
-    def stored(self) -> Any:
+    def stored(self) -> object:
         variance = {"shape": self._shape, "scale": self._scale}
         return {"mean": self._mean, "covariance": self._covariance, **variance}
 
-    def update(self, data: Reduced, jacobians: float = 0) -> tuple[RegressionPosterior, float]:
+    def update(self, data: Reduced, jacobians: float = 0) -> Regression:
         root = np.linalg.inv(self._factor.T).T
         both = data.stacked(np.column_stack([root, root @ self._mean]))
-        prior, shape = _tilted(self._sigma, jacobians), self._shape - jacobians / 2
-        posterior = ConjugateRegression(both, data.rows, prior, shape, self._scale)
-        return posterior, posterior.log_integral - float(np.log(np.diag(self._factor)).sum())
+        prior = _tilted(self._sigma, jacobians)
+        return ConjugateRegression(both, data.rows, prior, self._shape - jacobians / 2, self._scale)
 
     def draw(self, rng: np.random.Generator) -> Floats:
-        sigma = self._sigma.constrain(self._sigma.draw(rng))
+        sigma = self._sigma.draw_scale(rng)
         spread = self._factor @ rng.standard_normal(len(self._mean))
         return np.append(self._mean + sigma * spread, sigma)
 
@@ -178,23 +183,26 @@ class _Conjugate:
 
 class _Independent:
     kind = "independent"
+    log_constant: float | None = 0.0
 
     def __init__(self, given: Mapping[str, object], labels: Labels) -> None:
-        self._labels, self._priors = labels, read_priors(given, "beta", "sigma", labels)
+        self._labels = labels
+        self._priors = read_priors(given, "beta", "sigma", labels)
 
-    def stored(self) -> Any:
+    def stored(self) -> object:
         return self._priors.stored("beta", "sigma")
 
-    def update(self, data: Reduced, jacobians: float = 0) -> tuple[RegressionPosterior, float]:
-        mean, sd, sigma = self._priors
-        posterior = IndependentRegression(data, mean, sd, _tilted(sigma, jacobians))
-        return posterior, posterior.log_integral
+    def update(self, data: Reduced, jacobians: float = 0) -> Regression:
+        mean, sd, sigma, _ = self._priors
+        return IndependentRegression(data, mean, sd, _tilted(sigma, jacobians))
 
     def draw(self, rng: np.random.Generator) -> Floats:
-        mean, sd, sigma = self._priors
-        return np.append(rng.normal(mean, sd), sigma.constrain(sigma.draw(rng)))
+        mean, sd, sigma, _ = self._priors
+        return np.append(rng.normal(mean, sd), sigma.draw_scale(rng))
 
     def flattened(self) -> dict[str, Update]:
-        mean, sd, _ = self._priors
-        only_sigma = {"sigma": lambda data: IndependentRegression(data, mean, sd, FLAT)}
+        mean, sd, *_ = self._priors
+        only_sigma: dict[str, Update] = {
+            "sigma": lambda data: IndependentRegression(data, mean, sd, FLAT)
+        }
         return only_sigma | _Reference(self._labels).flattened()

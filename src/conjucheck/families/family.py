@@ -1,0 +1,152 @@
+"""What the built-in families share."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import ClassVar, Self
+
+import numpy as np
+
+from conjucheck.base.arrays import Floats, Points
+from conjucheck.base.documents import Document
+from conjucheck.core.problem import Problem, described
+from conjucheck.core.transform import Transform
+from conjucheck.core.variables import join, split
+from conjucheck.inputs.labelled import checked_labels
+
+
+def frozen[Array: np.ndarray](array: Array) -> Array:
+    """Make an array of our own read-only."""
+    array.flags.writeable = False
+    return array
+
+
+class StoredEntries(dict[str, object]):
+    """Observations by label, from a stored problem. Their order holds, whatever the labels say."""
+
+
+class Family(Problem):
+    """A built-in problem."""
+
+    # The attribute and the argument that hold the observations, if there are any.
+    _observed: ClassVar[str] = ""
+
+    def __setstate__(self, state: Mapping[str, object]) -> None:
+        # An array comes back writeable from a pickle or a deep copy.
+        for name, value in state.items():
+            object.__setattr__(
+                self, name, frozen(value) if isinstance(value, np.ndarray) else value
+            )
+
+    @classmethod
+    def from_arguments(cls, arguments: Document) -> Self:
+        """Rebuild the problem.
+
+        Parameters
+        ----------
+        arguments : mapping
+            What `arguments` returned, after a round trip through JSON.
+        """
+        rest = dict(arguments)
+        labels = checked_labels(rest.pop("labels"))
+        return cls(StoredEntries(zip(labels, rest.pop(cls._observed), strict=True)), **rest)  # type: ignore[call-arg]
+
+    def data(self) -> Mapping[str, np.ndarray]:
+        """Return the model's data."""
+        return {self._observed: getattr(self, self._observed)} if self._observed else {}
+
+    def design(self) -> Document:
+        """Return what simulations have in common: all but the observations."""
+        return described(self, without=self._observed)
+
+
+class Unconstrained(Family):
+    """A problem whose variables' supports give it an unconstrained view."""
+
+    # What errors call the coordinates, and the entries of each variable.
+    _coordinates: ClassVar[str] = "unconstrained coordinates"
+    _nouns: ClassVar[Mapping[str, str]] = {}
+
+    @cached_property
+    def _transform(self) -> Transform:
+        return Transform(self.posterior.variables, self._coordinates, self._nouns)
+
+    @abstractmethod
+    def _log_density(self, parts: Sequence[Points]) -> Points:
+        """Return `log_density`, given each variable's coordinates."""
+
+    @abstractmethod
+    def _gradient(self, parts: Sequence[Points]) -> Sequence[Points]:
+        """Return each variable's part of `gradient`, given its coordinates."""
+
+    @property
+    def dim(self) -> int:
+        """The number of unconstrained coordinates."""
+        return self._transform.dim
+
+    def log_density(self, x: Points) -> Points:
+        """Return the log posterior of unconstrained points, Jacobian included, up to a constant.
+
+        Parameters
+        ----------
+        x : array, shape (..., dim)
+            Unconstrained points, from NumPy or JAX.
+
+        Examples
+        --------
+        >>> import conjucheck as cc
+        >>> problem = cc.DirichletMultinomial([3, 1])
+        >>> bool(problem.log_density([np.log(2)]) > problem.log_density([0.0]))
+        True
+        """
+        return self._log_density(self._transform.split(x))
+
+    def gradient(self, x: Points) -> Points:
+        """Return the gradient of `log_density`.
+
+        Parameters
+        ----------
+        x : array, shape (..., dim)
+            Unconstrained points, from NumPy or JAX.
+
+        Examples
+        --------
+        >>> import conjucheck as cc
+        >>> cc.DirichletMultinomial([3, 1]).gradient([0.0])
+        array([1.])
+        """
+        return self._transform.join(self._gradient(self._transform.split(x)))
+
+    def constrain(self, x: Points) -> dict[str, Points]:
+        """Map unconstrained points to an array of shape (..., *shape) for each variable.
+
+        Parameters
+        ----------
+        x : array, shape (..., dim)
+            Unconstrained points, from NumPy or JAX.
+        """
+        return self._transform.constrain(x)
+
+    def unconstrain(self, values: Mapping[str, Points]) -> Points:
+        """Undo `constrain`.
+
+        Parameters
+        ----------
+        values : mapping
+            An array of shape (..., *shape) for each variable, by its name.
+        """
+        return self._transform.unconstrain(values)
+
+    def unconstrained_draws(self, size: int, rng: np.random.Generator) -> Floats:
+        """Return exact (size, dim) points.
+
+        Parameters
+        ----------
+        size : int
+            The number of points.
+        rng : Generator
+            The source of randomness.
+        """
+        variables = self.posterior.variables
+        columns = join(self.posterior.draw(size, rng), variables)
+        return self.unconstrain(split(columns, variables))
