@@ -140,7 +140,12 @@ def test_mappings_are_equal_only_if_their_distributions_are():
     assert not same(stats.truncnorm(-np.inf, np.inf), stats.truncnorm(-np.inf, 9))
     assert not same(stats.norm(np.float64(1)), stats.norm([1, 1]))
     assert not same(stats.norm(pd.Series([1, 2])), stats.norm(pd.Series([1, 2, 3])))
-    assert pickle.loads(pickle.dumps(MAPPING)) == MAPPING
+
+
+def test_a_copied_mapping_keeps_its_distributions():
+    for again in (pickle.loads(pickle.dumps(MAPPING)), copy.deepcopy(MAPPING)):
+        assert again == MAPPING
+        np.testing.assert_equal(again.posterior.draw(3, 1), MAPPING.posterior.draw(3, 1))
 
 
 @each(WITH_MODELS)

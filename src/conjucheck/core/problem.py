@@ -35,6 +35,7 @@ _ABILITIES = {
     "log_density": "unconstrained view",
     "constrain": "unconstrained view",
     "unconstrain": "unconstrained view",
+    "unconstrained_draws": "unconstrained view",
     "gradient": "gradient",
     "simulate": "prior to simulate from",
     "with_prior": "prior that --prior can set",

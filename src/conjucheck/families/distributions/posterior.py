@@ -1,5 +1,6 @@
 """A mapping from names to distributions, as a posterior."""
 
+import copyreg
 from collections.abc import Mapping
 from itertools import combinations
 from typing import Any
@@ -26,6 +27,8 @@ from conjucheck.inputs.indexes import is_indexed
 # SciPy exports no classes for its frozen multivariate distributions.
 NORMAL, STUDENT = type(stats.multivariate_normal()), type(stats.multivariate_t())
 DIRICHLET = type(stats.dirichlet([1, 1]))
+# SciPy's own `__new__` turns any pickled or copied Normal into the standard one, without a word.
+copyreg.pickle(stats.Normal, lambda dist: (object.__new__, (type(dist),), dist.__getstate__()))
 
 
 class Independent(Product):
