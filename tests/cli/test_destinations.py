@@ -1,12 +1,12 @@
 import json
 import os
-import py_compile
 import shutil
 import sys
 from pathlib import Path
 
 import pytest
 
+import conjucheck as cc
 from conjucheck import cli
 
 DATA = Path(__file__).parents[1] / "data"
@@ -34,18 +34,24 @@ def run(capfd, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("alias", [None, Path.hardlink_to, Path.symlink_to])
 @pytest.mark.parametrize(
-    ("command", "name"),
+    ("command", "name", "words"),
     [
-        ("exact --data phones.csv --html", "phones.csv"),
-        ("check CODAindex.txt --problem phones --output", "CODAchain1.txt"),
+        ("exact --data phones.csv --html", "phones.csv", "uses that file already"),
+        ("check CODAindex.txt --problem phones --output", "CODAchain1.txt", "may need to read it"),
+        ("exact --problem own.json --output", "own.json", "uses that file already"),
+        ("suite --problem tiny --problem own.json --output", "own.json", "uses that file already"),
+        ("suite --baseline own.json --output", "own.json", "uses that file already"),
+        (f"{NEVER} --output", "settings.json", "may need to read it"),
     ],
 )
-def test_an_input_is_never_replaced(command, name, alias, run):
+def test_an_input_is_never_replaced(command, name, words, alias, run):
+    cc.named_problem("tiny").save("own.json")
+    Path("settings.json").write_text('{"step": 0.1}')
     if alias:
         alias(Path("alias"), name)
     status, out, err = run(f"{command} {'alias' if alias else name}")
     assert (status, out) == (2, "")
-    assert "uses that file already" in err
+    assert words in err
 
 
 @pytest.mark.parametrize("name", ["own_sampler.py", "own_parts.py"])
@@ -55,12 +61,9 @@ def test_an_input_is_never_replaced(command, name, alias, run):
 def test_the_samplers_modules_are_never_replaced(command, name, run):
     Path("own_sampler.py").write_text("from own_parts import sample")
     Path("own_parts.py").write_text("def sample(problem, **settings): 1 / 0")
-    py_compile.compile("own_parts.py")  # so that its source is not opened
     status, _, err = run(f"{command} {name} --sampler own_sampler:sample")
-    assert (status, err) == (
-        2,
-        f"Error: {name}: This command uses that file already. Name another.\n",
-    )
+    assert status == 2
+    assert err.startswith(f"Error: {name}: This file is not a")
 
 
 @pytest.mark.parametrize(
@@ -85,3 +88,8 @@ def test_an_earlier_output_is_replaced(run):
     Path("out.json").write_text("old")
     assert run("check CODAindex.txt --problem phones --output out.json")[0] == 0
     assert json.loads(Path("out.json").read_text())["verdict"] == "pass"
+
+
+def test_an_earlier_output_is_known_by_its_content_under_any_name(run):
+    command = "compare --problem tiny --sampler exact --seed 1 --output a --html b --save c"
+    assert [run(command)[0], run(command)[0]] == [0, 0]

@@ -100,6 +100,31 @@ def test_ctrl_c_exits_130_with_no_verdict(send, wait, start, tmp_path):
     assert not (tmp_path / "out.json").exists()
 
 
+def test_sigterm_ends_compare_with_130(start):
+    process = start(f"{COMPARE} --sampler mine:sample", on_call="print(); time.sleep(300)")
+    process.stderr.readline()
+    process.terminate()
+    assert outcome(process)[:2] == (130, "")
+
+
+def test_a_signal_ends_code_that_never_listens():
+    script = (
+        "import hashlib, os, threading\n"
+        "from conjucheck.cli.process import stop_on_signals\n"
+        "stop_on_signals(with_deadline=True)\n"
+        "threading.Timer(0.5, os.kill, (os.getpid(), 15)).start()\n"
+        "hashlib.pbkdf2_hmac('sha256', b'', b'', 10**9)"
+    )
+    assert subprocess.run([sys.executable, "-c", script], timeout=60).returncode == 130
+
+
+def test_the_result_of_a_sampler_in_a_worker_can_be_saved_drawn_and_asked(start, tmp_path):
+    command = f"{COMPARE} --sampler=mine:sample --largest --save run.nc --html page.html"
+    status, out, _ = outcome(start(command))
+    assert (status, out[:4]) == (0, "PASS")
+    assert {"run.nc", "page.html"} <= {path.name for path in tmp_path.iterdir()}
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_to_the_whole_group_leaves_a_suite_its_finished_runs(number, start):
     command = "suite --problem tiny --sampler exact --sampler mine:sample --jobs 1 --seed 1 --json"

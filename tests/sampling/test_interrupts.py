@@ -64,6 +64,20 @@ def test_a_sampler_that_swallows_ctrl_c_does_not_go_on(caught, phones):
     assert not finished
 
 
+def test_a_sampler_cannot_swallow_a_sigterm_that_acts_as_ctrl_c(phones):
+    def stubborn(problem, **settings):
+        with suppress(KeyboardInterrupt):
+            signal.raise_signal(signal.SIGTERM)
+        return mine.right(problem, **settings)
+
+    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            cc.compare(phones, stubborn)
+    finally:
+        signal.signal(signal.SIGTERM, usual)
+
+
 def test_ctrl_c_waits_until_llvm_is_left(phones):
     binding = {"__name__": "llvmlite.binding.ffi", "signal": signal}
 

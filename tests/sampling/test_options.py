@@ -1,12 +1,14 @@
 import functools
-import inspect
+import subprocess
+import sys
 
 import numpy as np
 import pymc as pm
 import pytest
 
 import conjucheck as cc
-from conjucheck.sampling.option_table import OPTIONS
+from conjucheck.sampling import stan_runs
+from conjucheck.sampling.options import validate_named
 from conjucheck.sampling.registry import SAMPLER_NAMES, on_one_core
 from conjucheck.sampling.running import sample, validate_run
 from conjucheck.sampling.settings import RunSettings
@@ -28,7 +30,16 @@ from tests import samplers_under_test as mine
         ("pymc", {"max_treedepth": 2.5}, "whole number"),
         ("pymc", {"cores": True}, "whole number"),
         ("pymc", {"adapt_step_size": "no"}, "True or False"),
-        ("pymc", {"init": "fast"}, "'adapt_diag'"),
+        ("pymc", {"init": "fast"}, "cannot run with init='fast'.*Unknown initializer"),
+        ("pymc", {"step_scale": 0}, "above 0"),
+        ("pymc", {"scaling": [1, 1, 1], "init": "map"}, "own 'scaling'.* no option 'init'"),
+        ("pymc", {"integrator": "two-stage"}, "no option 'integrator'"),  # PyMC would drop it
+        ("pymc", {"initvals": 3}, "Give a dict"),
+        ("smc", {"treshold": 0.3}, "Did you mean 'threshold'"),
+        ("advi", {"obj_nmc": 3}, "Did you mean 'obj_n_mc'"),
+        ("nutpie", {"max_depth": 3}, "Did you mean 'maxdepth'"),
+        ("nutpie", {"step_size_jitter": 3}, "from 0 to 1"),
+        ("nutpie", {"num_tune": 3}, "no option 'num_tune'"),
         ("hmc", {"init": "map"}, "no option 'init'"),
         ("hmc", {"backend": "jax"}, "no option 'backend'"),
         ("metropolis", {"target_accept": 0.3}, "no option 'target_accept'"),
@@ -77,48 +88,61 @@ def test_the_options_for_one_core_are_accepted(name, phones, monkeypatch):
     assert validate_run(phones, name, RunSettings(10, 2, options=on_one_core(name))) == name
 
 
-def test_every_listed_option_is_named_in_the_installed_library():
-    import blackjax
-    import cmdstanpy
-    import numpyro.infer
-    import nutpie
-    from pymc.sampling.jax import sample_jax_nuts
-    from pymc.variational import Inference, opvi
+@pytest.mark.parametrize(
+    ("sampler", "options"),
+    [
+        ("pymc", {"Emax": 0.5, "t0": 2.5, "jitter_max_retries": 0, "progressbar": "split"}),
+        ("nutpie", {"max_treedepth": 5, "step_size_jitter": 0, "window_switch_freq": 40}),
+        ("smc", {"kernel": pm.smc.MH, "correlation_threshold": 0.1, "cores": None}),
+        ("advi", {"n": 10, "obj_n_mc": 2, "obj_optimizer": pm.adam}),
+        ("numpyro", {"target_accept": 0.9, "max_tree_depth": (5, 6), "dense_mass": True}),
+        ("blackjax", {"max_num_doublings": 5, "is_mass_matrix_diagonal": False}),
+        ("stan", {"adapt_delta": 0.9, "max_treedepth": 5, "inits": 0, "cores": 2}),
+    ],
+)
+def test_the_samplers_own_options_are_accepted(sampler, options, phones):
+    validate_named(phones, sampler, RunSettings(10, 2, options=options))
 
-    def named(*functions):
-        return {name for each in functions for name in inspect.signature(each).parameters}
 
-    def step(method):
-        return named(pm.sample, *(each.__init__ for each in method.__mro__[:-1]))
+def test_a_crash_is_not_blamed_on_options_that_a_short_run_can_use(phones):
+    def callback(trace, draw):
+        if draw.draw_idx > 120:
+            raise ValueError("late")
 
-    def nutpie_has(name):
-        try:
-            nutpie._lib.PyNutsSettings.Diag(1).update({name: None})
-        except (TypeError, ValueError):  # a known name with a bad value
-            return True
-        except AttributeError:
-            return False
-        return True
+    with pytest.raises(cc.SamplerError, match="late"):
+        cc.compare(phones, "metropolis", chains=1, callback=callback, progress=False)
 
-    known = {
-        "pymc": step(pm.NUTS),
-        "nutpie": {*filter(nutpie_has, OPTIONS["nutpie"]), "max_treedepth"}
-        | named(pm.sample, nutpie.sample),
-        "hmc": step(pm.HamiltonianMC),
-        "metropolis": step(pm.Metropolis),
-        "demetropolisz": step(pm.DEMetropolisZ),
-        "slice": step(pm.Slice),
-        "smc": named(pm.sample_smc, pm.smc.IMH, pm.smc.IMH.__base__),
-        "advi": named(pm.fit, Inference.fit, opvi.ObjectiveFunction.step_function),
-        "numpyro": named(sample_jax_nuts, numpyro.infer.NUTS),
-        "blackjax": named(
-            sample_jax_nuts, blackjax.window_adaptation, blackjax.nuts.differentiable
-        ),
-        "stan": named(cmdstanpy.CmdStanModel.sample) | {"cores"},
-        "exact": set(),
-    }
-    unknown = {(name, option) for name in OPTIONS for option in OPTIONS[name].keys() - known[name]}
-    assert {option for _, option in unknown} == {"nuts"}, unknown  # taken through **kwargs
+
+def test_a_suite_refuses_bad_options_without_loading_pymc():
+    script = (
+        "import sys, conjucheck as cc\n"
+        "try:\n"
+        "    cc.suite('pymc', 'tiny', jobs=1, init='fast')\n"
+        "except cc.InputError as error:\n"
+        "    print('Unknown initializer' in str(error), 'pymc' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "True False\n"
+
+
+@pytest.mark.parametrize("name", ["scaling", "potential"])
+def test_a_metric_reaches_pymcs_nuts(name, phones):
+    heavy = pm.step_methods.hmc.quadpotential.QuadPotentialDiag(np.full(3, 1e-18))
+    options = {name: [1e18] * 3 if name == "scaling" else heavy, "max_treedepth": 2}
+    draws, run = sample(phones, "pymc", RunSettings(20, 1, tune=0, seed=1, options=options))
+    assert 0 < np.ptp(draws.values, axis=1).max() < 1e-6
+    assert run.sampler == "pymc"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("metric", [[1e-18] * 3, (1e-18 * np.eye(3)).tolist()])
+def test_a_metric_reaches_stan(metric, phones):
+    try:
+        stan_runs.cmdstan_folder()
+    except cc.UnsupportedError:
+        pytest.skip("CmdStan is not installed.")
+    options = {"inv_metric": metric, "max_treedepth": 2}
+    draws, _ = sample(phones, "stan", RunSettings(20, 2, tune=0, seed=1, options=options))
+    assert 0 < np.ptp(draws.values, axis=1).max() < 1e-6
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 import conjucheck as cc
 from conjucheck.core.abilities import StanModel
 from conjucheck.sampling import stan_runs
-from conjucheck.sampling.options import validate_named, validate_starts
+from conjucheck.sampling.options import validate_named
 from conjucheck.sampling.settings import RunSettings
 from conjucheck.sampling.starting_values import for_stan
 
@@ -55,7 +55,7 @@ def test_a_variable_that_the_stan_program_only_derives_has_no_start(name, variab
         pytest.skip("CmdStan is not installed.")
     settings = RunSettings(10, 2, options={"inits": {variable: 3}})
     with pytest.raises(cc.InputError, match=f"no parameter '{variable}'.*'{parameter}'"):
-        validate_starts(cc.named_problem(name), "stan", settings)
+        validate_named(cc.named_problem(name), "stan", settings)
 
 
 @pytest.mark.parametrize(
@@ -67,25 +67,27 @@ def test_a_variable_that_the_stan_program_only_derives_has_no_start(name, variab
         (0, {"adapt_step_size": 0}, "tune is 0"),
         (19, {"metric": "dense_e"}, "estimates no metric"),
         (None, {"metric": "unit_e", "adapt_metric_window": 5}, "'unit_e'"),
+        (None, {"metric": "unit_e", "inv_metric": [1, 1, 1]}, "'unit_e'"),
         (129, {"adapt_step_size": 30}, "take 130 steps"),
     ],
 )
-def test_stan_refuses_adaptation_that_cannot_happen(tune, options, words):
+def test_stan_refuses_adaptation_that_cannot_happen(tune, options, words, phones):
     with pytest.raises(cc.InputError, match=words):
-        validate_named("stan", tune, options)
+        validate_named(phones, "stan", RunSettings(10, 2, tune, options=options))
 
 
 @pytest.mark.parametrize(
     ("sampler", "tune", "options"),
     [
         ("stan", 0, {"step_size": 0.1, "metric": "unit_e", "max_treedepth": 5}),
+        ("stan", 0, {"metric": "dense_e", "inv_metric": np.eye(3)}),
         ("stan", 130, {"adapt_step_size": 30, "metric": "dense_e"}),
         ("hmc", 0, {"adapt_step_size": False, "step_scale": 0.1}),
         ("numpyro", 0, {"dense_mass": True, "inverse_mass_matrix": np.eye(3)}),
     ],
 )
-def test_options_that_still_act_are_accepted(sampler, tune, options):
-    validate_named(sampler, tune, options)
+def test_options_that_still_act_are_accepted(sampler, tune, options, phones):
+    validate_named(phones, sampler, RunSettings(10, 2, tune, options=options))
 
 
 @pytest.mark.parametrize(
@@ -103,11 +105,11 @@ def test_options_that_still_act_are_accepted(sampler, tune, options):
 def test_pymc_refuses_starts_that_it_would_ignore(sampler, options, words):
     settings = RunSettings(10, 2, options=options)
     with pytest.raises(cc.InputError, match=words):
-        validate_starts(cc.named_problem("eight-schools"), sampler, settings)
+        validate_named(cc.named_problem("eight-schools"), sampler, settings)
 
 
 def test_pymc_takes_a_start_by_either_name_or_by_the_variable():
     problem = cc.named_problem("eight-schools")
     model = problem.model()
     options = {"initvals": [{"tau": 1}, {"tau_log__": 0, model["mu"]: 1}]}
-    validate_starts(problem, "pymc", RunSettings(10, 2, model=model, options=options))
+    validate_named(problem, "pymc", RunSettings(10, 2, model=model, options=options))

@@ -2,48 +2,68 @@
 
 import gc
 import sys
-from typing import NoReturn
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import pairwise
+from operator import call
+from typing import Any, NoReturn
 
 from conjucheck.base.errors import InputError, SamplerError
-from conjucheck.cli import watcher
-from conjucheck.cli.statuses import BAD_INPUT, CRASHED, INTERRUPTED
-from conjucheck.cli.streams import own_streams
+from conjucheck.base.streams import own_streams
+from conjucheck.cli.process import BAD_INPUT, CRASHED, INTERRUPTED, stop_on_signals
+from conjucheck.sampling.workers.child import collect_seldom
 
 
 def main() -> NoReturn:
     """Run the command line, and exit with its status."""
     arguments = sys.argv[1:]
-    runs_a_sampler = not watcher.COMMANDS.isdisjoint(arguments[:2])
-    sys.exit(watcher.watch(arguments) if runs_a_sampler else run_as_process(arguments))
-
-
-def run_as_process(arguments: list[str]) -> int:
-    """Run a command in a process that does nothing else."""
-    # Importing PyMC makes millions of objects that all live on; collecting among them is waste.
-    gc.set_threshold(200_000, 20, 20)
+    collect_seldom()
     with own_streams():
-        status = run(arguments)
+        stop_on_signals(with_deadline="compare" in arguments[:2])
+        try:
+            status = run(arguments)
+        except KeyboardInterrupt:
+            status = INTERRUPTED
     gc.freeze()
-    return status
+    sys.exit(status)
 
 
 def run(arguments: list[str]) -> int:
     """Run a command and return its status. Only a failed check gives 1."""
-    import traceback
+    with _caller(arguments) as caller:
+        import traceback
 
-    from conjucheck.cli.app import app
-    from conjucheck.cli.output import FinishedError
-    from conjucheck.report.wording import printable
+        from conjucheck.cli.app import app
+        from conjucheck.cli.output import FinishedError, Invocation
+        from conjucheck.report.wording import printable
 
-    try:
-        app(args=arguments, prog_name="conjucheck", obj=arguments)
-    except FinishedError as finished:
-        return finished.status
-    except SystemExit as stop:  # help, bad usage or Ctrl-C, as typer reports them
-        return stop.code if stop.code in (0, BAD_INPUT, INTERRUPTED) else CRASHED
-    except (InputError, SamplerError) as error:
-        print(f"Error: {'\n'.join(map(printable, str(error).splitlines()))}", file=sys.stderr)
-        return BAD_INPUT if isinstance(error, InputError) else CRASHED
-    except Exception:
-        traceback.print_exc()
+        try:
+            app(args=arguments, prog_name="conjucheck", obj=Invocation(arguments, caller))
+        except FinishedError as finished:
+            return finished.status
+        except SystemExit as stop:  # help, bad usage or Ctrl-C, as typer reports them
+            return stop.code if stop.code in (0, BAD_INPUT, INTERRUPTED) else CRASHED
+        except (InputError, SamplerError) as error:
+            print(f"Error: {'\n'.join(map(printable, str(error).splitlines()))}", file=sys.stderr)
+            return BAD_INPUT if isinstance(error, InputError) else CRASHED
+        except Exception:
+            traceback.print_exc()
     return CRASHED
+
+
+@contextmanager
+def _caller(arguments: list[str]) -> Iterator[Callable[[Callable[[], Any]], Any]]:
+    """Yield the function through which ``compare`` does its work.
+
+    The user's own sampler runs in a worker, where a segfault or ``os._exit`` cannot choose the exit
+    status. That starts before the arguments are parsed, so that both processes load at once.
+    """
+    words = [word for argument in arguments for word in argument.split("=", 1)]
+    is_own = any(option == "--sampler" and ":" in value for option, value in pairwise(words))
+    if is_own and "compare" in arguments[:2]:
+        from conjucheck.sampling.workers.sandbox import apart
+
+        with apart(preload="conjucheck.jobs.comparing") as caller:
+            yield caller
+    else:
+        yield call

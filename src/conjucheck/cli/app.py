@@ -1,6 +1,10 @@
 """The list of commands."""
 
+import inspect
 from collections import Counter
+from collections.abc import Callable
+from dataclasses import fields, is_dataclass
+from functools import wraps
 from typing import Annotated, Any
 
 import typer
@@ -47,8 +51,36 @@ class _Command(TyperCommand):
         return super().parse_args(ctx, args)
 
 
+def _with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Show typer each dataclass parameter as its fields, and gather them again for the call.
+
+    So several commands can share a group of options that is declared once.
+    """
+    declared = inspect.signature(command).parameters
+    groups: dict[str, Any] = {
+        name: each.annotation for name, each in declared.items() if is_dataclass(each.annotation)
+    }
+    flat = [
+        parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+        for name, each in declared.items()
+        for parameter in (
+            inspect.signature(groups[name]).parameters.values() if name in groups else [each]
+        )
+    ]
+
+    @wraps(command)
+    def gathered(**given: Any) -> None:
+        for name, group in groups.items():
+            given[name] = group(**{entry.name: given.pop(entry.name) for entry in fields(group)})
+        command(**given)
+
+    gathered.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    gathered.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    return gathered
+
+
 for _command in (
     *(one_run.exact, one_run.compare, one_run.check, one_run.export),
     *(many_runs.suite, many_runs.calibrate, many_runs.problems),
 ):
-    app.command(cls=_Command)(_command)
+    app.command(cls=_Command)(_with_groups(_command))

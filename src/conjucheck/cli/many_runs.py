@@ -11,7 +11,6 @@ from typer import Context, Option
 
 from conjucheck.base.documents import Document, document
 from conjucheck.base.limits import TIMEOUT
-from conjucheck.cli.groups import with_groups
 from conjucheck.cli.output import Output
 from conjucheck.cli.problem_options import ProblemName, ProblemOptions, is_problem_file
 from conjucheck.cli.run_options import (
@@ -49,7 +48,6 @@ class WorkerOptions:
             return function(*arguments, jobs=self.jobs, executor=executor, **settings)
 
 
-@with_groups
 def suite(
     context: Context,
     *,
@@ -81,9 +79,10 @@ def suite(
     """Run several problems with several samplers."""
     from conjucheck.jobs.suites import running
 
-    settings = {**vars(run), "false_alarm": false_alarm, "timeout": workers.timeout}
-    settings["tolerance"] = tolerance
-    with out.working([source.data, baseline]):
+    settings = dict(
+        vars(run), false_alarm=false_alarm, tolerance=tolerance, timeout=workers.timeout
+    )
+    with out.working([*source.files(*problem or ()), baseline]):
         problems: Any = problem or None
         if source.given or any(map(is_problem_file, problem or ())):
             problems = {name: source.pose(name).problem for name in expanded(problem or ())}
@@ -102,7 +101,6 @@ def suite(
     _finish(out, context, result, status, result.record.seed)
 
 
-@with_groups
 def calibrate(
     context: Context,
     *,
@@ -119,7 +117,7 @@ def calibrate(
     """Fit many data sets simulated from the prior (by default, the phone survey's)."""
     from conjucheck.jobs.calibration import running
 
-    with out.working([source.data]):
+    with out.working(source.files(problem)):
         own = problem or source.counts is not None or source.data
         result = workers.call(
             running.calibrate,
@@ -156,7 +154,6 @@ def _beside(path: Path | None) -> Path | None:
     return free
 
 
-@with_groups
 def problems(context: Context, *, out: Output) -> None:
     """List the named problems."""
     out.finish(context, _ProblemList())

@@ -9,7 +9,6 @@ from typer import Argument, Context, Option
 
 from conjucheck.base.errors import InputError, listing
 from conjucheck.cli import parsing
-from conjucheck.cli.groups import with_groups
 from conjucheck.cli.output import Output
 from conjucheck.cli.problem_options import Posed, ProblemName, ProblemOptions
 from conjucheck.cli.question_options import QuestionOptions
@@ -28,13 +27,12 @@ from conjucheck.files import save_run
 from conjucheck.inputs.draws.selection import Selection
 from conjucheck.jobs.exact import exact as summarise
 from conjucheck.report.wording import printable
-from conjucheck.sampling.pymc_runs import faults_to_run
+from conjucheck.sampling.faults import faults_to_run
 from conjucheck.sampling.registry import DEFAULT_SAMPLER
 
 _FAULTS = ", ".join(faults_to_run(named_problem("phones")))
 
 
-@with_groups
 def exact(
     context: Context,
     *,
@@ -45,17 +43,14 @@ def exact(
     out: Output,
 ) -> None:
     """Show the exact posterior."""
-    with out.working([source.data]):
+    with out.working(source.files(problem)):
         posed = source.pose(problem)
-        answers, summary = (
-            questions.answer(posed, ci_prob),
-            summarise(posed.problem, ci_prob=ci_prob),
-        )
+        answers = questions.answer(posed, ci_prob)
+        summary = summarise(posed.problem, ci_prob=ci_prob)
         summary = replace(summary, answers=answers, notes=posed.notes + summary.notes)
     out.finish(context, summary)
 
 
-@with_groups
 def compare(
     context: Context,
     *,
@@ -79,10 +74,11 @@ def compare(
     """Run a sampler, then check the draws."""
     from conjucheck.jobs import comparing
 
-    with out.working([source.data], save):
+    with out.working(source.files(problem), save):
         posed = source.pose(problem)
         questions.answer(posed, ci_prob)  # a misspelt question should not cost a run
-        result = comparing.compare(
+        job = partial(
+            comparing.compare,
             posed.problem,
             sampler,
             fault=fault,
@@ -92,6 +88,7 @@ def compare(
             **vars(run),
             **passed_on(options, comparing.compare),
         )
+        result = context.obj.call(job)
         answers = questions.answer(posed, ci_prob, result.sampled)
         result = replace(result, answers=answers, notes=posed.notes + result.notes)
     levels = Levels(tolerance, false_alarm, ci_prob)
@@ -104,7 +101,6 @@ def compare(
     )
 
 
-@with_groups
 def check(
     context: Context,
     *,
@@ -143,7 +139,7 @@ def check(
     """Check draws made elsewhere."""
     from conjucheck.jobs import checking
 
-    with out.working([source.data, *files]):
+    with out.working([*source.files(problem), *files]):
         levels, notes = checking.levels_for(files, tolerance, false_alarm, ci_prob)
         source, reading = source.split_for_draws()
         saved = None if problem or source.given else checking.saved_problem(files)
@@ -151,11 +147,11 @@ def check(
         variables = posed.problem.posterior.variables
         wanted = Selection(variables, parsing.renaming(var), None, weight_column, discard)
         draws = checking.draws_for(files, wanted, **reading).noting(*notes)
-        for labels in set(draws.by_position) & set(posed.unordered):
+        if doubtful := [labels for labels in posed.unordered if labels in draws.by_position]:
             raise InputError(
                 f"{files[0]}: The draws have no labels, and {source.data} and --prior do not "
-                f"settle the order of {listing(labels)}. Label the draws, or give the counts in "
-                "their order, as --counts NAME=COUNT,NAME=COUNT,... or in a table."
+                f"settle the order of {listing(doubtful[0])}. Label the draws, or give the counts "
+                "in their order, as --counts NAME=COUNT,NAME=COUNT,... or in a table."
             )
         result = checking.judge(
             draws, posed.problem, levels.false_alarm, levels.ci_prob, tolerance=levels.tolerance
@@ -165,7 +161,6 @@ def check(
     out.finish(context, result, result.verdict)
 
 
-@with_groups
 def export(
     *,
     folder: Annotated[Path, Argument(metavar="DIR", help="The folder to write the files to.")],

@@ -4,10 +4,11 @@ import ast
 import csv
 import re
 from decimal import Decimal, InvalidOperation
-from typing import Any
 
 from conjucheck.base.errors import InputError
 from conjucheck.core.variables import VarName
+
+type Prior = str | float | list[float] | dict[str, float]
 
 
 def items(text: str) -> list[str]:
@@ -50,7 +51,7 @@ def numbers(text: str, option: str) -> list[float] | dict[str, float]:
     return named
 
 
-def prior(text: str, option: str) -> Any:
+def prior(text: str, option: str) -> Prior:
     """Read a number, a list, pairs, or a prior's name."""
     if text.strip().isalpha():
         return text
@@ -77,7 +78,7 @@ def conditions(texts: list[str]) -> dict[str, list[str]]:
     return values
 
 
-def setting(text: str) -> tuple[str, Any]:
+def setting(text: str) -> tuple[str, object]:
     """Read ``name=value``, where the value is a Python literal or else text."""
     name, equals, value = text.partition("=")
     if not equals or not name.isidentifier():

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 from typer import Option
 
@@ -107,6 +107,10 @@ class ProblemOptions:
         """Whether any of the options was used."""
         return self != ProblemOptions()
 
+    def files(self, *names: str | None) -> list[Path | None]:
+        """Return the files that `pose` would read for these problems."""
+        return [self.data, *(Path(name) for name in names if name and is_problem_file(name))]
+
     def split_for_draws(self) -> tuple[Self, dict[str, str]]:
         """Set apart the options for `read_draws`: ``--skip-rows`` and ``--encoding``.
 
@@ -125,10 +129,10 @@ class ProblemOptions:
             found = f"{' and '.join(used)} each give a problem" if used else "There is no problem"
             raise InputError(f"{found}. Give one of --counts 180,230, --data FILE, --problem NAME.")
         reading = {name: getattr(self, name) for name in _READING_OPTIONS}
-        for field, value in reading.items():
-            if value not in (None, [], False) and self.data is None:
-                option = field.replace("_", "-")
-                raise InputError(f"--{option} says how to read a file. Give the file with --data.")
+        typed = [field for field, value in reading.items() if value not in (None, [], False)]
+        if typed and self.data is None:
+            option = typed[0].replace("_", "-")
+            raise InputError(f"--{option} says how to read a file. Give the file with --data.")
         prior = self._prior()
         if name is not None:
             named = load_problem(name) if is_problem_file(name) else named_problem(name)
@@ -150,7 +154,7 @@ class ProblemOptions:
         except InputError as error:
             raise InputError(f"{self.data}: {error}") from error
 
-    def _prior(self) -> Any:
+    def _prior(self) -> parsing.Prior | None:
         if self.prior_mean is None and self.prior_size is None:
             return None if self.prior is None else parsing.prior(self.prior, "--prior")
         if self.prior is not None or self.prior_mean is None or self.prior_size is None:
@@ -165,8 +169,10 @@ def is_problem_file(name: str) -> bool:
     return name.lower() not in PROBLEMS and (Path(name).is_file() or Path(name).suffix == ".json")
 
 
-def _from_file(read: Counts, prior: Any) -> Posed:
-    labels, notes, ordered = list(read.labels), read.notes, read.ordered
+def _from_file(read: Counts, prior: parsing.Prior) -> Posed:
+    labels = list(read.labels)
+    notes = read.notes
+    ordered = read.ordered
     rows = [dict(zip(labels, row, strict=True)) for row in read.rows or [read.values]]
     if isinstance(prior, Mapping):
         named = list(prior)

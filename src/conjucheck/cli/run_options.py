@@ -41,6 +41,8 @@ def passed_on(texts: list[str] | None, function: Callable[..., Any]) -> dict[str
         if name in options:
             raise InputError(f"--option {name} is given twice. Give it once.")
         options[name] = value
-    for name in options.keys() & inspect.signature(function).parameters.keys():
-        raise InputError(f"--option {name} is not the sampler's to take. See --help for its flag.")
+    if ours := sorted(options.keys() & inspect.signature(function).parameters.keys()):
+        raise InputError(
+            f"--option {ours[0]} is not the sampler's to take. See --help for its flag."
+        )
     return options

@@ -21,38 +21,42 @@ class _Stop(BaseException):
 
 @contextmanager
 def unswallowed_interrupts() -> Iterator[None]:
-    """End the block with `KeyboardInterrupt` after Ctrl-C, whatever the code in it catches."""
-    usual = signal.getsignal(signal.SIGINT)
-    if not callable(usual) or threading.current_thread() is not threading.main_thread():
-        yield  # Ctrl-C raises nothing here
+    """End the block with `KeyboardInterrupt` once a signal has raised it, whoever catches it."""
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    usual = {number: handler for number, handler in handlers.items() if callable(handler)}
+    if not usual or threading.current_thread() is not threading.main_thread():
+        yield  # no signal raises anything here
         return
-    done, interrupted = threading.Event(), False
+    done = threading.Event()
+    received: signal.Signals | None = None
 
     def stop(number: int, frame: FrameType | None) -> None:
-        nonlocal interrupted
+        nonlocal received
         try:
-            if not interrupted:
-                usual(number, frame)
+            if not received:
+                usual[signal.Signals(number)](number, frame)
         except KeyboardInterrupt:
-            interrupted = True
-        if interrupted and not done.is_set() and _may_stop(frame):
+            received = signal.Signals(number)
+        if received and not done.is_set() and _may_stop(frame):
             raise _Stop
 
     def repeat() -> None:  # Python drops what is raised in a finaliser or a compiler's callback
         while not done.wait(_REPEAT_SECONDS):
-            if interrupted:
-                _thread.interrupt_main()
+            if received:
+                _thread.interrupt_main(received)
 
     repeater = threading.Thread(target=repeat, daemon=True)
     repeater.start()
     try:
-        signal.signal(signal.SIGINT, stop)
+        for number in usual:
+            signal.signal(number, stop)
         yield
     finally:
         done.set()
         repeater.join()
-        signal.signal(signal.SIGINT, usual)
-        if interrupted:
+        for number, handler in usual.items():
+            signal.signal(number, handler)
+        if received:
             raise KeyboardInterrupt from None
 
 

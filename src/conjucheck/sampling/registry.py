@@ -1,23 +1,86 @@
-"""The named samplers, and the settings they accept. Nothing here loads PyMC."""
+"""The named samplers, and how to find the user's own. Nothing here loads PyMC."""
 
 import os
 import pkgutil
 import sys
+import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
 from conjucheck.base.errors import InputError, SamplerError, UnsupportedError, listing, whole
 from conjucheck.base.limits import MAX_VALUES
 from conjucheck.core.draws import refuse_oversize
-from conjucheck.sampling.option_table import OPTIONS
-from conjucheck.sampling.settings import Sampler
+from conjucheck.core.problem import Problem
+from conjucheck.sampling.runner import Runner
+from conjucheck.sampling.settings import Fit, RunSettings, Sampler
 from conjucheck.sampling.stan_runs import cmdstan_folder
 
+_PYMC = ("pymc", "pytensor", "numba")
+
+
+@dataclass(frozen=True)
+class Named:
+    """What can be known of a named sampler without loading its library.
+
+    Attributes
+    ----------
+    home : str
+        Where its `Runner` is, within this package.
+    libraries : tuple of str
+        Those whose versions a run records.
+    is_extra : bool
+        Whether it needs the extra of its own name.
+    warms_up, returns_warm_up, takes_discrete, takes_cores : bool
+    """
+
+    home: str
+    libraries: tuple[str, ...] = _PYMC
+    is_extra: bool = False
+    warms_up: bool = True
+    returns_warm_up: bool = True
+    takes_discrete: bool = False
+    takes_cores: bool = True
+
+    @property
+    def runner(self) -> Runner:
+        """Its code. This loads the library."""
+        return pkgutil.resolve_name(f"{__package__}.{self.home}")
+
+
+def _through_jax(home: str, library: str) -> Named:
+    libraries = (*_PYMC, library, "jax")
+    return Named(home, libraries, is_extra=True, returns_warm_up=False, takes_cores=False)
+
+
+SAMPLERS = {
+    "pymc": Named("pymc.samplers:NUTS", takes_discrete=True),
+    "nutpie": Named("pymc.samplers:NUTPIE", (*_PYMC, "nutpie")),
+    "hmc": Named("pymc.samplers:HMC"),
+    "metropolis": Named("pymc.samplers:METROPOLIS", takes_discrete=True),
+    "demetropolisz": Named("pymc.samplers:DEMETROPOLISZ"),
+    "slice": Named("pymc.samplers:SLICE"),
+    "smc": Named("pymc.samplers:SMC", warms_up=False, takes_discrete=True),
+    "advi": Named("pymc.samplers:ADVI", warms_up=False, takes_cores=False),
+    "numpyro": _through_jax("pymc.samplers:NUMPYRO", "numpyro"),
+    "blackjax": _through_jax("pymc.samplers:BLACKJAX", "blackjax"),
+    "stan": Named("stan_runs:STAN", ("cmdstanpy",), is_extra=True, takes_discrete=True),
+    "exact": Named("registry:EXACT", (), warms_up=False, takes_discrete=True, takes_cores=False),
+}
+SAMPLER_NAMES = tuple(SAMPLERS)
 # PyMC's own NUTS is the quickest for one fit, and nutpie for many.
-DEFAULT_SAMPLER, REFIT_SAMPLER = "pymc", "nutpie"
-EXTRA_SAMPLERS = ("numpyro", "blackjax")
-SAMPLER_NAMES = tuple(OPTIONS)
+DEFAULT_SAMPLER = "pymc"
+REFIT_SAMPLER = "nutpie"
+
+
+def _exact(problem: Problem, settings: RunSettings) -> Fit:
+    started = time.perf_counter()
+    draws = problem.posterior.draw((settings.chains, settings.draws), settings.seed)
+    return Fit(draws, time.perf_counter() - started)
+
+
+EXACT = Runner(_exact, lambda given: {})
 
 
 def resolve(sampler: Sampler) -> Sampler:
@@ -32,10 +95,10 @@ def resolve(sampler: Sampler) -> Sampler:
             f"There is no sampler {sampler!r}. Choose from {listing(SAMPLER_NAMES, 20)}, "
             "or give your own as module:function."
         )
-    if name in EXTRA_SAMPLERS and find_spec(name) is None:
-        raise UnsupportedError(f"{name} is not installed. Install conjucheck's '{name}' extra.")
     if name == "stan":
         cmdstan_folder()
+    elif SAMPLERS[name].is_extra and find_spec(name) is None:
+        raise UnsupportedError(f"{name} is not installed. Install conjucheck's '{name}' extra.")
     return name
 
 
@@ -78,4 +141,5 @@ def validate_size(columns: int, draws: int, chains: int, tune: int | None = None
 
 def on_one_core(sampler: Sampler) -> dict[str, int]:
     """Return the options that keep a sampler's chains in one process."""
-    return {"cores": 1} if isinstance(sampler, str) and "cores" in OPTIONS.get(sampler, ()) else {}
+    entry = SAMPLERS.get(sampler) if isinstance(sampler, str) else None
+    return {"cores": 1} if entry and entry.takes_cores else {}

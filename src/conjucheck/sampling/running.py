@@ -1,13 +1,15 @@
 """Run any sampler on a problem, and record what ran."""
 
+import logging
 import platform
+import sys
+import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import replace
 from functools import cache
 from importlib import metadata
-from typing import Any
 
 from conjucheck.base.documents import plain
 from conjucheck.base.errors import InputError, SamplerError, UnsupportedError, listing
@@ -17,52 +19,130 @@ from conjucheck.core.problem import Problem
 from conjucheck.inputs.draws.selection import Selection
 from conjucheck.inputs.draws.sources import draws_in
 from conjucheck.results.records import Run
-from conjucheck.sampling import pymc_runs, stan_runs
-from conjucheck.sampling.console import sampler_console
+from conjucheck.sampling.faults import fit_with_fault, validate_fault
 from conjucheck.sampling.interrupts import unswallowed_interrupts
-from conjucheck.sampling.option_table import FOR_DISCRETE
-from conjucheck.sampling.options import validate_call, validate_named, validate_starts
-from conjucheck.sampling.registry import EXTRA_SAMPLERS, name_of, resolve, validate_size
-from conjucheck.sampling.settings import RunSettings, Sampler
+from conjucheck.sampling.options import validate_call, validate_named
+from conjucheck.sampling.registry import SAMPLERS, name_of, resolve, validate_size
+from conjucheck.sampling.settings import Fit, RunSettings, Sampler
+from conjucheck.sampling.stan_runs import cmdstan_version
+
+_HEARTBEAT_SECONDS = 10
+# Enough draws, and as many steps of warm-up, for a sampler to use each of its options.
+_TRIAL_LENGTH = 50
 
 
 def sample(problem: Problem, sampler: Sampler, settings: RunSettings) -> tuple[Draws, Run]:
     """Validate the settings, then sample. A crash of the sampler raises `SamplerError`."""
-    runner, name, seed = validate_run(problem, sampler, settings), name_of(sampler), settings.seed
-    used: dict[str, Any] = {"draws": settings.draws, "chains": settings.chains, **settings.options}
-    if callable(runner) and settings.tune is not None:
-        used["tune"] = settings.tune
-    started, seconds, log_evidence = time.perf_counter(), None, None
-    notes: tuple[str, ...] = ()
-    with (
-        crash_as_error(name, seed),
-        sampler_console(settings.progress) as bars,
-        unswallowed_interrupts(),
-    ):
-        if callable(runner):
-            data = runner(problem, seed=seed, **used)
-        elif runner == "exact":
-            data = problem.posterior.draw((settings.chains, settings.draws), seed)
-        else:
-            own = replace(settings, progress=bars)
-            fit = (
-                stan_runs.fit(problem, own)
-                if runner == "stan"
-                else pymc_runs.fit(problem, runner, own)
-            )
-            data, seconds, log_evidence = fit.data, fit.sampling_seconds, fit.log_evidence
-            notes = fit.notes
-            used |= {"tune": fit.tune} | ({"fault": settings.fault} if settings.fault else {})
-            if (step := settings.options.get("step")) is not None:
-                name = f"pymc:{type(step).__name__}"
-    total = time.perf_counter() - started
-    seconds = total if seconds is None else seconds
-    versions = library_versions(runner)
-    run = Run(name, seed, plain(used), versions, max(total - seconds, 0), seconds, log_evidence)
+    resolved, unjudged = _validate(problem, sampler, settings)
+    name = name_of(sampler)
+    started = time.perf_counter()
+    try:
+        with crash_as_error(name, settings.seed):
+            fit = _fit(problem, resolved, settings)
+    except SamplerError:
+        _try_options(problem, resolved, settings, unjudged)
+        raise
+    compiling = max(time.perf_counter() - started - fit.sampling_seconds, 0)
+
+    used = settings.for_function()
+    if isinstance(resolved, str) and resolved != "exact":
+        used["tune"] = fit.tune
+        if (step := settings.options.get("step")) is not None:
+            name = f"pymc:{type(step).__name__}"
+    if settings.fault:
+        used["fault"] = settings.fault
+    versions = library_versions(resolved)
+    seconds = fit.sampling_seconds
+    run = Run(name, settings.seed, plain(used), versions, compiling, seconds, fit.log_evidence)
+
     variables = problem.posterior.variables
     shape = variables[0].shape if len(variables) == 1 else ()
-    found = draws_in(data, Selection(variables, settings.var_name)).noting(*notes)
+    found = draws_in(fit.data, Selection(variables, settings.var_name)).noting(*fit.notes)
     return found.as_requested(settings.chains, settings.draws, shape), run
+
+
+def _fit(problem: Problem, sampler: Sampler, settings: RunSettings) -> Fit:
+    with _console(settings.progress) as bars, unswallowed_interrupts():
+        settings = replace(settings, progress=bars)
+        if callable(sampler):
+            started = time.perf_counter()
+            data = sampler(problem, seed=settings.seed, **settings.for_function())
+            return Fit(data, time.perf_counter() - started)
+        runner = SAMPLERS[sampler].runner
+        if settings.fault:
+            return fit_with_fault(problem, runner, settings)
+        return runner.fit(problem, settings)
+
+
+def validate_run(problem: Problem, sampler: Sampler, settings: RunSettings) -> Sampler:
+    """Return the resolved sampler, or raise `InputError` for runs that cannot be made."""
+    resolved, unjudged = _validate(problem, sampler, settings)
+    _try_options(problem, resolved, settings, unjudged)
+    return resolved
+
+
+def _validate(
+    problem: Problem, sampler: Sampler, settings: RunSettings
+) -> tuple[Sampler, list[str]]:
+    """Return the resolved sampler, and the options whose values only it can judge."""
+    validate_size(len(problem.posterior.labels), settings.draws, settings.chains, settings.tune)
+    wanted = Selection(problem.posterior.variables, settings.var_name)
+    resolved = resolve(sampler)
+    name = name_of(sampler)
+    runs_pymc = isinstance(resolved, str) and "pymc" in SAMPLERS[resolved].libraries
+    if not runs_pymc and (settings.model is not None or settings.fault):
+        raise InputError(f"The sampler {name!r} runs no PyMC model. Choose one that does.")
+    if callable(resolved):
+        validate_call(name, resolved, settings)
+        return resolved, []
+    if settings.fault:
+        validate_fault(problem, name, settings)
+    unjudged = validate_named(problem, name, settings)
+    if settings.model is not None:
+        return resolved, unjudged
+    if runs_pymc:
+        require(problem, HasModel)
+    discrete = [each.name for each in wanted.variables if each.discrete]
+    if discrete and not SAMPLERS[name].takes_discrete:
+        able = [other for other, entry in SAMPLERS.items() if entry.takes_discrete]
+        raise UnsupportedError(
+            f"The sampler {name!r} needs gradients or continuous parameters, and "
+            f"{discrete[0]!r} is discrete. Choose from {listing(able)}."
+        )
+    if wanted.is_renamed:
+        raise InputError("var_name names a variable of your own model or sampler. Leave it out.")
+    return resolved, unjudged
+
+
+def _try_options(
+    problem: Problem, sampler: Sampler, settings: RunSettings, names: Sequence[str]
+) -> None:
+    """Raise `InputError` if a short run crashes with these options, and works without them.
+
+    The kind of an exception cannot tell this: samplers raise ``ValueError`` when they break, too.
+    """
+    if not names:
+        return
+    tune = 0 if settings.tune == 0 else _TRIAL_LENGTH
+    short = replace(settings, draws=_TRIAL_LENGTH, tune=tune, fault=None, progress=False)
+    given = settings.flat_options()
+    others = {name: value for name, value in given.items() if name not in names}
+    crash = _crash_of(problem, sampler, short)
+    if crash and not _crash_of(problem, sampler, replace(short, options=others)):
+        tried = ", ".join(f"{name}={given[name]!r:.60}" for name in names)
+        raise InputError(
+            f"The sampler {sampler!r} cannot run with {tried}. It said: "
+            f"{type(crash).__name__}: {crash}"
+        ) from crash
+
+
+def _crash_of(problem: Problem, sampler: Sampler, settings: RunSettings) -> BaseException | None:
+    try:
+        with crash_as_error(name_of(sampler), settings.seed):
+            _fit(problem, sampler, settings)
+    except SamplerError as error:
+        return error.__cause__
+    return None
 
 
 @contextmanager
@@ -78,44 +158,41 @@ def crash_as_error(name: str, seed: int) -> Iterator[None]:
         ) from error
 
 
-def validate_run(problem: Problem, sampler: Sampler, settings: RunSettings) -> Sampler:
-    """Return the resolved sampler, or raise `InputError` for a run that cannot be made."""
-    validate_size(len(problem.posterior.labels), settings.draws, settings.chains, settings.tune)
-    wanted = Selection(problem.posterior.variables, settings.var_name)
-    runner, name = resolve(sampler), name_of(sampler)
-    if isinstance(runner, str):
-        validate_named(runner, settings.tune, settings.options)
-    else:
-        validate_call(name, runner, settings.tune, settings.options)
-    if callable(runner) or runner in ("exact", "stan"):
-        if settings.model is not None or settings.fault:
-            raise InputError(f"The sampler {name!r} runs no PyMC model. Choose one that does.")
-    elif settings.model is None and not isinstance(problem, HasModel):
-        require(problem, HasModel)
-    elif settings.model is None and runner not in FOR_DISCRETE:
-        for name in (each.name for each in wanted.variables if each.discrete):
-            raise UnsupportedError(
-                f"The sampler {runner!r} needs gradients or continuous parameters, and {name!r} is "
-                f"discrete. Choose from {listing(FOR_DISCRETE)}."
-            )
-    if isinstance(runner, str) and settings.model is None and wanted.is_renamed:
-        raise InputError("var_name names a variable of your own model or sampler. Leave it out.")
-    if settings.fault:
-        pymc_runs.validate_fault(problem, name, settings)
-    if isinstance(runner, str):
-        validate_starts(problem, runner, settings)
-    return runner
+@contextmanager
+def _console(progress: bool) -> Iterator[bool]:
+    """Keep standard output clean, and yield whether the sampler should draw its own bars.
+
+    Bars need a terminal or a notebook. In a log, a line now and then shows that the run is alive.
+    """
+    notebook = "ipykernel" in sys.modules
+    bars = progress and (notebook or sys.stderr.isatty())
+    done = threading.Event()
+    started = time.perf_counter()
+
+    def beat() -> None:
+        while not done.wait(_HEARTBEAT_SECONDS):
+            print(f"Still sampling after {time.perf_counter() - started:.0f} s", file=sys.stderr)
+
+    if progress and not bars:
+        threading.Thread(target=beat, daemon=True).start()
+    silenced = logging.root.manager.disable
+    logging.disable(max(silenced, logging.INFO))
+    try:
+        with redirect_stdout(sys.stdout if notebook else sys.stderr):
+            yield bars
+    finally:
+        done.set()
+        logging.disable(silenced)
 
 
 def library_versions(sampler: Sampler) -> dict[str, str]:
     """Return the versions that a run of this sampler, and its check, depend on."""
     names = ["conjucheck", "numpy", "scipy", "arviz-stats"]
+    if isinstance(sampler, str):
+        names += SAMPLERS[sampler].libraries
     found = {"python": platform.python_version()}
     if sampler == "stan":
-        names, found["cmdstan"] = [*names, "cmdstanpy"], stan_runs.cmdstan_version()
-    elif isinstance(sampler, str) and sampler != "exact":
-        names += ["pymc", "pytensor", "numba"]
-        names += ["nutpie"] * (sampler == "nutpie") + [sampler, "jax"] * (sampler in EXTRA_SAMPLERS)
+        found["cmdstan"] = cmdstan_version()
     return found | {name: _version(name) for name in names}
 
 

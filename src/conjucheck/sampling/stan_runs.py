@@ -12,16 +12,31 @@ from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from conjucheck.base.documents import as_json, plain
-from conjucheck.base.errors import SamplerError, UnsupportedError
+from conjucheck.base.errors import InputError, SamplerError, UnsupportedError
 from conjucheck.core.abilities import HasStanModel, require
 from conjucheck.core.problem import Problem
 from conjucheck.sampling import starting_values
-from conjucheck.sampling.option_table import STAN_WARM_UP
+from conjucheck.sampling.runner import Options, Runner, options_of
 from conjucheck.sampling.settings import Fit, RunSettings
 
 if TYPE_CHECKING:
     from cmdstanpy import CmdStanModel
+
+_WARM_UP = 1000
+# Stan estimates no metric in a warm-up that is shorter than this.
+_LEAST_WARM_UP = 20
+# The phases of that estimate, with their default lengths.
+_PHASES = {"adapt_init_phase": 75, "adapt_metric_window": 25, "adapt_step_size": 50}
+# What conjucheck sets itself, and what concerns files that it deletes or threads that it lacks.
+_OURS = (
+    *("data", "chains", "parallel_chains", "chain_ids", "seed", "iter_warmup", "iter_sampling"),
+    *("adapt_engaged", "fixed_param", "thin", "output_dir", "sig_figs", "show_progress"),
+    *("save_warmup", "save_diagnostics", "save_profile", "time_fmt", "refresh"),
+    *("threads_per_chain", "force_one_process_per_chain"),
+)
 
 
 def cmdstan_folder() -> str:
@@ -53,7 +68,42 @@ def cmdstan_version() -> str:
     return ".".join(map(str, cmdstanpy.cmdstan_version() or ["unknown"]))
 
 
-def initial_values(problem: Problem, settings: RunSettings) -> Any:
+def _options(given: Options) -> Options:
+    from cmdstanpy import CmdStanModel
+
+    return options_of(CmdStanModel.sample, without=_OURS) | _PHASES | {"cores": None}
+
+
+def _validate(problem: Problem, settings: RunSettings) -> None:
+    """Stan drops the settings of a metric that it cannot estimate, and only prints a warning."""
+    given = settings.options
+    tune = _WARM_UP if settings.tune is None else settings.tune
+    phases = [name for name in _PHASES if name in given]
+    is_unit = given.get("metric") == "unit_e"
+    idle = [name for name in (*phases, "inv_metric") if name in given]
+    if idle and is_unit:
+        raise InputError(
+            f"The option {idle[0]!r} does nothing when 'metric' is 'unit_e'. Leave one out."
+        )
+    # Beside inv_metric, the option metric gives that matrix's form.
+    asked = [*phases, "metric"] if "metric" in given and "inv_metric" not in given else phases
+    if asked and not is_unit and tune < _LEAST_WARM_UP:
+        raise InputError(
+            f"The option {asked[0]!r} does nothing when tune is {tune}, since Stan then estimates "
+            f"no metric. Leave it out, or give tune of {_LEAST_WARM_UP} or more."
+        )
+    lengths = {name: given.get(name, default) for name, default in _PHASES.items()}
+    total = np.hstack(list(lengths.values())).sum()
+    if phases and total > tune:
+        each = ", ".join(f"{name}={length}" for name, length in lengths.items())
+        raise InputError(
+            f"The phases {each} take {total} steps, and tune is {tune}, so Stan would use lengths "
+            "of its own. Shorten them, or raise tune."
+        )
+    _initial_values(problem, settings)
+
+
+def _initial_values(problem: Problem, settings: RunSettings) -> object:
     """Return the option `inits` for CmdStanPy, or raise `InputError` if Stan would ignore some."""
     inits = settings.options.get("inits")
     if inits is None:
@@ -77,20 +127,25 @@ def _parameters(program: str) -> tuple[str, ...]:
     return tuple(json.loads(done.stdout)["parameters"])
 
 
-def fit(problem: Problem, settings: RunSettings) -> Fit:
+def _fit(problem: Problem, settings: RunSettings) -> Fit:
     """Sample, and return the draws under the problem's own names."""
     from cmdstanpy.utils import get_logger
 
-    stan, options = require(problem, HasStanModel).stan_model(), dict(settings.options)
-    options["inits"] = initial_values(problem, settings)
-    tune = STAN_WARM_UP if settings.tune is None else settings.tune
+    stan = require(problem, HasStanModel).stan_model()
+    options: dict[str, Any] = {**settings.options, "inits": _initial_values(problem, settings)}
+    metric = options.get("inv_metric")
+    # CmdStanPy takes a list for one metric a chain, and a command line can give no array.
+    if isinstance(metric, list | tuple) and all(isinstance(x, Real | list | tuple) for x in metric):
+        options["inv_metric"] = np.array(metric, dtype=float)
+    tune = _WARM_UP if settings.tune is None else settings.tune
     logger = get_logger()
     level = logger.level
     logger.setLevel(logging.ERROR)  # it warns of each divergence, and the result counts them
     try:
         model = _compiled(stan.program)
         with tempfile.TemporaryDirectory() as folder:
-            (data := Path(folder, "data.json")).write_text(as_json(plain(stan.data)), "utf-8")
+            data = Path(folder, "data.json")
+            data.write_text(as_json(plain(stan.data)), "utf-8")
             started = time.perf_counter()
             found = model.sample(
                 data,
@@ -105,10 +160,10 @@ def fit(problem: Problem, settings: RunSettings) -> Fit:
                 show_progress=False,
                 **options,
             )
-            seconds, size = time.perf_counter() - started, (settings.chains, settings.draws)
+            seconds = time.perf_counter() - started
             draws = {
                 each.name: found.stan_variable(stan.names.get(each.name, each.name)).reshape(
-                    *size, *each.shape
+                    settings.chains, settings.draws, *each.shape
                 )
                 for each in problem.posterior.variables
             }
@@ -130,7 +185,8 @@ def _compiled(program: str) -> "CmdStanModel":
         if not (found := list(folder.glob("model*"))):
             # Elsewhere at first, so that a compiler that is killed leaves no half of a program.
             with tempfile.TemporaryDirectory(dir=folder) as workshop:
-                (source := Path(workshop, "model.stan")).write_text(program, "utf-8")
+                source = Path(workshop, "model.stan")
+                source.write_text(program, "utf-8")
                 try:
                     made = Path(cmdstanpy.compile_stan_file(source))
                 except ValueError as error:
@@ -140,3 +196,6 @@ def _compiled(program: str) -> "CmdStanModel":
                     ) from error
                 found = [made.replace(folder / made.name)]
     return cmdstanpy.CmdStanModel(exe_file=found[0])
+
+
+STAN = Runner(_fit, _options, _validate)

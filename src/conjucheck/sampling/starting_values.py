@@ -6,25 +6,38 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from conjucheck.base.errors import InputError, listing
-from conjucheck.core.abilities import HasModel, StanModel, require
+from conjucheck.base.errors import InputError, UnsupportedError, listing
+from conjucheck.core.abilities import StanModel
 from conjucheck.core.problem import Problem
 from conjucheck.sampling.settings import RunSettings
 
 _PYMC_OPTIONS = ("initvals", "start", "start_sigma")
 
 
-def validate_for_pymc(problem: Problem, sampler: str, settings: RunSettings) -> None:
-    """Raise `InputError` unless each initial value belongs to a free variable of the model."""
-    options = {**settings.options, **settings.options.get("nuts", {})}
+def validate_for_pymc(problem: Problem, settings: RunSettings, raw: bool = False) -> None:
+    """Raise `InputError` unless PyMC would use each initial value.
+
+    With `raw`, the sampler looks a variable up only under the name of its transformed value.
+    """
+    options = settings.flat_options()
+    _refuse_replaced(options.get("init"), options.get("initvals"))
+    idle = [name for name in ("init", "jitter_max_retries") if name in options]
+    if (
+        idle
+        and settings.model is None
+        and any(each.discrete for each in problem.posterior.variables)
+    ):
+        raise UnsupportedError(
+            f"The option {idle[0]!r} does nothing on a problem with a discrete parameter. "
+            "Leave it out."
+        )
     for option in _PYMC_OPTIONS:
         if options.get(option) is None:
             continue
-        model = require(problem, HasModel).model() if settings.model is None else settings.model
-        # These two look a variable up only under the name of its transformed value.
+        model = settings.model_of(problem)
         names = [each.name for each in model.value_vars]
         variables = []
-        if sampler != "smc" and option != "start_sigma":
+        if not raw and option != "start_sigma":
             variables = model.free_RVs
             names = [*(each.name for each in variables), *names]
         for start in _for_each_chain(option, options[option], settings.chains):
@@ -33,7 +46,21 @@ def validate_for_pymc(problem: Problem, sampler: str, settings: RunSettings) -> 
                 _refuse_unknown(option, keys, dict.fromkeys(names), "The model")
 
 
-def for_stan(inits: Any, stan: StanModel, parameters: Collection[str], chains: int) -> Any:
+def _refuse_replaced(init: object, initvals: object) -> None:
+    if initvals is not None and init in ("advi", "advi+adapt_diag"):
+        raise InputError(
+            f"The option 'initvals' does nothing when 'init' is {init!r}, which finds its own "
+            "starts. Leave one out."
+        )
+    is_several = isinstance(initvals, list | tuple) and len(initvals) > 1
+    if is_several and init in ("advi_map", "map", "jitter+map"):
+        raise InputError(
+            f"When 'init' is {init!r}, all chains start from one search, which would use only the "
+            "first of 'initvals'. Give a single dict."
+        )
+
+
+def for_stan(inits: object, stan: StanModel, parameters: Collection[str], chains: int) -> object:
     """Return initial values under the program's names, in a form that CmdStanPy takes."""
     found = []
     for start in _for_each_chain("inits", inits, chains):
@@ -47,8 +74,8 @@ def for_stan(inits: Any, stan: StanModel, parameters: Collection[str], chains: i
     return found[0] if len(found) == 1 else found
 
 
-def _for_each_chain(option: str, given: Any, chains: int) -> list[Any]:
-    if isinstance(given, Mapping):
+def _for_each_chain(option: str, given: object, chains: int) -> list[object]:
+    if not isinstance(given, list | tuple):
         return [given]
     if len(given) != chains:
         raise InputError(

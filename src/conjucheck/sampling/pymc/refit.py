@@ -1,8 +1,9 @@
-"""Fit a family's model to given data, compiling as seldom as the sampler allows."""
+"""Call nutpie directly, so that it compiles once for all models that differ only in their data."""
 
 import json
+import re
 import time
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -12,23 +13,51 @@ import pymc as pm
 from conjucheck.core.variables import Variable
 from conjucheck.frontends.pymc.fingerprint import data_of, fingerprint, remembered
 from conjucheck.frontends.pymc.starts import JitteredStarts
-from conjucheck.sampling.pymc.samplers import SAMPLERS
+from conjucheck.sampling.runner import Options, options_of
 from conjucheck.sampling.settings import Fit, RunSettings
 
 if TYPE_CHECKING:
     from nutpie.compile_pymc import CompiledPyMCModel
 
 # These mean the same to nutpie as to pm.sample. Any other option has to go through PyMC.
-_NUTPIE_OPTIONS = {"cores", "target_accept", "adaptation", "maxdepth"}
+OPTIONS = {"cores", "target_accept", "adaptation", "maxdepth"}
 _COMPILED: dict[Hashable, "CompiledPyMCModel"] = {}
 
 
-def refit(
-    model: pm.Model, variables: Sequence[Variable], sampler: str, settings: RunSettings
-) -> Fit:
-    """Sample the variables. nutpie compiles once for all models that differ only in ``pm.Data``."""
-    if sampler != "nutpie" or not set(settings.options) <= _NUTPIE_OPTIONS:
-        return SAMPLERS[sampler](model, settings)
+def nutpie_settings(given: Options) -> dict[str, object]:
+    """Return nutpie's settings with their defaults, where it shows them.
+
+    They have no signature. So it is asked about each name that it shows, documents, or is given.
+    """
+    import nutpie
+
+    settings = nutpie._lib.PyNutsSettings.Diag(0)
+    defaults = dict(_leaves(settings.as_dict()["settings"]))
+    documented = re.findall(r"(\w+) ?:", nutpie.sample.__doc__ or "")
+    found = {"adaptation": options_of(nutpie.sample)["adaptation"]}
+    for name in map(str, (*defaults, *documented, *given)):
+        if name.startswith(("num_", "store_", "seed")):  # ours, or about the form of the result
+            continue
+        try:
+            settings.update({name: None})
+        except AttributeError:
+            continue
+        except (TypeError, ValueError):  # it knows the name
+            pass
+        found[name] = defaults.get(name)
+    return found
+
+
+def _leaves(tree: Mapping[str, object]) -> Iterator[tuple[str, object]]:
+    for name, value in tree.items():
+        if isinstance(value, Mapping):
+            yield from _leaves(value)
+        else:
+            yield name, value
+
+
+def refit(model: pm.Model, variables: Sequence[Variable], settings: RunSettings) -> Fit:
+    """Sample the variables, with the code of any model that differs only in ``pm.Data``."""
     import nutpie
 
     compiled = _compiled(model, variables)
@@ -57,7 +86,8 @@ def _compiled(model: pm.Model, variables: Sequence[Variable]) -> "CompiledPyMCMo
     """Return the compiled code of any equal model, with the data and the starts of this one."""
     import nutpie
 
-    starts, traced = JitteredStarts(model), model.unobserved_value_vars
+    starts = JitteredStarts(model)
+    traced = model.unobserved_value_vars
     # The density, and not the random variables, since it shows what a CustomDist's functions do.
     graphs = [model.logp(), *traced, *model.dim_lengths.values()]
     key = (

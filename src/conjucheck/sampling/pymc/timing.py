@@ -15,7 +15,8 @@ class Compilations:
 
     def left_out_of(self, seconds: float) -> float:
         """Return how much of the last so many seconds went on other things than compiling."""
-        reached, rest = time.time() - seconds, seconds
+        reached = time.time() - seconds
+        rest = seconds
         for start, end in sorted(self.spans):  # spans nest, so count each moment once
             rest -= max(end - max(start, reached), 0)
             reached = max(reached, end)
@@ -24,7 +25,8 @@ class Compilations:
 
 class _NumbaListener(event.Listener):  # type: ignore[misc]
     def __init__(self, spans: list[tuple[float, float]]) -> None:
-        self._spans, self._starts = spans, list[float]()
+        self._spans = spans
+        self._starts: list[float] = []
 
     def on_start(self, _: object) -> None:
         self._starts.append(time.time())

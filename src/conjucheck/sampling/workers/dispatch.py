@@ -2,24 +2,31 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
+from inspect import signature
 from itertools import chain, islice
 from numbers import Real
 from typing import Any, Self
 from uuid import uuid4
 
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
 from conjucheck.base.errors import InputError, UnsupportedError, whole
-from conjucheck.sampling.workers.pickling import pickled
-from conjucheck.sampling.workers.progress import counting
-from conjucheck.sampling.workers.sandbox import Failure, Sandboxes, call_here
+from conjucheck.sampling.workers.sandbox import Failure, Sandboxes, call_here, pickled
 
 # A call, and a name that it shares with the calls that may inherit its JAX settings, if any may.
 type Job = tuple[Callable[[], object], str | None]
 
-# Enough to keep a cluster busy; and each local worker holds about 0.5 GB of PyMC.
-_IN_FLIGHT, _MOST_DEFAULT_JOBS = 256, 8
+# Enough to keep a cluster busy.
+_IN_FLIGHT = 256
+# Each local worker holds about 0.5 GB of PyMC.
+_MOST_DEFAULT_JOBS = 8
+_LOG_SECONDS = 5
 # Seconds allowed for an answer from a Dask scheduler, and for any executor's own overhead.
 _CONTACT_SECONDS = 10
 
@@ -41,8 +48,11 @@ class Workers:
         if not isinstance(timeout, float | Real) or not 0 < timeout <= 1e6:
             raise InputError(f"The time-out is {timeout!r}. Give seconds, above 0 and up to 1e6.")
         self.interrupted = self._stalled = False
-        self._timeout, self._progress = float(timeout), progress
-        self._stack, self._name, self._call = ExitStack(), uuid4().hex, call_here
+        self._timeout = float(timeout)
+        self._progress = progress
+        self._stack = ExitStack()
+        self._name = uuid4().hex
+        self._call = call_here
         if executor is None:
             count = jobs or min(_usable_cores(), _MOST_DEFAULT_JOBS)
             executor = self._stack.enter_context(ThreadPoolExecutor(count))
@@ -61,7 +71,7 @@ class Workers:
         """Yield the `outcomes`, and show how many of `what` are done."""
         with ExitStack() as bar:
             self._stack.push(bar)  # Ctrl-C can come while this generator is suspended
-            advance = bar.enter_context(counting(what, total, self._progress and total > 0))
+            advance = bar.enter_context(_counting(what, total, self._progress and total > 0))
             for outcome in self.outcomes(jobs):
                 yield outcome
                 advance()
@@ -129,3 +139,64 @@ def dask_executor(address: str | None) -> Iterator[Executor | None]:
                 f"The Dask cluster at {address} has no workers. Waiting for one.", file=sys.stderr
             )
         yield client.get_executor(pure=False)
+
+
+def refuse_parameters(options: Mapping[str, object], single_run: Callable[..., object]) -> None:
+    """Raise `InputError` for an option that belongs to a single run, and not to its sampler."""
+    if names := sorted(options.keys() & signature(single_run).parameters.keys()):
+        raise InputError(
+            f"{names[0]!r} is a setting of `{single_run.__name__}`, and cannot be used for many "
+            "runs. Leave it out. For a suite of your own model, give a sampler function that "
+            "builds it."
+        )
+
+
+def vet(sampler: object, validate: Callable[[], object], workers: Workers) -> Failure | None:
+    """Call `validate`, and return the crash, if any, of loading the sampler.
+
+    A sampler that has to be imported is validated in a worker. The user's module can end its
+    process, and a library takes seconds and memory that only the workers need to spend.
+    """
+    if not isinstance(sampler, str) or sampler == "exact":
+        validate()
+        return None
+    ((_, outcome),) = workers.outcomes([(partial(_objection, validate), None)])
+    if isinstance(outcome, InputError):
+        raise outcome
+    return outcome
+
+
+def _objection(validate: Callable[[], object]) -> InputError | None:
+    try:
+        validate()
+    except InputError as error:
+        return error
+    return None
+
+
+@contextmanager
+def _counting(what: str, total: int, shown: bool) -> Iterator[Callable[[], None]]:
+    """Yield a function to call after each run. A terminal gets a bar, and a log a few lines."""
+    console = Console(stderr=True, force_jupyter=False)
+    columns = TextColumn(what), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    live = shown and console.is_terminal
+    done = 0
+    logged = -float("inf")
+    bar = Progress(*columns, console=console, transient=True, redirect_stdout=False)
+    task = bar.add_task(what, total=total)
+
+    def advance() -> None:
+        nonlocal done, logged
+        done += 1
+        bar.advance(task)
+        if shown and not live and (done == total or time.monotonic() - logged > _LOG_SECONDS):
+            print(f"{what}: {done:,} of {total:,}", file=sys.stderr, flush=True)
+            logged = time.monotonic()
+
+    if live:
+        bar.start()
+    try:
+        yield advance
+    finally:
+        if live:
+            bar.stop()

@@ -1,19 +1,28 @@
-"""Long-lived child processes. They keep compiled models, and can be killed at any time."""
+"""Child processes that make calls. They keep compiled models, and can be killed at any time."""
 
 import atexit
+import io
 import os
 import pickle
 import subprocess
 import sys
 import threading
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache, partial
+from types import FunctionType, ModuleType
 from typing import Any
 
-from conjucheck.sampling.workers.child import kill_group
+import cloudpickle
+
+from conjucheck.base.errors import InputError, SamplerError
+from conjucheck.sampling.workers import child
 
 # One core for each run: the runs themselves are what goes in parallel.
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+# For a sampler's exit handlers. A thread that it left running must not hold up the command.
+_EXIT_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -23,92 +32,111 @@ class Failure:
     reason: str
 
 
+class Sandbox:
+    """One child process."""
+
+    def __init__(self, environment: Mapping[str, str], preload: Sequence[str] = ()) -> None:
+        self.has_jax = False
+        self.is_alive = True
+        self._lock = threading.Lock()
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", child.__name__, *preload],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={**environment, **os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
+            start_new_session=True,
+        )
+
+    def call(self, job: bytes) -> Any:
+        """Return the result of a pickled call without arguments, or a `Failure`."""
+        assert self._process.stdout
+        try:
+            self._send(job)
+            worked, value, self.has_jax = pickle.load(self._process.stdout)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            self.close()
+            return Failure(f"The sampler's process died with status {self._process.returncode}.")
+        return pickle.loads(value) if worked else Failure(value)
+
+    def finish(self) -> None:
+        """Let the process empty its buffers and run its exit handlers."""
+        with suppress(OSError, subprocess.TimeoutExpired):
+            self._send(b"")
+            self._process.wait(_EXIT_SECONDS)
+
+    def kill(self) -> None:
+        """End the process and its children, from any thread."""
+        with self._lock, suppress(ProcessLookupError, PermissionError):
+            if self.is_alive:
+                self.is_alive = False
+                child.kill_group(self._process.pid)
+
+    def close(self) -> None:
+        """Kill the process, close its pipes and wait for it."""
+        self.kill()
+        with suppress(OSError), self._process:
+            pass
+
+    def _send(self, job: bytes) -> None:
+        assert self._process.stdin
+        pickle.dump(job, self._process.stdin)
+        self._process.stdin.flush()
+
+
 class Sandboxes:
-    """A child process for each concurrent caller."""
+    """A sandbox for each concurrent caller."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._idle: list[subprocess.Popen[bytes]] = []
-        self._all: set[subprocess.Popen[bytes]] = set()
-        self._jax_owners: dict[subprocess.Popen[bytes], str] = {}
+        self._idle: list[Sandbox] = []
+        self._owners: dict[Sandbox, str] = {}
         self._closed = False
 
     def call(self, job: bytes, timeout: float, owner: str) -> Any:
         """Return the result of a pickled call without arguments, or a `Failure`.
 
-        JAX's precision and devices hold for a whole process. So a child that has loaded JAX
+        JAX's precision and devices hold for a whole process. So a sandbox that has loaded JAX
         serves only further calls of the same `owner`.
         """
         with self._lock:
             if self._closed:
                 return Failure("Cancelled.")
-            child = self._idle.pop() if self._idle else self._start()
-        if self._jax_owners.get(child, owner) != owner:
-            self._retire(child)
-            return self.call(job, timeout, owner)
-        assert child.stdin
-        assert child.stdout
+            while self._idle and self._idle[-1].has_jax and self._owners[self._idle[-1]] != owner:
+                self._retire(self._idle.pop())
+            sandbox = self._idle.pop() if self._idle else Sandbox(_ONE_THREAD)
+            self._owners[sandbox] = owner
         late = threading.Event()
 
         def stop() -> None:
             late.set()
-            self._kill(child)
+            sandbox.kill()
 
         timer = threading.Timer(timeout, stop)
         timer.start()
         try:
-            pickle.dump(job, child.stdin)
-            child.stdin.flush()
-            worked, value, has_jax = pickle.load(child.stdout)
-        except (EOFError, OSError, pickle.UnpicklingError):
-            self._retire(child)
-            if late.is_set():
-                return Failure(f"Timed out after {timeout:g} s.")
-            return Failure(f"The sampler's process died with status {child.returncode}.")
+            outcome = sandbox.call(job)
         finally:
             timer.cancel()
             timer.join()
-        if has_jax:
-            self._jax_owners[child] = owner
-        if late.is_set():
-            self._retire(child)
-        else:
-            self._idle.append(child)
-        return pickle.loads(value) if worked else Failure(value)
+        with self._lock:
+            if sandbox.is_alive:
+                self._idle.append(sandbox)
+            else:
+                self._retire(sandbox)
+        return Failure(f"Timed out after {timeout:g} s.") if late.is_set() else outcome
 
     def close(self) -> None:
         """Kill every child. Calls under way return a `Failure`."""
         with self._lock:
             self._closed = True
-            children = list(self._all)
-        for child in children:
-            self._kill(child)
-        while self._idle:
-            self._retire(self._idle.pop())
+            for sandbox in self._owners:
+                sandbox.kill()
+            while self._idle:
+                self._retire(self._idle.pop())
 
-    def _start(self) -> subprocess.Popen[bytes]:
-        child = subprocess.Popen(
-            [sys.executable, "-P", "-m", "conjucheck.sampling.workers.child"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=_ONE_THREAD | os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
-            start_new_session=True,
-        )
-        self._all.add(child)
-        return child
-
-    def _kill(self, child: subprocess.Popen[bytes]) -> None:
-        with self._lock, suppress(ProcessLookupError, PermissionError):
-            if child in self._all:
-                kill_group(child.pid)
-
-    def _retire(self, child: subprocess.Popen[bytes]) -> None:
-        self._kill(child)
-        with self._lock:
-            self._all.discard(child)
-            self._jax_owners.pop(child, None)
-        with suppress(OSError), child:  # closes the pipes and waits
-            pass
+    def _retire(self, sandbox: Sandbox) -> None:
+        sandbox.close()
+        del self._owners[sandbox]
 
 
 _SHARED = Sandboxes()
@@ -118,3 +146,74 @@ atexit.register(_SHARED.close)
 def call_here(job: bytes, timeout: float, owner: str) -> Any:
     """Make a call in a sandbox of whichever process an executor chose."""
     return _SHARED.call(job, timeout, owner)
+
+
+@contextmanager
+def apart(preload: str) -> Iterator[Callable[[Callable[[], Any]], Any]]:
+    """Start a sandbox that imports a module, and yield a function that makes a call there.
+
+    The function raises what the call raises on purpose, and `SamplerError` for any crash.
+    """
+    sandbox = Sandbox({}, [preload])
+    is_idle = False
+
+    def call(job: Callable[[], Any]) -> Any:
+        nonlocal is_idle
+        outcome = sandbox.call(pickled(partial(_result_or_error, job)))
+        is_idle = sandbox.is_alive
+        if isinstance(outcome, Failure):
+            raise SamplerError(outcome.reason)
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
+
+    try:
+        yield call
+    finally:
+        try:
+            if is_idle:
+                sandbox.finish()
+        finally:
+            sandbox.close()
+
+
+def _result_or_error(call: Callable[[], object]) -> object:
+    """Return even the errors that conjucheck raises on purpose, so that they keep their kind."""
+    try:
+        return call()
+    except (InputError, SamplerError) as error:
+        return error
+
+
+def pickled(call: Callable[[], object]) -> bytes:
+    """Pickle a call, with any function from a notebook, script or test that it refers to."""
+    stream = io.BytesIO()
+    _Pickler(stream).dump(call)
+    return stream.getvalue()
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """cloudpickle sends only the name of whatever is in a loaded module, importable or not."""
+
+    def reducer_override(self, item: object) -> Any:
+        home = sys.modules.get(item.__module__) if isinstance(item, FunctionType | type) else item
+        if isinstance(home, ModuleType) and home.__name__ in sys.modules and _is_stray(home):
+            cloudpickle.register_pickle_by_value(home)
+        return super().reducer_override(item)
+
+
+@cache
+def _is_stray(module: ModuleType) -> bool:
+    """Tell whether importing the module's name afresh would miss the file that it came from."""
+    if module.__name__ == "__mp_main__":  # the script, as a spawned process calls it
+        return True
+    if not (loaded := module.__spec__) or not loaded.has_location:
+        return False
+    parts = loaded.name.split(".")
+    path = None
+    for depth in range(1, len(parts) + 1):
+        specs = (finder.find_spec(".".join(parts[:depth]), path) for finder in sys.meta_path)
+        if not (found := next(filter(None, specs), None)):
+            return True
+        path = found.submodule_search_locations or []
+    return found is None or found.origin != loaded.origin

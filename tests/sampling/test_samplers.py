@@ -8,18 +8,13 @@ import pymc as pm
 import pytest
 
 import conjucheck as cc
-from conjucheck.sampling.pymc.samplers import SAMPLERS
-from conjucheck.sampling.pymc_runs import faults_to_run
-from conjucheck.sampling.registry import SAMPLER_NAMES
+from conjucheck.sampling.faults import faults_to_run
+from conjucheck.sampling.registry import SAMPLERS
 
 pytestmark = pytest.mark.slow
 
 
-def test_the_names_listed_without_pymc_are_the_samplers_there_are():
-    assert set(SAMPLER_NAMES) == {*SAMPLERS, "stan", "exact"}
-
-
-@pytest.mark.parametrize("name", sorted(set(SAMPLERS) - {"advi"}))
+@pytest.mark.parametrize("name", sorted(set(SAMPLERS) - {"advi", "stan", "exact"}))
 def test_each_sampler_passes_the_phone_survey(name, phones):
     draws = 3000 if "metropolis" in name else 1000
     result = cc.compare(phones, name, draws=draws, seed=1, progress=False)

@@ -33,10 +33,12 @@ def own_streams() -> Iterator[None]:
     while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:  # fills any that the caller closed
         os.set_inheritable(spare, True)
     os.close(spare)
-    result, messages = _reopened(sys.stdout, os.dup(1)), _reopened(sys.stderr, 2)
+    result = _reopened(sys.stdout, os.dup(1))
+    messages = _reopened(sys.stderr, 2)
     messages.ignored = OSError  # there is nowhere left to report it
     os.dup2(2, 1)
-    sys.stdout, sys.stderr = result, messages
+    sys.stdout = result
+    sys.stderr = messages
     try:
         yield
     finally:
