@@ -1,6 +1,7 @@
 """What holds for any problem, on one of each kind."""
 
 import json
+from importlib.util import find_spec
 
 import jax
 import numpy as np
@@ -51,17 +52,25 @@ def each(problems):
 
 @pytest.mark.parametrize("name", ALL_PROBLEMS)
 def test_every_named_problem_conforms_in_every_part(name):
-    parts = ("draws", "model", "log_density", "gradient", "simulate", "JSON")
-    # A non-centred model has other free variables, and test_hard_families.py compares it.
+    problem = cc.named_problem(name)
+    parts = {"draws", "model", "log_density", "gradient", "simulate", "JSON"}
+    parts |= {"prior_marginals", "faults", "data", "overview"}
+    optional = ("with_prior", "missed_regions", "questions", "facts", "design")
+    parts |= {method for method in optional if hasattr(problem, method)}
+    if find_spec("stanli"):
+        parts.add("stan_model")
+    # A non-centred model has other free variables. test_hard_families.py compares it, and
+    # test_faults.py its faults.
     view = {"log_density", "gradient"}
-    lacking = {"eight-schools": {"model"}, "coal": view, "no-change": view}.get(name, set())
-    assert set(assert_problem(cc.named_problem(name))) == set(parts) - lacking
+    lacking = {"eight-schools": {"model", "faults"}, "coal": view, "no-change": view}
+    assert set(assert_problem(problem)) == parts - lacking.get(name, set())
 
 
 def test_mappings_conform():
-    assert assert_problem(MAPPING) == ("draws", "JSON")
+    assert assert_problem(MAPPING) == ("draws", "overview", "JSON")
     for law in (stats.beta(2, 3), stats.weibull_max(2), stats.dirichlet([1, 2, 3])):
-        assert assert_problem({"x": law}) == ("draws", "log_density", "gradient", "JSON")
+        tested = assert_problem({"x": law})
+        assert tested == ("draws", "log_density", "gradient", "overview", "JSON")
 
 
 def test_the_default_problems_stay_single_dirichlets():

@@ -24,7 +24,7 @@ def exact_draws(name, rng):
     "build",
     [
         lambda: cc.LinearRegression(X[:1], Y[:1], PRIOR | {"sigma": stats.uniform(1, 4)}),
-        lambda: cc.HierarchicalNormal([2], 1, HYPERPRIOR | {"tau": stats.lognorm(1)}, centred=True),
+        lambda: cc.HierarchicalNormal([2], 3, HYPERPRIOR | {"tau": stats.lognorm(1)}, centred=True),
         lambda: cc.DirichletMixture(
             {"a": 1, "b": 0, "c": 2}, [[50, 1, 1], 0.5, [1, 9, 40]], [1, 2, 3]
         ),
@@ -33,7 +33,9 @@ def exact_draws(name, rng):
     ids=["one row", "one group", "three components", "a fractional dof"],
 )
 def test_other_data_conform(build):
-    assert len(assert_problem(build())) == 6
+    tested = set(assert_problem(build()))
+    assert tested >= {"draws", "model", "log_density", "gradient", "simulate", "JSON"}
+    assert tested >= {"prior_marginals", "faults", "data", "design", "overview"}
 
 
 def test_the_non_centred_model_has_the_density_of_the_unconstrained_view(rng):
@@ -121,6 +123,7 @@ def test_a_variable_from_another_run_fails(name, rng):
     "name", ["midges", "cement", "eight-schools", "two-modes", "wall", "covariance"]
 )
 def test_each_fault_is_named_in_its_own_draws(name, rng):
+    # That these are the posteriors of the faults is tested in test_faults.py.
     problem = cc.named_problem(name)
     faults = [fault for fault in problem.faults() if fault.posterior is not None]
     assert len(faults) >= 2

@@ -1,7 +1,8 @@
 """Ways in which a set-up goes wrong: to be run on purpose, and to be recognised in draws."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import wraps
 from typing import Protocol
 
 import numpy as np
@@ -9,6 +10,8 @@ import numpy as np
 from conjucheck.base.arrays import Floats
 from conjucheck.core.findings import Cause
 from conjucheck.core.posterior import Posterior
+from conjucheck.core.problem import Problem
+from conjucheck.core.variables import join
 
 # Raising a density to this power makes it about 5% narrower.
 _TEMPERING = 1.11
@@ -43,6 +46,7 @@ class Fault:
     Attributes
     ----------
     name : str
+        What ``--fault`` and a likely cause call it.
     question : str
         What to ask a user whose draws show it.
     build : callable, optional
@@ -54,6 +58,7 @@ class Fault:
     fitted : int
         How many numbers of that posterior were taken from the draws.
     least_chains : int
+        How many chains it takes to run it.
 
     Examples
     --------
@@ -115,6 +120,36 @@ class MissedRegion(Cause):
 
     mass: float
     elsewhere: Callable[[Floats], tuple[Floats, Posterior]]
+
+
+def are_same(first: Posterior, second: Posterior) -> bool:
+    """Tell whether two posteriors of the same variables agree, up to rounding."""
+    points = join(first.draw(8, 0), first.variables)
+    pairs = [(first.marginals.cdf(points), second.marginals.cdf(points))]
+    densities = first.log_density(points), second.log_density(points)
+    if all(each is not None for each in densities):
+        pairs.append(densities)
+    return all(np.allclose(*pair, rtol=0, atol=1e-9, equal_nan=True) for pair in pairs)
+
+
+def only_if_wrong[Family: Problem](
+    method: Callable[[Family, Floats | None], Iterable[Fault]],
+) -> Callable[..., Iterator[Fault]]:
+    """Make a family's ``faults`` refuse to run one that leaves this posterior as it is.
+
+    That happens with special data, such as standard errors of 1 that are taken for variances.
+    """
+
+    @wraps(method)
+    def faults(self: Family, values: Floats | None = None) -> Iterator[Fault]:
+        for fault in method(self, values):
+            stated = fault.posterior
+            if values is None and stated is not None and are_same(stated, self.posterior):
+                yield fault.implying(fault.formula, None, "data whose posterior it changes")
+            else:
+                yield fault
+
+    return faults
 
 
 # Families say what these do to their posterior.
