@@ -1,11 +1,14 @@
 """The pytest plugin. Every pytest run loads it, so it imports nothing heavy until it is used."""
 
-from collections.abc import Generator
-from typing import Any
+from collections.abc import Generator, Sequence
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
 from conjucheck.base.seeds import SEED_VARIABLE, seed_for_test
+
+if TYPE_CHECKING:
+    from conjucheck.core.problem import Problem
 
 
 class _Optional(str):
@@ -39,29 +42,31 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     """Run a test that asks for `conjucheck_problem` once for each named problem."""
     if "conjucheck_problem" not in metafunc.fixturenames:
         return
-    from conjucheck.families.registry import (
-        DEFAULT_PROBLEMS,
-        expanded,
-        named_problem,
-        optional_among,
-    )
+    from conjucheck.families.registry import DEFAULT_PROBLEMS, optional_among
 
     marker = metafunc.definition.get_closest_marker("conjucheck_problems")
-    option = metafunc.config.getoption("--conjucheck-problem") or ()
-    given = expanded(marker.args if marker else ()), expanded(option)
-    for name in (*given[0], *given[1]):
-        named_problem(name)  # a misspelt name must not quietly select nothing
-    marked, chosen = (list(dict.fromkeys(name.lower() for name in names)) for names in given)
-    names = (
-        [n for n in marked if not chosen or n in chosen] if marked else chosen or DEFAULT_PROBLEMS
-    )
+    marked = _problem_names(marker.args if marker else ())
+    chosen = _problem_names(metafunc.config.getoption("--conjucheck-problem") or ())
+    if marked and chosen:
+        names = [name for name in marked if name in chosen]
+    else:
+        names = marked or chosen or list(DEFAULT_PROBLEMS)
     optional = optional_among(names)
     names = [_Optional(name) if name in optional else name for name in names]
     metafunc.parametrize("conjucheck_problem", names, indirect=True)
 
 
+def _problem_names(given: Sequence[str]) -> list[str]:
+    from conjucheck.families.registry import expanded, named_problem
+
+    names = expanded(given)
+    for name in names:
+        named_problem(name)  # a misspelt name must not quietly select nothing
+    return list(dict.fromkeys(name.lower() for name in names))
+
+
 @pytest.fixture
-def conjucheck_problem(request: pytest.FixtureRequest) -> Any:
+def conjucheck_problem(request: pytest.FixtureRequest) -> "Problem":
     """Return each named problem in turn; the ``conjucheck_problems`` marker chooses some."""
     from conjucheck.families.registry import named_problem
 

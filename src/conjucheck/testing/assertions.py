@@ -119,7 +119,8 @@ def assert_sampler(
     __tracebackhide__ = True
     problem = as_problem(problem)
     settings = {"chains": chains, "false_alarm": STAGE_LEVEL, "progress": False, **options}
-    columns, is_tolerant = len(problem.posterior.labels), options.get("tolerance") is not None
+    columns = len(problem.posterior.labels)
+    is_tolerant = options.get("tolerance") is not None
     validate_size(columns, draws, chains)
     validate_error_size("resolution", resolution)
     if resolution and is_tolerant:

@@ -30,9 +30,11 @@ type Kernel = Callable[[Any, np.random.Generator], object]
 _INDEPENDENT = "Only the marginals are known, so the starts were drawn with independent variables."
 # The starts are exact, so end points that have barely left them would pass for any kernel. From
 # half the way to a fresh draw, what they show can be scaled up to the kernel's limit.
-_LEAST_TRAVEL, _AMPLE_TRAVEL = 0.5, 0.75
+_LEAST_TRAVEL = 0.5
+_AMPLE_TRAVEL = 0.75
 # A dropped Jacobian moves the phone survey by 0.12 sd, which must not be accepted.
-_LARGEST_SHIFT, _SHIFT_LEVEL = 0.1, 0.02
+_LARGEST_SHIFT = 0.1
+_SHIFT_LEVEL = 0.02
 # Travel is measured on half the starts, in a direction found on the other half.
 _FEWEST_STARTS = 8
 
@@ -90,31 +92,27 @@ def assert_invariant(
     """
     __tracebackhide__ = True
     known = as_problem(problem)
-    posterior, variables = known.posterior, known.posterior.variables
+    posterior = known.posterior
     validate_size(len(posterior.labels), whole("starts", starts, _FEWEST_STARTS, 10**7), 1)
-    steps, main_seed = whole("steps", steps, 1, 10**6), seed_for_test(seed)
+    steps = whole("steps", steps, 1, 10**6)
+    main_seed = seed_for_test(seed)
     most_growth = 2 ** (whole("max_runs", max_runs, 1, MAX_RUNS) - 1)
     longer = more = 1
 
     def run(_: int, seed: int) -> Stage:
         __tracebackhide__ = True
         nonlocal longer, more
-        rng, walk = np.random.default_rng(seed), steps * longer
-        count, walker = starts * more, _Walker(kernel, rng, walk, main_seed, batched)
-        if unconstrained:
-            points = exact_points(known, count, rng)
-            first, last = (
-                join(require(known, HasTransform).constrain(x), variables)
-                for x in (points, walker(points))
-            )
-        else:
-            draws = posterior.draw(count, rng)
-            first, last = join(draws, variables), join(walker(draws), variables)
-        pulls, travel = [], Travel(1.0, "")
+        walk = steps * longer
+        count = starts * more
+        walker = _Walker(kernel, np.random.default_rng(seed), walk, main_seed, batched)
+        first, last = _starts_and_ends(known, walker, count, unconstrained)
+        pulls = []
+        travel = Travel(1.0, "")
         if np.isfinite(last).all() and not posterior.flaws(last[None]):
             # As chains of one draw each, so that no two share the noise within a rounding step.
             pair = posterior.scores(first[:, None]), posterior.scores(last[:, None])
-            travel, pulls = least_travel(*pair, posterior.labels), [drift(*pair, posterior.labels)]
+            travel = least_travel(*pair, posterior.labels)
+            pulls.append(drift(*pair, posterior.labels))
             still = np.allclose(first, last, rtol=1e-12, atol=1e-300)
             _require_travel(travel, still, walk, most_growth // longer, main_seed)
         # The pairs and the end points each get half the false-alarm rate.
@@ -125,11 +123,26 @@ def assert_invariant(
         result = judge(ends, known, STAGE_LEVEL / 2, CI_PROB, known=pulls, shown=travel.share)
         # Longer walks teach more than more walks do, until the starts are forgotten.
         factor = min(_steps_needed(travel.share), most_growth // longer)
-        longer, more = longer * factor, more * (2 if factor == 1 else 1)
+        longer *= factor
+        if factor == 1:
+            more *= 2
         size = f"{count:,} starts x {walk:,} steps"
         return Stage(result, size, _is_precise(result, travel.share))
 
     return settle(run, main_seed, max_runs, "Raise steps or starts")
+
+
+def _starts_and_ends(
+    problem: Problem, walker: "_Walker", count: int, unconstrained: bool
+) -> tuple[Floats, Floats]:
+    """Return (start, column) exact draws, and where the kernel takes them."""
+    variables = problem.posterior.variables
+    if not unconstrained:
+        draws = problem.posterior.draw(count, walker.rng)
+        return join(draws, variables), join(walker(draws), variables)
+    constrain = require(problem, HasTransform).constrain
+    points = exact_points(problem, count, walker.rng)
+    return join(constrain(points), variables), join(constrain(walker(points)), variables)
 
 
 def _steps_needed(travel: float) -> int:
@@ -169,7 +182,8 @@ class _Walker:
         return {name: np.array([end[name] for end in ends]) for name in starts}
 
     def _walk(self, start: State) -> State:
-        shape, point = _shape(start), _copy(start)
+        shape = _shape(start)
+        point = _copy(start)
         for _ in range(self.steps):
             with crash_as_error("kernel", self.seed):
                 moved = self.kernel(point, self.rng)
@@ -183,11 +197,9 @@ class _Walker:
 
 
 def _shape(state: Any) -> object:
-    return (
-        {name: np.shape(state[name]) for name in state}
-        if isinstance(state, dict)
-        else np.shape(state)
-    )
+    if isinstance(state, dict):
+        return {name: np.shape(values) for name, values in state.items()}
+    return np.shape(state)
 
 
 def _copy(state: Any) -> State:

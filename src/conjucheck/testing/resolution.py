@@ -24,7 +24,9 @@ class RunLengths:
     def __init__(
         self, problem: Problem, resolution: float, first: int, most: int, chains: int
     ) -> None:
-        self.next, self._resolution, self._most = first, resolution, most
+        self.next = first
+        self._resolution = resolution
+        self._most = most
         kurtoses = problem.posterior.marginals.excess_kurtosis
         # Antithetic chains can beat independent draws for a mean, but not for an sd.
         variance = (np.max(kurtoses, where=np.isfinite(kurtoses), initial=0) + 2) / 4
@@ -41,17 +43,17 @@ class RunLengths:
     def plan(self, result: Result) -> None:
         """Set the next length from a run that was not accepted, or raise if none would do."""
         __tracebackhide__ = True
-        needed, widest = self.next, max((e.high - e.low for e in result.errors), default=math.inf)
-        if widest < _WIDEST:
-            luck = -ndtri(_UNLUCKY / 2 / len(result.errors))
-            needed = math.ceil(
-                self.next * (widest / 2 * (1 + luck / _HALF_WIDTH) / self._resolution) ** 2
-            )
-        if result.verdict == Verdict.FAIL or widest >= _WIDEST:
-            # A fail is confirmed sooner by short runs.
-            self.next = min(
-                self.next * (2 if needed > 2 * self.next or widest >= _WIDEST else 1), self._most
-            )
+        widest = max((each.high - each.low for each in result.errors), default=math.inf)
+        doubled = min(2 * self.next, self._most)
+        if not widest < _WIDEST:
+            self.next = doubled
+            return
+        luck = -ndtri(_UNLUCKY / 2 / len(result.errors))
+        reach = widest / 2 * (1 + luck / _HALF_WIDTH)
+        needed = math.ceil(self.next * (reach / self._resolution) ** 2)
+        if result.verdict == Verdict.FAIL:
+            if needed > 2 * self.next:  # a fail is confirmed sooner by short runs
+                self.next = doubled
         elif needed > self._most:
             raise AssertionError(self._out_of_reach("This sampler would need about", needed))
         else:

@@ -13,7 +13,8 @@ from conjucheck.results.judgement import Verdict
 
 # With these, a correct sampler raises less than once in 100,000 calls: see benchmarks.assertions.
 MAX_RUNS = 6
-STAGE_LEVEL, FAILS_NEEDED = 0.005, 3
+STAGE_LEVEL = 0.005
+FAILS_NEEDED = 3
 # The p-values of these hold under any autocorrelation, so one run can prove them.
 _PROOFS = {
     Kind.INVALID_DRAWS,
@@ -25,7 +26,8 @@ _PROOFS = {
 # The lowest false-alarm rate that a user may ask for.
 _PROVEN = 1e-12
 # A run is accepted once it puts the overall sd within 5% of the exact one, at this two-sided level.
-_SD_TOLERANCE, _SPREAD_LEVEL = 0.05, 0.004
+_SD_TOLERANCE = 0.05
+_SPREAD_LEVEL = 0.004
 
 
 class Stage(NamedTuple):
@@ -45,21 +47,23 @@ def settle(run: Callable[[int, int], Stage], seed: int, max_runs: int, remedy: s
         At the third fail, at a proof of a fault, or when the runs are spent.
     """
     __tracebackhide__ = True
-    history, failed = [], []
+    history = []
+    failed = []
     for stage in range(whole("max_runs", max_runs, 1, MAX_RUNS)):
         result, size, precise = run(2**stage, derive_seed(seed, "stage", stage))
         if result.verdict == Verdict.PASS and precise:
             return result
-        history.append(
-            f"{size} {'undecided' if result.verdict == Verdict.PASS else result.verdict}"
-        )
-        failed += [result] * (result.verdict == Verdict.FAIL)
+        outcome = "undecided" if result.verdict == Verdict.PASS else result.verdict
+        history.append(f"{size} {outcome}")
+        if result.verdict == Verdict.FAIL:
+            failed.append(result)
         proven = any(f.kind in _PROOFS and f.p_value <= _PROVEN for f in result.judgement.findings)
         if proven or len(failed) == FAILS_NEEDED or 2 * result.draws.size > MAX_VALUES:
             break
     # More draws are no remedy for draws that failed twice, or failed in the longest run.
     if len(failed) > 1 or result.verdict == Verdict.FAIL:
-        why, result = "The draws are wrong", failed[-1]
+        why = "The draws are wrong"
+        result = failed[-1]
     else:
         why = f"The budget was spent before any run was clearly right. {remedy}"
     raise AssertionError(f"{why} (seed={seed}).\nRuns: {', '.join(history)}.\n\n{result}")
@@ -68,6 +72,7 @@ def settle(run: Callable[[int, int], Stage], seed: int, max_runs: int, remedy: s
 def spread_is_settled(battery: Battery, shown: float = 1.0) -> bool:
     """Tell whether the overall sd is right, given that the draws show this share of any error."""
     overall = battery.overall_spread
-    reach, excess = overall.uncertainty(_SPREAD_LEVEL)[0], overall.averages.mean[0]
+    reach = overall.uncertainty(_SPREAD_LEVEL)[0]
+    excess = overall.averages.mean[0]
     low, high = (1 - _SD_TOLERANCE) ** 2 - 1, (1 + _SD_TOLERANCE) ** 2 - 1
     return bool(shown * low < excess - reach and excess + reach < shown * high)
