@@ -9,7 +9,7 @@ from scipy import stats
 
 import conjucheck as cc
 from benchmarks import chains
-from conjucheck.report.plots.cdf_error import cdf_error
+from conjucheck.report.plots.chains import cdf_error
 from conjucheck.report.wording import figure, rounded_up
 
 HOSTILE = {"<b>x</b>": 30, "[red]y[/]": 20, r"$\bad$": 10, "\x1b[2J" + "long" * 30: 5}

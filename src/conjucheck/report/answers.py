@@ -29,15 +29,15 @@ def _parts(title: str, answers: list[Answer], for_page: bool) -> Iterator[Part]:
     for answer in answers:
         place = answer.place
         rows.setdefault(place.row if place.column else answer.question, []).append(answer)
-    names, most, notes = list(rows), 200 if for_page else 24, []
+    names = list(rows)
+    most = 200 if for_page else 24
+    left_out = ""
     if len(names) > most:
         which = f"first {most}"
         if answers[0].place.is_probability:
             names.sort(key=lambda name: -rows[name][0].exact)
             which = f"{most} most probable"
-        notes.append(
-            ("Note", f"Only the {which} of {len(names):,} rows are shown; --json has them all.")
-        )
+        left_out = f"Only the {which} of {len(names):,} rows are shown; --json has them all."
     rows = {name: rows[name] for name in names[:most]}
     shown = [answer for row in rows.values() for answer in row]
     sampled = {name: [a for a in row if not math.isnan(a.sampled)] for name, row in rows.items()}
@@ -49,9 +49,8 @@ def _parts(title: str, answers: list[Answer], for_page: bool) -> Iterator[Part]:
     else:
         yield _across(title, rows)
         yield _beside_draws(f"{title}, beside the draws", sampled, rows)
-    notes = [("Note", note) for note in dict.fromkeys(a.note for a in shown if a.note)] + notes
-    if notes:
-        yield Entries(notes)
+    if notes := dict.fromkeys(filter(None, (*(answer.note for answer in shown), left_out))):
+        yield Entries([("Note", note) for note in notes])
     if for_page:
         yield from (answer.pictures for answer in answers if answer.pictures)
 
@@ -60,11 +59,14 @@ def _across(title: str, rows: _Rows) -> Grid:
     """Give each statistic a column. Two answers in one cell are the ends of an interval."""
     widest = sorted(rows.values(), key=len, reverse=True)
     columns = list(dict.fromkeys(answer.place.column for row in widest for answer in row))
-    names, lines = int(any(rows)), []
+    lines = []
     for name, row in rows.items():
         cells = ([_exact(a, row) for a in row if a.place.column == column] for column in columns)
-        lines.append([name] * names + [" to ".join(cell) or "-" for cell in cells])
-    return Grid([""] * names + [column or "exact" for column in columns], lines, names, title)
+        lines.append([name, *(" to ".join(cell) or "-" for cell in cells)])
+    headings = ["", *(column or "exact" for column in columns)]
+    if any(rows):
+        return Grid(headings, lines, 1, title)
+    return Grid(headings[1:], [line[1:] for line in lines], 0, title)
 
 
 def _beside_draws(title: str, chosen: _Rows, rows: _Rows) -> Grid:
@@ -74,25 +76,32 @@ def _beside_draws(title: str, chosen: _Rows, rows: _Rows) -> Grid:
     has_columns = columns != {"probability"} or not has_rows
     # Beside a second column of words, a long name would fold over several lines.
     labels = short_labels(chosen, LABEL_WIDTH) if has_columns else {}
-    lines = [
-        [
-            *["" if at else labels.get(name, name)] * has_rows,
-            *[answer.place.column] * has_columns,
-            _exact(answer, rows[name]),
-            _number(answer.sampled, answer.mcse),
-            f"{answer.mcse:.1e}" if answer.mcse > 0 else "-",
-            signed((answer.sampled - answer.exact) / answer.mcse) if answer.mcse > 0 else "-",
-        ]
-        for name, row in chosen.items()
-        for at, answer in enumerate(row)
-    ]
+    lines = []
+    for name, row in chosen.items():
+        for at, answer in enumerate(row):
+            line = []
+            if has_rows:
+                line.append("" if at else labels.get(name, name))
+            if has_columns:
+                line.append(answer.place.column)
+            line += [_exact(answer, rows[name]), _number(answer.sampled, answer.mcse)]
+            if answer.mcse > 0:
+                line += [
+                    f"{answer.mcse:.1e}",
+                    signed((answer.sampled - answer.exact) / answer.mcse),
+                ]
+            else:
+                line += ["-", "-"]
+            lines.append(line)
     names = has_rows + has_columns
     return Grid(("",) * names + _BESIDE_DRAWS, lines, names, title)
 
 
 def _exact(answer: Answer, row: Sequence[Answer]) -> str:
     """Show four digits, or more if the MCSE, the row's sd or the distance from 1 is finer."""
-    value, place, units = answer.exact, answer.place, [answer.mcse]
+    value = answer.exact
+    place = answer.place
+    units = [answer.mcse]
     if isinstance(value, int):
         return f"{value:,}"
     if math.isinf(value) and place.column in ("mean", "sd"):

@@ -7,21 +7,11 @@ from itertools import batched, zip_longest
 from conjucheck.base import vocabulary
 from conjucheck.core.abilities import facts_of
 from conjucheck.core.findings import Kind, Unit
+from conjucheck.report import wording
 from conjucheck.report.answers import answer_parts
 from conjucheck.report.check_pictures import pictures_of
-from conjucheck.report.layout import Entries, Grid, Marked, Report
-from conjucheck.report.wording import (
-    LABEL_WIDTH,
-    counted,
-    fact,
-    figure,
-    percent,
-    rounded_up,
-    sentence,
-    short,
-    short_labels,
-    signed,
-)
+from conjucheck.report.layout import Entries, Grid, Marked, Part, Report
+from conjucheck.report.wording import LABEL_WIDTH, counted, figure, percent, rounded_up
 from conjucheck.results.judgement import Bounds, ErrorEstimate, Judgement, Verdict
 from conjucheck.results.outcomes import CheckOutcome
 from conjucheck.results.records import Row
@@ -40,38 +30,31 @@ _AT_TOLERANCE = {
     Verdict.FAIL: "The draws are off by more than the tolerance of {}.",
     Verdict.INCONCLUSIVE: "The draws may or may not be within the tolerance of {}.",
 }
+_TERMS = {"normal score": vocabulary.NORMAL_SCORES, "stick-breaking": vocabulary.STICKS}
 # The usual rule of thumb, in MCSE.
 _NOTABLE_ERROR = 4
 
 
 def check_report(result: CheckOutcome, for_page: bool) -> Report:
     """Return the verdict and its grounds, then the table, the diagnostics and the plots."""
-    count, judgement = len(result.problem.posterior.labels), result.judgement
+    count = len(result.problem.posterior.labels)
+    judgement = result.judgement
     whole_up_to, otherwise = (20, 10) if for_page else (6, 3)
     shown = worst_blocks(result, count if count <= whole_up_to else otherwise)
-    grounds = judgement_entries(
-        judgement, list(_blame(result)), list(_error_entries(result.errors))
-    )
+    grounds = judgement_entries(judgement, list(_blame(result)), _error_entries(result.errors))
     context = list(_context(result))
     if len(shown) < count:
         text = f"The table has the worst {len(shown)} of {count:,} parameters."
         context.insert(0, ("Shown", f"{text} The JSON and to_dataframe() have them all."))
     terms = [vocabulary.MCSE, vocabulary.ESS, vocabulary.INTERVALS]
-    terms += [vocabulary.NORMAL_SCORES] * any("normal score" in text for _, text in grounds)
-    terms += [vocabulary.STICKS] * any("stick-breaking" in text for _, text in grounds)
+    for words, term in _TERMS.items():
+        if any(words in text for _, text in grounds):
+            terms.append(term)
     first, others = pictures_of(result, worst_labels(result, 20)) if for_page else ([], [])
-    return Report(
-        judgement.verdict,
-        _title(judgement),
-        [
-            Entries(grounds),
-            *first,
-            _table(result, shown),
-            Entries([*context, ("Terms", " ".join(terms))]),
-            *answer_parts(result.answers, for_page),
-            *others,
-        ],
-    )
+    context.append(("Terms", " ".join(terms)))
+    parts: list[Part] = [Entries(grounds), *first, _table(result, shown), Entries(context)]
+    parts += [*answer_parts(result.answers, for_page), *others]
+    return Report(judgement.verdict, _title(judgement), parts)
 
 
 def _title(judgement: Judgement) -> str:
@@ -91,7 +74,7 @@ def judgement_entries(
     scope: str = "",
 ) -> list[tuple[str, str]]:
     """Return headed sentences on why the verdict is what it is, the most useful first."""
-    texts = [sentence(finding.text) for finding in judgement.findings]
+    texts = [wording.sentence(finding.text) for finding in judgement.findings]
     entries = [("Why", doubt) for doubt in judgement.doubts]
     if judgement.verdict == Verdict.FAIL:
         entries.append(("Worst finding", texts[0]))
@@ -106,19 +89,22 @@ def judgement_entries(
     return entries + [("Not judged", text) for text in judgement.not_judged]
 
 
-def _error_entries(errors: Sequence[ErrorEstimate]) -> Iterator[tuple[str, str]]:
+def _error_entries(errors: Sequence[ErrorEstimate]) -> list[tuple[str, str]]:
     """Give the largest estimated error of a mean and of an sd, each with its interval."""
     parts = []
     for statistic, form, unit in ("mean", "{:+z,.3f}", " sd"), ("sd", "{:+z,.1%}", ""):
         own = [each for each in errors if each.statistic == statistic]
-        for worst in sorted(own, key=lambda each: -abs(each.error))[:1]:
-            error, low, high = map(form.format, (worst.error, worst.low, worst.high))
-            ends = f"{low} to {high}" if math.isfinite(worst.bound) else "unbounded"
-            name = short(vocabulary.spoken(worst.quantity), LABEL_WIDTH)
-            name = f"the normal scores of {name}" if worst.unit == Unit.SCORE else name
-            parts.append(f"{error}{unit} in the {statistic} of {name} ({ends})")
-    if parts:
-        yield "Errors", f"The largest, with 99.9% intervals, are {' and '.join(parts)}."
+        if not own:
+            continue
+        worst = max(own, key=lambda each: abs(each.error))
+        error, low, high = map(form.format, (worst.error, worst.low, worst.high))
+        ends = f"{low} to {high}" if math.isfinite(worst.bound) else "unbounded"
+        name = wording.short(vocabulary.spoken(worst.quantity), LABEL_WIDTH)
+        if worst.unit == Unit.SCORE:
+            name = f"the normal scores of {name}"
+        parts.append(f"{error}{unit} in the {statistic} of {name} ({ends})")
+    text = f"The largest, with 99.9% intervals, are {' and '.join(parts)}."
+    return [("Errors", text)] if parts else []
 
 
 def _bound_entries(bounds: Bounds, scope: str) -> Iterator[tuple[str, str]]:
@@ -131,19 +117,12 @@ def _bound_entries(bounds: Bounds, scope: str) -> Iterator[tuple[str, str]]:
         size = rounded_up(bounds.quartiles)
         errors.append(f"no probability below a quartile is off by more than {size}")
     if errors:
-        yield (
-            "Rules out",
-            f"At {percent(bounds.confidence)} confidence, {', and '.join(errors)}{scope}.",
-        )
+        confidence = percent(bounds.confidence)
+        yield "Rules out", f"At {confidence} confidence, {', and '.join(errors)}{scope}."
     if bounds.sd is None:
         what = "means or sds" if bounds.mean is None else "sds"
-        yield (
-            "No bound",
-            (
-                f"Draws cannot bound the error of the {what}, because some parameter has heavy "
-                "tails or is nearly certain."
-            ),
-        )
+        why = "some parameter has heavy tails or is nearly certain"
+        yield "No bound", f"Draws cannot bound the error of the {what}, because {why}."
 
 
 def worst_blocks(result: CheckOutcome, most: int) -> list[tuple[Row, ...]]:
@@ -169,11 +148,10 @@ def _blame(result: CheckOutcome) -> Iterator[tuple[str, str]]:
         yield "Or" if index else "Likely cause", cause.text
     if result.model_check is None:
         return
-    if result.model_check.matches:
-        rest = ", so the sampler or its transform is wrong" * (
-            result.judgement.verdict == Verdict.FAIL
-        )
-        yield "Model", f"Its log density is the exact one{rest}."
+    if result.model_check.matches and result.judgement.verdict == Verdict.FAIL:
+        yield "Model", "Its log density is the exact one, so the sampler or its transform is wrong."
+    elif result.model_check.matches:
+        yield "Model", "Its log density is the exact one."
     elif result.model_check.matches is None:
         yield "Model", f"It was judged by its draws alone. {result.model_check.reason}"
     elif result.judgement.tolerance is not None:
@@ -181,13 +159,14 @@ def _blame(result: CheckOutcome) -> Iterator[tuple[str, str]]:
 
 
 def _table(result: CheckOutcome, shown: list[tuple[Row, ...]]) -> Grid:
-    rows, labels = [], result.problem.posterior.labels
-    names = short_labels((block[0].quantity for block in shown), LABEL_WIDTH)
+    rows = []
+    labels = result.problem.posterior.labels
+    names = wording.short_labels((block[0].quantity for block in shown), LABEL_WIDTH)
     for block in shown:
         label = block[0].quantity
         margin = [Marked(names[label], "name")]
         for name, values in facts_of(result.problem).items():
-            margin.append(Marked(f"  {name} {fact(values[labels.index(label)])}", "aside"))
+            margin.append(Marked(f"  {name} {wording.fact(values[labels.index(label)])}", "aside"))
         for side, row in zip_longest(margin, block):
             kind, _, end = row.statistic.partition("_")
             # One precision for the mean and the intervals, unless an end is far smaller.
@@ -197,7 +176,7 @@ def _table(result: CheckOutcome, shown: list[tuple[Row, ...]]) -> Grid:
                 figure(row.exact, unit),
                 figure(row.sampled, unit),
                 f"{row.mcse:.1e}" if math.isfinite(row.mcse) else "-",
-                signed(row.error),
+                wording.signed(row.error),
             ]
             notable = result.judgement.verdict == Verdict.FAIL and abs(row.error) >= _NOTABLE_ERROR
             rows.append([side or "", *(Marked(c, "fail") if notable else c for c in cells)])
@@ -205,22 +184,24 @@ def _table(result: CheckOutcome, shown: list[tuple[Row, ...]]) -> Grid:
 
 
 def _context(result: CheckOutcome) -> Iterator[tuple[str, str]]:
-    found, (chains, draws, _) = result.diagnostics, result.sampled.values.shape
-    parts = [f"the largest R-hat is {found.worst_r_hat:.3f}"] * (not math.isnan(found.worst_r_hat))
-    parts += [f"the smallest ESS is {found.least_ess:,.0f}"] * (not math.isnan(found.least_ess))
+    found = result.diagnostics
+    parts = []
+    if not math.isnan(found.worst_r_hat):
+        parts.append(f"the largest R-hat is {found.worst_r_hat:.3f}")
+    if not math.isnan(found.least_ess):
+        parts.append(f"the smallest ESS is {found.least_ess:,.0f}")
     text = " and ".join(parts) or "there are too few moves for R-hat and ESS"
     if found.divergences is not None:
         text += f", with {counted(found.divergences, 'divergence')}"
     yield "Diagnostics", f"{text[0].upper()}{text[1:]}."
+    chains, draws, _ = result.sampled.values.shape
     ran = f"{counted(chains, 'chain')} of {counted(draws, 'draw')}"
     if run := result.run:
         fault = f" with the fault {run.settings['fault']}" if "fault" in run.settings else ""
         ran = f"{run.sampler}{fault}, {ran}, seed {run.seed}"
     yield "Run", f"{ran}, at a false-alarm rate of {percent(result.judgement.false_alarm)}."
-    if run and run.log_evidence is not None and result.problem.log_evidence is not None:
-        yield (
-            "Log evidence",
-            f"The estimate is {run.log_evidence:.3f}, and the exact value is "
-            f"{result.problem.log_evidence:.3f}.",
-        )
+    exact = result.problem.log_evidence
+    if run and run.log_evidence is not None and exact is not None:
+        text = f"The estimate is {run.log_evidence:.3f}, and the exact value is {exact:.3f}."
+        yield "Log evidence", text
     yield from (("Note", note) for note in result.notes)

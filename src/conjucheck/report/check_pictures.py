@@ -1,7 +1,5 @@
 """The pictures on the page of a check, with the one that explains the worst finding first."""
 
-from functools import partial
-
 from conjucheck.core.findings import Kind
 from conjucheck.core.questions import Pictures
 from conjucheck.report import plots
@@ -25,7 +23,8 @@ def pictures_of(result: CheckOutcome, worst: list[str]) -> tuple[list[Pictures],
     """Return the picture that explains a verdict other than a pass, and then the others."""
     if result.scores is None:
         return [], []
-    found, judgement = _pictures(result, worst), result.judgement
+    found = _pictures(result, worst)
+    judgement = result.judgement
     if judgement.verdict == Verdict.PASS:
         return [], list(found.values())
     clues = [cause.name for cause in result.causes]
@@ -50,64 +49,64 @@ def pair_labels(result: CheckOutcome, worst: list[str]) -> list[str]:
 
 
 def _pictures(result: CheckOutcome, worst: list[str]) -> dict[str, Pictures]:
-    posterior, values, scores = result.problem.posterior, result.sampled.values, result.scores
+    posterior = result.problem.posterior
+    values = result.sampled.values
+    scores = result.scores
     assert scores is not None
-    every, some = posterior.labels, worst[:6]
-    described = {
-        "densities": (
+    every = posterior.labels
+    found = {
+        "densities": Pictures(
             "The draws under the exact density",
             "The bars are the draws. They should follow the solid line, which is the exact "
             "posterior.",
-            partial(plots.plot_densities, result.problem, some, values),
+            lambda: [plots.plot_densities(result.problem, worst[:6], values)],
         ),
-        "intervals": (
+        "intervals": Pictures(
             "Means and intervals",
             "Each sampled mean and interval should line up with the exact one above it. The unit "
             "is each parameter's own exact standard deviation.",
-            partial(plots.plot_intervals, result.rows, every, worst, result.ci_prob),
+            lambda: [plots.plot_intervals(result.rows, every, worst, result.ci_prob)],
         ),
-        "cdf": (
+        "cdf": Pictures(
             "The sampled CDF minus the exact one",
             "A correct sampler's line stays inside the band in about 99 plots of 100. The band "
-            "allows "
-            "for autocorrelation. A hump means a shift, and an S-shape means a wrong spread.",
-            partial(plots.plot_cdf_error, scores, every, some),
+            "allows for autocorrelation. A hump means a shift, and an S-shape means a wrong "
+            "spread.",
+            lambda: [plots.plot_cdf_error(scores, every, worst[:6])],
         ),
-        "pairs": (
+        "pairs": Pictures(
             "The draws over exact draws",
             "The dots should cover the crosses. Where there are only crosses, the chains missed a "
             "part of the posterior.",
-            partial(plots.plot_pairs, posterior, pair_labels(result, worst), values),
+            lambda: [plots.plot_pairs(posterior, pair_labels(result, worst), values)],
         ),
-        "dependence": (
+        "dependence": Pictures(
             "Two quantities that should be independent",
             "The dots should form the same round cloud as the crosses. A tilt, a cross shape or a "
             "ring shows that the joint distribution is wrong, even if every marginal is right.",
-            partial(plots.plot_joint_scores, result.related_scores),
+            lambda: [plots.plot_joint_scores(result.related_scores)],
         ),
-        "traces": (
+        "traces": Pictures(
             "The path of each chain",
             "Every chain should wander quickly over the grey band from its first draw on, and "
-            "leave "
-            "it for about one draw in twenty. Two chains should never follow the same path.",
-            partial(plots.plot_traces, posterior, some[:4], values, scores),
+            "leave it for about one draw in twenty. Two chains should never follow the same path.",
+            lambda: [plots.plot_traces(posterior, worst[:4], values, scores)],
         ),
-        "autocorrelation": (
+        "autocorrelation": Pictures(
             "Autocorrelation",
             "This is the correlation between draws that are so many steps apart. The sooner it "
             "falls to 0, the more each draw is worth.",
-            partial(plots.plot_autocorrelation, scores, every, some[:4]),
+            lambda: [plots.plot_autocorrelation(scores, every, worst[:4])],
         ),
-        "convergence": (
+        "convergence": Pictures(
             "The error against the number of draws",
             "A correct sampler's error keeps falling, parallel to the 1/√n line. A line that "
             "levels off is a bias, which more draws will not remove.",
-            partial(plots.plot_convergence, scores),
+            lambda: [plots.plot_convergence(scores)],
         ),
     }
-    unused = {"pairs": len(every) < 2, "dependence": not result.related_scores}
-    return {
-        key: Pictures(title, reading, partial(lambda draw: [draw()], draw))
-        for key, (title, reading, draw) in described.items()
-        if not unused.get(key)
-    }
+    if len(every) < 2:
+        del found["pairs"]
+    if not result.related_scores:
+        del found["dependence"]
+    return found

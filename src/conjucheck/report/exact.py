@@ -1,5 +1,6 @@
 """What the summary of an exact posterior says."""
 
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -14,18 +15,37 @@ from conjucheck.report.layout import Entries, Grid, Part, Report
 from conjucheck.report.wording import LABEL_WIDTH, fact, figure, percent, short_labels
 from conjucheck.results.outcomes import ExactOutcome
 
-_MISSING = "A figure that is shown as - or inf does not exist."
+_UPDATE = (
+    "From prior to posterior",
+    "The posterior is the prior times the likelihood, rescaled. It lies between the two, and "
+    "nearer to the narrower one.",
+)
+_EACH = (
+    "Each parameter",
+    "The solid line is the posterior. A density that peaks at an edge is drawn on a log axis.",
+)
+_TOGETHER = (
+    "Side by side",
+    "Where two of these posteriors barely overlap, the data tell the two apart.",
+)
 
 
 def exact_report(summary: ExactOutcome, for_page: bool) -> Report:
     """Return the posterior's name, its moments and intervals, the answers and the plots."""
-    problem, overview, figures = summary.problem, summary.overview, summary.figures
-    labels, facts, own = problem.posterior.labels, facts_of(problem), overview.figures.values()
-    shown, which = _shown(summary, 200 if for_page else 20 if len(labels) <= 20 else 15)
+    problem = summary.problem
+    figures = summary.figures
+    labels = problem.posterior.labels
+    facts = facts_of(problem)
+    own = summary.overview.figures.values()
+    whole_up_to, otherwise = (200, 200) if for_page else (20, 15)
+    shown, which = _shown(summary, len(labels) if len(labels) <= whole_up_to else otherwise)
     names = short_labels((labels[at] for at in shown), LABEL_WIDTH)
-    moments, intervals, discrete = [], [], discrete_columns(problem.posterior.variables)
+    discrete = discrete_columns(problem.posterior.variables)
+    moments = []
+    intervals = []
     for at in shown:
-        row, name = {key: values[at].tolist() for key, values in figures.items()}, names[labels[at]]
+        name = names[labels[at]]
+        row = {key: values[at].tolist() for key, values in figures.items()}
         width = row["sd"] if 0 < row["sd"] < np.inf else np.ptp(row["eti"]) / 4
         unit = min(width / 100, max(1e-4, width / 1e3))
         shows = fact if discrete[at] else partial(figure, unit=unit)
@@ -34,11 +54,13 @@ def exact_report(summary: ExactOutcome, for_page: bool) -> Report:
         moments.append([name, *given, *centres, figure(row["sd"]), figure(row["variance"])])
         further = ["-" if np.isnan(values[at]) else f"{values[at]:.4f}" for _, values in own]
         intervals.append([name, *map(shows, (*row["eti"], *row["hdi"])), *further])
-    lead = [("Posterior", overview.posterior)] * bool(overview.posterior)
+    lead = [("Posterior", summary.overview.posterior)] if summary.overview.posterior else []
     if problem.log_evidence is not None:
         lead.append(("Log evidence", f"{problem.log_evidence:z.6f}"))
-    lacking = not all(np.isfinite(figures[key][shown]).all() for key in ("sd", "mode"))
-    notes = [vocabulary.INTERVALS, *[_MISSING] * lacking, *which, *summary.notes]
+    notes = [vocabulary.INTERVALS]
+    if not all(np.isfinite(figures[key][shown]).all() for key in ("sd", "mode")):
+        notes.append("A figure that is shown as - or inf does not exist.")
+    notes += [*which, *summary.notes]
     ends = ("ETI low", "ETI high", "HDI low", "HDI high", *(heading for heading, _ in own))
     parts: list[Part] = [
         Entries(lead),
@@ -48,44 +70,32 @@ def exact_report(summary: ExactOutcome, for_page: bool) -> Report:
         *(_pictures(summary, [labels[at] for at in shown]) if for_page else ()),
         *answer_parts(summary.answers, for_page),
     ]
-    return Report("", f"The exact posterior of {overview.title}", parts)
+    return Report("", f"The exact posterior of {summary.overview.title}", parts)
 
 
 def _shown(summary: ExactOutcome, most: int) -> tuple[np.ndarray, list[str]]:
     """Return the columns that the tables have room for, and a sentence if those are not all."""
-    variables, count = summary.problem.posterior.variables, len(summary.figures["mean"])
+    variables = summary.problem.posterior.variables
+    count = len(summary.figures["mean"])
     if count <= most:
         return np.arange(count), []
     if variables[0].simplex and len(variables[0].shape) == len(variables) == 1:
-        shown, which = np.argsort(-summary.figures["mean"], kind="stable")[:most], "largest"
+        which = "largest"
+        shown = np.argsort(-summary.figures["mean"], kind="stable")[:most]
     else:  # the first entries of each variable
         places = np.concatenate([np.arange(each.size) for each in variables])
-        shown, which = np.sort(np.argsort(places, kind="stable")[:most]), "first"
+        which = "first"
+        shown = np.sort(np.argsort(places, kind="stable")[:most])
     return shown, [f"The tables show the {which} {most} of {count:,}. The JSON has them all."]
 
 
-def _pictures(summary: ExactOutcome, labels: list[str]) -> list[Pictures]:
-    problem, found = summary.problem, []
+def _pictures(summary: ExactOutcome, labels: list[str]) -> Iterator[Pictures]:
+    problem = summary.problem
     if problem.prior_marginals is not None:
-        reading = (
-            "The posterior is the prior times the likelihood, rescaled. It lies between the two, "
-            "and nearer to the narrower one."
-        )
-        found.append(
-            Pictures(
-                "From prior to posterior", reading, lambda: [plots.plot_update(problem, labels[:6])]
-            )
-        )
-    reading = (
-        "The solid line is the posterior. A density that peaks at an edge is drawn on a log axis."
-    )
-    found.append(
-        Pictures("Each parameter", reading, lambda: [plots.plot_densities(problem, labels[:6])])
-    )
+        yield Pictures(*_UPDATE, lambda: [plots.plot_update(problem, labels[:6])])
+    yield Pictures(*_EACH, lambda: [plots.plot_densities(problem, labels[:6])])
     largest = max(problem.posterior.variables, key=lambda each: each.size)
-    if len(entries := [label for label in labels if label in largest.labels] or labels) > 1:
-        reading = "Where two of these posteriors barely overlap, the data tell the two apart."
-        found.append(
-            Pictures("Side by side", reading, lambda: [plots.plot_marginals(problem, entries[:10])])
-        )
-    return [*found, *summary.overview.pictures]
+    entries = [label for label in labels if label in largest.labels] or labels
+    if len(entries) > 1:
+        yield Pictures(*_TOGETHER, lambda: [plots.plot_marginals(problem, entries[:10])])
+    yield from summary.overview.pictures

@@ -35,6 +35,7 @@ class Reportable(ABC):
         Parameters
         ----------
         path : path
+            The file to write.
         command : str, optional
             Shown as the way to reproduce the report.
         """

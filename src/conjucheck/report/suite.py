@@ -44,16 +44,17 @@ def suite_report(verdict: str, record: SuiteRecord, baseline: BaselineComparison
 
 
 def _matrix(record: SuiteRecord, samplers: tuple[str, ...]) -> Grid:
-    cells, themes = {(run.problem, run.sampler): run for run in record.runs}, _themes(record)
-    names, headings = short_labels(record.problems, 21), short_labels(samplers, 12)
+    cells = {(run.problem, run.sampler): run for run in record.runs}
+    names = short_labels(record.problems, 21)
     rows: list[list[str | Marked]] = []
-    for theme, problems in themes.items():
-        rows += [[Marked(theme, "name"), *[""] * len(samplers)]] * bool(theme)
+    for theme, problems in _themes(record).items():
+        if theme:
+            rows.append([Marked(theme, "name"), *[""] * len(samplers)])
         for problem in problems:
             runs = (cells[problem, sampler] for sampler in samplers)
             marks = (Marked(verdict_word(run.verdict, run.silent), run.verdict) for run in runs)
-            rows.append(["  " * bool(theme) + names[problem], *marks])
-    return Grid(["", *headings.values()], rows, names=len(samplers) + 1)
+            rows.append([f"  {names[problem]}" if theme else names[problem], *marks])
+    return Grid(["", *short_labels(samplers, 12).values()], rows, names=len(samplers) + 1)
 
 
 def _themes(record: SuiteRecord) -> dict[str, list[str]]:
@@ -115,38 +116,32 @@ def _tally(runs: Iterable[SuiteRun]) -> str:
 def _details(sampler: str, runs: list[SuiteRun]) -> list[Part]:
     if all(run.verdict == SKIPPED for run in runs):
         return [Entries([(short(sampler), runs[0].reason)])]
-    evidence = any(run.log_evidence is not None for run in runs)
-    middle = ("log evidence", "exact") if evidence else ("ESS per gradient", "divergences")
+    if any(run.log_evidence is not None for run in runs):
+        middle = {
+            "log evidence": [_fixed(run.log_evidence, 2) for run in runs],
+            "exact": [_fixed(run.exact_log_evidence, 2) for run in runs],
+        }
+    else:
+        middle = {
+            "ESS per gradient": [figure(run.ess_per_gradient, digits=2) for run in runs],
+            "divergences": [_fixed(run.divergences, 0) for run in runs],
+        }
     names = short_labels((run.problem for run in runs), 21)
-    rows = [
-        [
-            names[run.problem],
-            figure(run.worst_error, digits=2),
-            figure(run.ess_per_second, digits=2),
-            *(
-                (_fixed(run.log_evidence, 2), _fixed(run.exact_log_evidence, 2))
-                if evidence
-                else (figure(run.ess_per_gradient, digits=2), _fixed(run.divergences, 0))
-            ),
-            _fixed(run.compile_seconds, 1),
-            _fixed(run.sampling_seconds, 2),
-        ]
-        for run in runs
-    ]
-    headings = (
-        "",
-        "largest error",
-        "ESS per second",
-        *middle,
-        "compile seconds",
-        "sampling seconds",
-    )
+    columns = {
+        "": [names[run.problem] for run in runs],
+        "largest error": [figure(run.worst_error, digits=2) for run in runs],
+        "ESS per second": [figure(run.ess_per_second, digits=2) for run in runs],
+        **middle,
+        "compile seconds": [_fixed(run.compile_seconds, 1) for run in runs],
+        "sampling seconds": [_fixed(run.sampling_seconds, 2) for run in runs],
+    }
+    rows = list(zip(*columns.values(), strict=True))
     reasons = [
         (names[run.problem], " ".join([run.reason.rstrip(".") + ".", *run.causes]))
         for run in runs
         if run.verdict != "pass"
     ]
-    return [Grid(headings, rows, title=sampler), Entries(reasons)]
+    return [Grid(list(columns), rows, title=sampler), Entries(reasons)]
 
 
 def _fixed(value: float | None, places: int) -> str:

@@ -49,11 +49,13 @@ def _pieces(report: Report) -> Iterator[RenderableType]:
     yield _text(badge) + _text(Marked(report.title, "name"))
     for index, part in enumerate(report.parts):
         if isinstance(part, Entries) and part.items:
-            yield from [""] * (index > 0)
+            if index:
+                yield ""
             yield _entries(part)
         elif isinstance(part, Grid):
             yield ""
-            yield from [_text(Marked(part.title, "name"))] * bool(part.title)
+            if part.title:
+                yield _text(Marked(part.title, "name"))
             yield _table(part)
 
 

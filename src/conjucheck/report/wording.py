@@ -2,11 +2,13 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from numbers import Integral
 from os.path import commonprefix
 
 import numpy as np
+
+from conjucheck.base.vocabulary import spoken
 
 # Leaves room for the figures in a terminal of 80 columns.
 LABEL_WIDTH = 24
@@ -19,7 +21,8 @@ def printable(text: str) -> str:
 
 def short(label: str, most: int = 20) -> str:
     """Cut a long label in the middle: labels often differ only at one end."""
-    label, half = printable(label), (most - 1) // 2
+    label = printable(label)
+    half = (most - 1) // 2
     return label if len(label) <= most else f"{label[:half]}…{label[-half:]}"
 
 
@@ -47,6 +50,12 @@ def short_labels(labels: Iterable[str], most: int = 20) -> dict[str, str]:
         for place, label in enumerate((label for group in groups for label in group), start=1):
             texts[label] = f"{texts[label][: most - len(f' #{place}')]} #{place}"
     return texts
+
+
+def spoken_labels(labels: Sequence[str], most: int) -> list[str]:
+    """Return the columns' labels as a sentence has them, each cut to so many characters."""
+    names = short_labels(map(spoken, labels), most)
+    return [names[spoken(label)] for label in labels]
 
 
 def _alike(texts: dict[str, str]) -> list[list[str]]:
@@ -94,7 +103,8 @@ def rounded_up(bound: float) -> str:
 
 def verdict_word(verdict: str, silent: bool = False) -> str:
     """Return a verdict as a matrix shows it. A star marks a fail with clean diagnostics."""
-    return (verdict.upper() if verdict in ("fail", "error") else verdict) + "*" * silent
+    word = verdict.upper() if verdict in ("fail", "error") else verdict
+    return f"{word}*" if silent else word
 
 
 def sentence(text: str) -> str:
@@ -104,7 +114,7 @@ def sentence(text: str) -> str:
 
 def counted(count: int | np.integer, noun: str) -> str:
     """Return a number with its noun, as in "1 row" and "1,000 rows"."""
-    return f"{count:,} {noun}{'s' * (int(count) != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def percent(probability: float) -> str:

@@ -7,19 +7,8 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from conjucheck.base.arrays import Floats
-from conjucheck.report.plots.canvas import (
-    BAND,
-    EXACT,
-    FILL,
-    LITERAL,
-    PRIOR,
-    SAMPLED,
-    WIDE,
-    Picture,
-    legend,
-    panels,
-    single,
-)
+from conjucheck.report.plots import canvas
+from conjucheck.report.plots.canvas import BAND, EXACT, FILL, LITERAL, PRIOR, SAMPLED, WIDE, Picture
 from conjucheck.report.wording import percent, short, short_labels
 
 _COLOURS = (SAMPLED, PRIOR, "#009E73", EXACT, "#CC79A7")
@@ -38,7 +27,7 @@ class Curve(NamedTuple):
 def plot_predictive(curves: Sequence[Curve], m: int, ci_prob: float, caption: str) -> Picture:
     """Draw the probability of each count, with a panel for each category."""
     names = [curve.name for curve in curves]
-    figure, each = panels(names, names)
+    figure, each = canvas.panels(names, names)
     for at, axes in each:
         _, counts, mass, (low, high) = curves[at]
         edges = np.r_[counts[0] - 0.5, (counts[1:] + counts[:-1]) / 2, counts[-1] + 0.5]
@@ -52,7 +41,7 @@ def plot_predictive(curves: Sequence[Curve], m: int, ci_prob: float, caption: st
 
 def plot_contrast(curve: Curve, equal: int, is_log: bool, ci_prob: float) -> Picture:
     """Draw the density of a difference or a ratio, and mark where the two shares are `equal`."""
-    figure, axes = single(WIDE + 1, 3.4)
+    figure, axes = canvas.single(WIDE + 1, 3.4)
     name, x, y, interval = curve
     axes.plot(x, y, color=EXACT, label="exact posterior")
     inside = np.unique(np.clip(x, *np.clip(interval, x[0], x[-1])))
@@ -70,7 +59,7 @@ def plot_contrast(curve: Curve, equal: int, is_log: bool, ci_prob: float) -> Pic
         axes.locator_params(axis="x", nbins=6)
     axes.set(ylabel="density of the log ratio" if is_log else "density", ylim=(0, None))
     axes.set_xlabel(short(name, 70), **LITERAL)
-    return _finished(figure, "")
+    return canvas.legend(figure)
 
 
 def plot_sensitivity(
@@ -82,7 +71,7 @@ def plot_sensitivity(
 ) -> Picture:
     """Draw each posterior mean and interval against the prior sample size."""
     names = [curve.name for curve in curves]
-    figure, each = panels(names, names)
+    figure, each = canvas.panels(names, names)
     for at, axes in each:
         _, sizes, mean, (low, high) = curves[at]
         dots = np.isin(sizes, asked).tolist()
@@ -96,7 +85,7 @@ def plot_sensitivity(
 
 def plot_rivals(curves: Sequence[Curve], category: str, caption: str) -> Picture:
     """Draw the density of one share in several groups, on one axis."""
-    figure, axes = single(WIDE + 1, 3.3 + 0.07 * len(curves))
+    figure, axes = canvas.single(WIDE + 1, 3.3 + 0.07 * len(curves))
     for at, curve in enumerate(curves):
         style = _LINES[at % len(_LINES)]
         axes.plot(curve.x, curve.y, style, color=_COLOURS[at % len(_COLOURS)], label=f"group {at}")
@@ -114,5 +103,4 @@ def plot_rivals(curves: Sequence[Curve], category: str, caption: str) -> Picture
 def _finished(figure: Picture, caption: str) -> Picture:
     if caption:
         figure.suptitle(caption, fontsize=10)
-    legend(figure)
-    return figure
+    return canvas.legend(figure)

@@ -7,10 +7,11 @@ import numpy as np
 from scipy.special import expit, logit
 
 from conjucheck.base.arrays import Floats
-from conjucheck.core.posterior import Marginals
+from conjucheck.core.posterior import Marginals, Posterior, discrete_columns
 
 # matplotlib cannot place ticks much closer to an edge than this.
-_TINY, _NEARLY_ONE = 1e-200, 1 - 1e-14
+_TINY = 1e-200
+_NEARLY_ONE = 1 - 1e-14
 
 
 class Axis(NamedTuple):
@@ -30,6 +31,12 @@ class Axis(NamedTuple):
     def heights(self, masses: Floats, edges: Floats) -> Floats:
         """Return the density along the axis, given the mass between each pair of edges."""
         return masses / np.diff(self.place(edges))
+
+
+def column(posterior: Posterior, index: int) -> tuple[Marginals, bool]:
+    """Return one column's distribution, and whether it is discrete."""
+    is_discrete = discrete_columns(posterior.variables)[index]
+    return posterior.marginals.take(np.array([index])), bool(is_discrete)
 
 
 def axis_for(dist: Marginals, values: Floats | None = None, may_bend: bool = True) -> Axis:

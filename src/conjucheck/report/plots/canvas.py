@@ -3,7 +3,7 @@
 import io
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -13,12 +13,17 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import LogitLocator, LogLocator, MaxNLocator, NullLocator
 
 from conjucheck.base.errors import InputError, listing
-from conjucheck.base.vocabulary import spoken
-from conjucheck.report.wording import short_labels
+from conjucheck.report.wording import spoken_labels
 
 # From Okabe and Ito's palette. Line style or marker always carries the same information.
-EXACT, SAMPLED, PRIOR, FILL, BAND = "black", "#0072B2", "#D55E00", "#9ccbe8", "#dddddd"
+EXACT = "black"
+SAMPLED = "#0072B2"
+PRIOR = "#D55E00"
+FILL = "#9ccbe8"
+BAND = "#dddddd"
 WIDE = 5.4
+# Users' labels are never mathematics or TeX.
+LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 _UNNAMED = re.compile(r"_(child\d+|nolegend_)$")
 
 
@@ -37,35 +42,41 @@ class Picture(Figure):
         return self.png()
 
 
+def blank(width: float, height: float) -> Picture:
+    """Return a figure of so many inches, with no panel yet."""
+    return Picture(figsize=(width, height), layout="constrained")
+
+
 def single(width: float, height: float) -> tuple[Picture, Axes]:
     """Return a figure with one panel."""
-    figure = Picture(figsize=(width, height), layout="constrained")
+    figure = blank(width, height)
     return figure, plain(figure.add_subplot())
 
 
 def panels(
     labels: Sequence[str], chosen: Sequence[str], remark: str = ""
-) -> tuple[Picture, Iterator[tuple[int, Axes]]]:
+) -> tuple[Picture, list[tuple[int, Axes]]]:
     """Return a figure, and each chosen label's position with a panel titled by it."""
     indices = positions(labels, chosen)
     across = min(len(indices), 2 if len(indices) <= 8 else 3)
-    down, width = -(-len(indices) // across), WIDE if across == 1 else 3.1 * across
-    figure = Picture(figsize=(width, 2.1 * down + 0.8), layout="constrained")
-    axes = [plain(figure.add_subplot(down, across, n + 1)) for n in range(len(indices))]
-    titles = short_labels((spoken(labels[index]) for index in indices), 30)
-    for index, panel in zip(indices, axes, strict=True):
-        panel.set_title(titles[spoken(labels[index])], fontsize=11, **LITERAL)
+    down = -(-len(indices) // across)
+    figure = blank(WIDE if across == 1 else 3.1 * across, 2.1 * down + 0.8)
+    titles = spoken_labels([labels[index] for index in indices], 30)
+    each = []
+    for place, (index, title) in enumerate(zip(indices, titles, strict=True), start=1):
+        axes = plain(figure.add_subplot(down, across, place))
+        axes.set_title(title, fontsize=11, **LITERAL)
+        each.append((index, axes))
     say_how_many(figure, len(indices), len(labels), remark)
-    return figure, zip(indices, axes, strict=True)
+    return figure, each
 
 
 def say_how_many(figure: Figure, shown: int, count: int, remark: str = "") -> None:
     """Head a figure that leaves something out."""
-    lines = [f"This shows {shown} of {count:,} parameters."] * (shown < count) + [remark] * bool(
-        remark
-    )
-    if lines:
-        figure.suptitle("\n".join(lines), fontsize=9, color="dimgrey")
+    if shown < count:
+        remark = f"This shows {shown} of {count:,} parameters.\n{remark}".rstrip()
+    if remark:
+        figure.suptitle(remark, fontsize=9, color="dimgrey")
 
 
 def positions(labels: Sequence[str], chosen: Sequence[str]) -> list[int]:
@@ -76,8 +87,8 @@ def positions(labels: Sequence[str], chosen: Sequence[str]) -> list[int]:
     return [labels.index(label) for label in chosen]
 
 
-def legend(figure: Figure) -> None:
-    """Put one legend for all the panels under the figure, where it hides nothing."""
+def legend(figure: Picture) -> Picture:
+    """Finish a figure with one legend for all the panels, under it, where it hides nothing."""
     lines = (
         each for axes in figure.axes for each in (*axes.patches, *axes.collections, *axes.lines)
     )
@@ -97,6 +108,7 @@ def legend(figure: Figure) -> None:
         text.set(text=name, **LITERAL)
         if isinstance(handle, Line2D):
             handle.set(alpha=1, linewidth=max(handle.get_linewidth(), 1.5), markersize=5)
+    return figure
 
 
 def ticks(axis: Axis, whole: bool = False) -> None:
@@ -121,7 +133,3 @@ def plain(axes: Axes) -> Axes:
     axes.spines[["top", "right"]].set_visible(False)
     axes.tick_params(labelsize=9)
     return axes
-
-
-# Users' labels are never mathematics or TeX.
-LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}

@@ -1,0 +1,150 @@
+"""The draws beside the exact posterior: as histograms, as points and as intervals."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from conjucheck.base.arrays import Floats, Series
+from conjucheck.base.vocabulary import spoken
+from conjucheck.core.posterior import Marginals, Posterior, discrete_columns
+from conjucheck.core.problem import Problem
+from conjucheck.core.variables import join
+from conjucheck.report.plots import canvas
+from conjucheck.report.plots.axis import Axis, axis_for, column
+from conjucheck.report.plots.canvas import EXACT, FILL, LITERAL, PRIOR, SAMPLED, WIDE, Picture
+from conjucheck.report.wording import LABEL_WIDTH, percent, short, spoken_labels
+from conjucheck.results.records import Row
+
+_BINS = 40
+_CURVE_POINTS = 400
+_MOST_POINTS = 3000
+
+
+def plot_densities(problem: Problem, chosen: Sequence[str], draws: Floats | None = None) -> Picture:
+    """Draw a panel for each chosen column, wide enough for both the draws and the truth."""
+    priors = problem.prior_marginals
+    figure, each = canvas.panels(problem.posterior.labels, chosen)
+    for index, axes in each:
+        values = None if draws is None else draws[..., index].ravel()
+        prior = None if priors is None else priors.take(np.array([index]))
+        _draw_marginal(axes, *column(problem.posterior, index), values, prior)
+    return canvas.legend(figure)
+
+
+def _draw_marginal(
+    axes: Axes, dist: Marginals, is_discrete: bool, values: Floats | None, prior: Marginals | None
+) -> Axis:
+    """Draw one column's histogram, exact distribution and prior, and return their axis."""
+    axis = axis_for(dist, values, may_bend=not is_discrete)
+    if is_discrete:
+        width = np.ceil((axis.high - axis.low + 1) / _BINS)
+        fine = edges = np.arange(np.floor(axis.low), axis.high + width + 1, width) - 0.5
+        axis = axis._replace(low=edges[0], high=edges[-1])
+    else:
+        fine = axis.grid(_CURVE_POINTS + 1)
+        edges = fine[:: _CURVE_POINTS // _BINS]
+    middles = axis.value((axis.place(fine[1:]) + axis.place(fine[:-1])) / 2)
+
+    def curve(own: Marginals, style: str, colour: str, name: str) -> Floats:
+        heights = axis.heights(np.diff(own.cdf(fine[:, None])[:, 0]), fine)
+        axes.plot(middles, heights, style, ms=3, linewidth=1.3, color=colour, label=name)
+        return heights
+
+    top = max(0, curve(dist, "o-" if is_discrete else "-", EXACT, "exact posterior").max())
+    if prior is not None:
+        curve(prior, "--", PRIOR, "prior")
+    if values is not None:
+        bars = axis.heights(np.histogram(values, edges)[0] / values.size, edges)
+        axes.stairs(bars, edges, fill=True, color=FILL, label="these draws")
+        top = max(top, bars.max())
+    what = "probability" if is_discrete else "density"
+    axes.set(xscale=axis.scale, xlim=(axis.low, axis.high), ylim=(0, 1.12 * top or 1), yticks=[])
+    axes.set_ylabel(what if axis.scale == "linear" else f"density of the {axis.scale}", size=9)
+    canvas.ticks(axes.xaxis, is_discrete)
+    return axis
+
+
+def plot_pairs(posterior: Posterior, chosen: Sequence[str], draws: Floats) -> Picture:
+    """Draw each column's histogram on the diagonal, and each pair's points below it."""
+    columns = canvas.positions(posterior.labels, chosen)
+    count = len(columns)
+    rng = np.random.default_rng(0)
+    rows = draws.reshape(-1, draws.shape[2])
+    sampled = rows[rng.permutation(len(rows))[:_MOST_POINTS]]
+    exact = join(posterior.draw(len(sampled), rng), posterior.variables)
+    discrete = discrete_columns(posterior.variables)
+    names = spoken_labels([posterior.labels[index] for index in columns], 22)
+    for points in exact, sampled:  # spread out, or equal values would hide each other
+        points[:, discrete] += rng.uniform(-0.3, 0.3, points[:, discrete].shape)
+    side = max(2.1 * count, 4)
+    figure = canvas.blank(side, side + 0.5)
+    scales = []
+    for row, y in enumerate(columns):
+        axes = canvas.plain(figure.add_subplot(count, count, row * count + row + 1))
+        scales.append(_draw_marginal(axes, *column(posterior, y), rows[:, y], None))
+        for place, x in enumerate(columns[:row]):
+            axes = canvas.plain(figure.add_subplot(count, count, row * count + place + 1))
+            _scatter(axes, exact[:, [x, y]].T, sampled[:, [x, y]].T)
+            across, up = scales[place], scales[row]
+            axes.set(xscale=across.scale, xlim=(across.low, across.high))
+            axes.set(yscale=up.scale, ylim=(up.low, up.high))
+            canvas.ticks(axes.xaxis, bool(discrete[x]))
+            canvas.ticks(axes.yaxis, bool(discrete[y]))
+            axes.tick_params(labelleft=not place)
+    for axes in figure.axes:
+        spec = axes.get_subplotspec()
+        assert spec
+        row, place = spec.rowspan.start, spec.colspan.start
+        axes.tick_params(labelbottom=row == count - 1)
+        axes.set_xlabel(names[place] if row == count - 1 else "", **LITERAL)
+        density = axes.get_ylabel() if axes.get_xscale() != "linear" else ""
+        axes.set_ylabel(names[row] if place == 0 < row else density, **LITERAL)
+    canvas.say_how_many(figure, count, len(posterior.labels))
+    return canvas.legend(figure)
+
+
+def plot_joint_scores(scores: Mapping[str, Series]) -> Picture:
+    """Draw two joint scores that should be independent, over points that are."""
+    figure, axes = canvas.single(WIDE, WIDE)
+    rng = np.random.default_rng(0)
+    sampled = rng.permutation(np.reshape(list(scores.values()), (2, -1)), axis=1)[:, :_MOST_POINTS]
+    _scatter(axes, rng.standard_normal(sampled.shape), sampled)
+    for axis, name in zip((axes.xaxis, axes.yaxis), scores, strict=True):
+        axis.set_label_text(f"normal score of {short(spoken(name), 44)}", **LITERAL)
+    axes.set(xlim=(-4.5, 4.5), ylim=(-4.5, 4.5))
+    return canvas.legend(figure)
+
+
+def _scatter(axes: Axes, exact: Floats, sampled: Floats) -> None:
+    axes.plot(*exact, "x", ms=2.5, mew=0.6, alpha=0.55, color=PRIOR, label="exact draws")
+    axes.plot(*sampled, ".", ms=2.5, mew=0, alpha=0.7, color=SAMPLED, label="these draws")
+
+
+def plot_intervals(
+    rows: Sequence[Row], labels: Sequence[str], chosen: Sequence[str], ci_prob: float
+) -> Picture:
+    """Draw each variable on the scale of its own exact sd, so that narrow ones stay visible."""
+    indices = canvas.positions(labels, chosen)
+    table = np.array([[row.exact, row.sampled] for row in rows]).reshape(len(labels), -1, 2)
+    mean, variance, low, high = table[indices, :4].transpose(1, 2, 0)
+    has_moments = np.isfinite(variance[0]) & (variance[0] > 0)
+    centre = np.where(has_moments, mean[0], (low[0] + high[0]) / 2)
+    scale = np.where(has_moments, np.sqrt(variance[0]), (high[0] - low[0]) / 4)
+    scale[scale == 0] = 1  # a discrete value that is certain
+    figure, axes = canvas.single(WIDE, 1.2 + 0.36 * len(indices))
+    styles = (("exact", EXACT, "o", -0.16), ("sampled", SAMPLED, "D", 0.16))
+    for side, (name, colour, marker, offset) in enumerate(styles):
+        heights = np.arange(len(indices)) + offset
+        start, middle, end = (np.stack([low[side], mean[side], high[side]]) - centre) / scale
+        axes.hlines(heights, start, end, color=colour)
+        face = "white" if side else colour
+        axes.plot(middle, heights, marker, color=colour, mfc=face, ms=5, label=name)
+    names = spoken_labels([labels[index] for index in indices], LABEL_WIDTH)
+    axes.set_yticks(range(len(indices)), names, **LITERAL)
+    axes.set_ylim(len(indices) - 0.5, -0.5)
+    axes.set_xlabel(
+        f"mean and {percent(ci_prob)} equal-tailed interval,\nin exact sd from the exact mean"
+    )
+    canvas.say_how_many(figure, len(indices), len(labels))
+    return canvas.legend(figure)
