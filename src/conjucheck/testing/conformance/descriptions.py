@@ -36,7 +36,7 @@ def check_facts(problem: Problem, _: np.random.Generator) -> str:
 
 
 def check_design(problem: Problem, rng: np.random.Generator) -> str:
-    """Simulations must have it in common."""
+    """Require that simulations have it in common."""
     design = as_json(plain(_method(problem, "design")()))
     for _ in range(3):
         other, _ = require(problem, Simulates).simulate(rng)
@@ -56,7 +56,7 @@ def check_overview(problem: Problem, _: np.random.Generator) -> str:
 
 
 def check_json(problem: Problem, _: np.random.Generator) -> str:
-    """The problem must come back from its file as it was."""
+    """Require that the problem comes back from its file as it was."""
     try:
         again = stored_problem(json.loads(as_json(problem.to_dict())))
     except InputError as error:

@@ -80,7 +80,7 @@ def _not_uniform(problem: Problem, low: Floats, high: Floats) -> str:
 
 
 def check_with_prior(problem: Problem, _: np.random.Generator) -> str:
-    """It must keep the data, and give each of two numbers a posterior of its own."""
+    """Require that it keeps the data, and gives each of two numbers a posterior of its own."""
     with_prior = require(problem, TakesPrior).with_prior
     own = problem.arguments().get("prior")
     if own is not None and not are_same(with_prior(own).posterior, problem.posterior):
