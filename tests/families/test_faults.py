@@ -11,7 +11,7 @@ from scipy.special import logsumexp
 import conjucheck as cc
 from conjucheck.core.variables import join, split
 from conjucheck.families.registry import ALL_PROBLEMS
-from conjucheck.sampling.pymc.distortion import distorted
+from conjucheck.sampling.faults import distorted
 
 X = np.array([[1, 0], [1, 1], [1, 2], [1, 4], [1, 8], [1, 9.0]])
 Y = np.array([1.0, 2.5, 2.0, 5.5, 9.0, 8.5])
@@ -152,3 +152,17 @@ def test_a_stated_posterior_has_the_density_of_the_fault(name, rng):
 def test_every_family_is_among_the_cases():
     families = {type(problem) for problem, _ in CASES.values()}
     assert {type(cc.named_problem(name)) for name in ALL_PROBLEMS} <= families
+
+
+@pytest.mark.parametrize(
+    ("problem", "name"),
+    [
+        (cc.HierarchicalNormal(Y, 1, {"mu": NORMAL, "tau": SCALES["lognorm"]}), "sd-as-variance"),
+        (cc.NormalWishart(ROWS, mean=0, size=1, dof=4, scatter=1), "scale-inverted"),
+        (cc.DirichletMixture([2, 2], [[1, 4], [4, 1]], [1, 1]), "weights-not-updated"),
+        (cc.LinearRegression(X, Y, {"beta": NORMAL, "sigma": stats.uniform(0, 1e6)}), "flat-prior"),
+    ],
+)
+def test_a_fault_that_would_change_nothing_does_not_apply(problem, name):
+    fault = next(fault for fault in problem.faults() if fault.name == name)
+    assert (fault.posterior, fault.needs) == (None, "data whose posterior it changes")

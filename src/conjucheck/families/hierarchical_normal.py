@@ -194,6 +194,7 @@ class HierarchicalNormal(Unconstrained):
         theta = rng.normal(mu, tau, len(self.y))
         return self.changed(y=rng.normal(theta, self.se)), np.append([mu, tau], theta)
 
+    @faults.only_if_wrong
     def faults(self, values: Floats | None = None) -> Iterator[faults.Fault]:
         """Yield the faults whose posterior is exact too."""
         twice = partial(self.changed, se=self.se / np.sqrt(2))

@@ -161,6 +161,7 @@ class NormalWishart(Unconstrained):
         """Return the labels, the prior and the number of rows."""
         return super().design() | {"rows": len(self.x)}
 
+    @faults.only_if_wrong
     def faults(self, values: Floats | None = None) -> Iterator[faults.Fault]:
         """Yield the faults that leave the posterior a normal-Wishart."""
         inverted = partial(self.changed, scatter=np.linalg.inv(self.scatter))

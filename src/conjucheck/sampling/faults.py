@@ -83,7 +83,7 @@ class _Fitter:
         own = self.problem if problem is None else require_problem(problem)
         settings = replace(self.settings, chains=chains or self.chains)
         if jacobian != 1 or power != 1:
-            settings = replace(settings, model=_distorted(settings.model_of(own), jacobian, power))
+            settings = replace(settings, model=distorted(settings.model_of(own), jacobian, power))
         if warm_up:
             options = {**settings.options, "discard_tuned_samples": False}
             settings = replace(settings, options=options)
@@ -109,7 +109,7 @@ def _moved(problem: Problem, values: Floats, offset: float) -> Floats:
     return values
 
 
-def _distorted(model: "Model", jacobian: float, power: float) -> "Model":
+def distorted(model: "Model", jacobian: float, power: float) -> "Model":
     """Count the transforms' Jacobian so many times, and raise the whole density to a power."""
     import pymc as pm
 

@@ -167,6 +167,7 @@ class DirichletMixture(Unconstrained):
         """Return the labels, the prior and the number of answers."""
         return super().design() | {"total": int(self.counts.sum())}
 
+    @faults.only_if_wrong
     def faults(self, values: Floats | None = None) -> Iterator[faults.Fault]:
         """Yield the faults that leave the posterior a mixture of Dirichlets."""
         for fault, formula, changes in (

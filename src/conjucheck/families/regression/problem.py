@@ -148,6 +148,7 @@ class LinearRegression(Unconstrained):
         truth = self._prior.draw(rng)
         return self.changed(y=rng.normal(self.X @ truth[:-1], truth[-1])), truth
 
+    @faults.only_if_wrong
     def faults(self, values: Floats | None = None) -> Iterator[faults.Fault]:
         """Yield the faults whose posterior is exact too."""
         if self.log_evidence is not None:

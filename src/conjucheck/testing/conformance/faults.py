@@ -95,7 +95,7 @@ def _follows(posterior: Posterior, values: Floats, fits: list[_Fit]) -> bool:
     if len(fits) == 1 and np.array_equal(values, fits[0].values):
         own, jacobian, power, _ = fits[0]
         if isinstance(own, HasModel):
-            from conjucheck.sampling.pymc.distortion import distorted
+            from conjucheck.sampling.faults import distorted
 
             model = own.model()
             if not jacobian == power == 1:
