@@ -2,11 +2,11 @@
 
 from functools import cache
 
-from conjucheck.checks.causes import likely_causes
-from conjucheck.checks.orientation import oriented
-from conjucheck.checks.verdict import assess
-from conjucheck.checks.weights import resampled
-from conjucheck.core.levels import FALSE_ALARM
+from conjucheck.checks.verdict.assessment import assess
+from conjucheck.checks.verdict.causes import likely_causes
+from conjucheck.checks.verdict.orientation import oriented
+from conjucheck.checks.worth.weights import resampled
+from conjucheck.core.levels import FALSE_ALARM, Levels
 from conjucheck.families.registry import as_problem
 from conjucheck.inputs.draws.selection import Selection
 from conjucheck.inputs.draws.sources import draws_in
@@ -16,7 +16,7 @@ def assessment_of(draws, problem, log_weights=None, tolerance=None):
     posterior = (_problem(*problem.items()) if isinstance(problem, dict) else problem).posterior
     found = draws_in(draws, Selection(posterior.variables, log_weights=log_weights))
     found = resampled(oriented(found, posterior, FALSE_ALARM))
-    return assess(found.values, posterior, tolerance=tolerance, reliability=found.reliability)
+    return assess(found.values, posterior, Levels(tolerance), reliability=found.reliability)
 
 
 def judgement_of(draws, problem, log_weights=None, tolerance=None):

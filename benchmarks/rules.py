@@ -8,7 +8,7 @@ from arviz_stats.base import array_stats
 from scipy import stats
 
 from benchmarks.common import cached
-from conjucheck.checks.diagnostics import diagnose
+from conjucheck.checks.verdict.summary import diagnose
 from conjucheck.core.draws import Draws
 
 RULES = ("R-hat, ESS", "10%", "2 MCSE", "3 MCSE", "4 MCSE", "thinned KS")

@@ -12,7 +12,8 @@ from benchmarks.common import is_credibly_above, main, percent, publish, table, 
 from benchmarks.correct import PHONES
 from benchmarks.judging import assessment_of
 from benchmarks.targets import DISCRETE, FAMILIES, target
-from conjucheck.checks.verdict import assess
+from conjucheck.checks.verdict.assessment import assess
+from conjucheck.core.levels import Levels
 
 RUNS = 400
 
@@ -116,7 +117,7 @@ def weighted(repeat, quick):
 
 def _tolerant(shapes, rng):
     draws = chains.to_simplex(chains.nuts_like(rng, (4, 1000, 4)), shapes)
-    return assess(draws, PHONES.posterior, tolerance=0.1).judgement.verdict
+    return assess(draws, PHONES.posterior, Levels(tolerance=0.1)).judgement.verdict
 
 
 def tolerance(repeat, quick):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from benchmarks import chains
-from conjucheck.checks.longrun import Spectra
+from conjucheck.checks.worth.longrun import Spectra
 
 
 def averages_of(normals):

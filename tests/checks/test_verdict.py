@@ -4,7 +4,7 @@ import pytest
 import conjucheck as cc
 from benchmarks import chains, faults
 from benchmarks.correct import KINDS, Imitation, RealRun
-from conjucheck.checks.verdict import assess
+from conjucheck.checks.verdict.assessment import assess
 from conjucheck.results.records import Diagnostics
 
 IMITATED = [

@@ -6,10 +6,18 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from conjucheck.base.arrays import Floats, Series
-from conjucheck.checks.margins import CONFIDENCE, standardise
-from conjucheck.checks.verdict import Workings
-from conjucheck.checks.wording import RADIUS
-from conjucheck.core.findings import Kind
+from conjucheck.base.vocabulary import (
+    ON_SCORES,
+    Quantity,
+    Radius,
+    describe_location,
+    describe_radius,
+    describe_spread,
+)
+from conjucheck.checks.hypotheses.battery import SPREADS
+from conjucheck.checks.verdict.assessment import Workings
+from conjucheck.checks.verdict.margins import CONFIDENCE, standardise
+from conjucheck.core.findings import Finding, Kind, Unit
 from conjucheck.core.posterior import Marginals
 from conjucheck.results.judgement import Bounds
 from conjucheck.results.records import PooledEffect
@@ -17,6 +25,10 @@ from conjucheck.results.records import PooledEffect
 # A figure that a fit shows, and its variance, by kind and quantity.
 type Effects = dict[tuple[str, str], tuple[float, float]]
 
+# The pooled tests get this share of the false-alarm rate, and the single fits the second. The single
+# fits' p-values are used far out in their tails, so their share is kept small.
+POOLED_SHARE, SINGLE_SHARE = 0.7, 0.1
+_TOWARD_PRIOR = Quantity("toward the prior", "the direction of the prior mean")
 LOCATION_SCATTER, SPREAD_SCATTER = "location scatter", "spread scatter"
 _TAIL_NAMES = ("lower tails", "upper tails", "far lower tails", "far upper tails")
 # With this many degrees of freedom, there are many independent chains or each is at least 25
@@ -37,7 +49,9 @@ class Contribution:
     dof: float = 0.0
 
 
-def contribution_of(values: Floats, exact: Marginals, workings: Workings) -> Contribution:
+def contribution_of(
+    values: Floats, exact: Marginals, prior: Marginals | None, workings: Workings
+) -> Contribution:
     """Return the averages that mean the same in every fit."""
     battery, margins = workings.battery, workings.margins
     labels, tail_names = battery.location.names, iter(_TAIL_NAMES)
@@ -49,24 +63,29 @@ def contribution_of(values: Floats, exact: Marginals, workings: Workings) -> Con
             name = next(tail_names) if tests.kind == Kind.TAIL else tests.title
             tested[tests.kind, name] = bias.mean(), variance.mean() / len(labels)
         # The joint scores and their pairs are not the same ones in every fit.
-        elif tests in named or tests.names[-1].startswith(RADIUS):
+        elif tests in named or isinstance(tests.names[-1], Radius):
             tested |= _named(tests.kind, tests.names, bias, variance)
     raw: Effects = {}
+    location, spread = battery.location.averages, battery.spread.averages
     if values.shape[1] > 1:
         scores, standard = workings.scores.marginal, standardise(values, exact)
-        for kind, tests, scored, plain, error in (
-            (LOCATION_SCATTER, battery.location, scores, standard, margins.mean_error),
-            (
-                SPREAD_SCATTER,
-                battery.spread,
-                scores**2 - 1,
-                standard**2 - 1,
-                margins.variance_error,
-            ),
-        ):
-            tested |= _named(kind, labels, *_squared_bias(scored, tests.averages.error(0)))
-            raw |= _named(kind, labels, *_squared_bias(plain, error))
-    dof = np.minimum(battery.location.averages.dof, battery.spread.averages.dof).min()
+        tested |= _named(LOCATION_SCATTER, labels, *_squared_bias(scores, location.error(0)))
+        tested |= _named(SPREAD_SCATTER, labels, *_squared_bias(scores**2 - 1, spread.error(0)))
+        raw |= _named(LOCATION_SCATTER, labels, *_squared_bias(standard, margins.mean_error))
+        raw |= _named(
+            SPREAD_SCATTER, labels, *_squared_bias(standard**2 - 1, margins.variance_error)
+        )
+    if prior is not None:
+        # Weighing the prior wrongly moves each fit its own way, which cancels under the labels.
+        pull = np.nan_to_num(
+            (prior.mean - exact.mean) / np.sqrt(exact.variance), posinf=0, neginf=0
+        )
+        unit = pull / (np.linalg.norm(pull) or 1)
+        tested[Kind.JOINT_LOCATION, _TOWARD_PRIOR] = (
+            unit @ location.mean,
+            unit**2 @ location.error(0) ** 2,
+        )
+    dof = np.minimum(location.dof, spread.dof).min()
     return Contribution(tested, raw, min(float(dof), 2 * _LEAST_DOF))
 
 
@@ -164,3 +183,29 @@ def _largest(pool: dict[tuple[str, str], Floats], kind: str) -> float:
 
 def _sd_error(variance_error: float) -> float:
     return 1 - (1 - variance_error) ** 0.5 if variance_error < 1 else variance_error
+
+
+def pooled_finding(p_value: float, effect: PooledEffect) -> Finding:
+    """Put a pooled effect into words."""
+    size = effect.bias
+    if effect.kind == Kind.JOINT_LOCATION and isinstance(effect.quantity, Radius):
+        words = f"on average {describe_radius(size)}"
+    elif effect.kind in (Kind.LOCATION, Kind.JOINT_LOCATION):
+        words = f"on average {describe_location(size)}{ON_SCORES}"
+    elif effect.kind in SPREADS:
+        size = max(1 + size, 0) ** 0.5 - 1
+        words = f"on average {describe_spread(1 + size)}{ON_SCORES}"
+    elif effect.kind == LOCATION_SCATTER:
+        size = max(size, 0) ** 0.5
+        words = f"a typical fit lies {size:.2g} sd off, to one side or the other"
+    elif effect.kind == SPREAD_SCATTER:
+        size = max(size, 0) ** 0.5 / 2
+        words = f"a typical fit's spread is {size:.1%} off, too wide or too narrow"
+    else:
+        words = f"on average off by {size:+.2g}"
+    text = f"{words} ({abs(effect.error):,.1f} MCSE)"
+    unit = Unit.PROBABILITY if effect.kind == Kind.TAIL else Unit.SCORE
+    corrected = min(p_value / POOLED_SHARE, 1.0)
+    return Finding.about(
+        Kind(f"pooled {effect.kind}"), effect.quantity, corrected, text, size, unit
+    )

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import eigh
 from scipy.special import stdtr
 
-from conjucheck.base.arrays import Floats
+from conjucheck.base.arrays import Floats, Series
 from conjucheck.base.vocabulary import spoken
 from conjucheck.core.findings import Finding, Kind, Unit
 from conjucheck.core.posterior import Scores
@@ -49,10 +49,9 @@ def least_travel(first: Scores, last: Scores, labels: tuple[str, ...]) -> Travel
     return Travel(min(least.share, 1.0), least.direction)
 
 
-def _paired(first: np.ndarray, last: np.ndarray) -> Floats:
-    return np.stack([first, last], dtype=float).reshape(
-        2, len(first), first.shape[1] * first.shape[2]
-    )
+def _paired(first: Series, last: Series) -> Floats:
+    _, chains, draws = first.shape
+    return np.stack([first, last], dtype=float).reshape(2, len(first), chains * draws)
 
 
 def _travel(starts: Floats, ends: Floats) -> Floats:
@@ -84,7 +83,8 @@ def drift(first: Scores, last: Scores, labels: tuple[str, ...]) -> Finding:
     errors = means / np.maximum(changes.std(axis=1, ddof=1) / np.sqrt(count), 1e-300)
     index = int(np.abs(errors).argmax())
     p_value = min(1.0, float(2 * stdtr(count - 1, -abs(errors[index])) * len(errors)))
-    name, rises = names[index % len(names)], means[index] > 0
-    way = ("up" if rises else "down") if index < len(names) else "outward" if rises else "inward"
-    text = f"{spoken(name)}: the kernel pulls exact draws {way} ({abs(errors[index]):,.1f} MCSE)"
-    return Finding(Kind.DRIFT, name, p_value, text, float(means[index]), Unit.SCORE)
+    rising, falling = ("up", "down") if index < len(names) else ("outward", "inward")
+    way = rising if means[index] > 0 else falling
+    text = f"the kernel pulls exact draws {way} ({abs(errors[index]):,.1f} MCSE)"
+    name = names[index % len(names)]
+    return Finding.about(Kind.DRIFT, name, p_value, text, float(means[index]), Unit.SCORE)

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import TYPE_CHECKING
+from typing import Self
 
-if TYPE_CHECKING:
-    pass
+from conjucheck.base.vocabulary import spoken
 
 
 class _Name(StrEnum):
@@ -86,6 +85,13 @@ class Finding:
     text: str
     size: float
     unit: Unit
+
+    @classmethod
+    def about(
+        cls, kind: Kind, quantity: str, p_value: float, what: str, size: float, unit: Unit
+    ) -> Self:
+        """Return a finding whose text names the quantity, and then says `what` is wrong."""
+        return cls(kind, quantity, p_value, f"{spoken(quantity)}: {what}", size, unit)
 
 
 @dataclass(frozen=True)

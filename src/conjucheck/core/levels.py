@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from numbers import Real
+from typing import Self
 
 from conjucheck.base.errors import InputError
 
@@ -19,6 +20,13 @@ class Levels:
     def __post_init__(self) -> None:
         validate_levels(self.false_alarm, self.ci_prob)
         validate_error_size("tolerance", self.tolerance)
+
+    @classmethod
+    def at_rate(cls, false_alarm: float) -> Self:
+        """Return the levels of an inner test, whose rate may be below any that a user may ask."""
+        levels = cls()
+        object.__setattr__(levels, "false_alarm", false_alarm)
+        return levels
 
 
 def validate_levels(false_alarm: float = FALSE_ALARM, ci_prob: float = CI_PROB) -> None:
@@ -43,3 +51,6 @@ def validate_error_size(name: str, size: float | None) -> None:
             f"The {name} is {size!r}. Give a number above 0 and up to 1: 0.1 stands for 0.1 "
             "standard deviations in a mean, and for 10% in a standard deviation."
         )
+
+
+DEFAULT_LEVELS = Levels()

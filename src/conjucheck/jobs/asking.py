@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from conjucheck.base.arrays import Floats
 from conjucheck.base.documents import Document, document
-from conjucheck.checks.estimates import mean_of, quantile_of, sd_of
-from conjucheck.checks.weights import resampled
+from conjucheck.checks.worth.longrun import mean_of, quantile_of, sd_of
+from conjucheck.checks.worth.weights import resampled
 from conjucheck.core.abilities import AnswersQuestions, require
 from conjucheck.core.levels import CI_PROB, validate_levels
 from conjucheck.core.problem import Problem

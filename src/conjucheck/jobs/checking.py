@@ -1,22 +1,23 @@
-"""Check draws against an exact answer."""
+"""Check draws against an exact answer: sample or read them, judge them, and build the result."""
 
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
 from conjucheck.base import labels
 from conjucheck.base.errors import InputError, listing
-from conjucheck.checks.causes import likely_causes
-from conjucheck.checks.orientation import oriented
-from conjucheck.checks.pairs import pair_named
-from conjucheck.checks.verdict import assess
-from conjucheck.checks.weights import resampled
+from conjucheck.base.seeds import settle_seed
+from conjucheck.base.vocabulary import Quantity
+from conjucheck.checks.verdict.assessment import assess
+from conjucheck.checks.verdict.causes import likely_causes
+from conjucheck.checks.verdict.orientation import oriented
+from conjucheck.checks.worth.weights import resampled
 from conjucheck.core.draws import Draws, refuse_oversize
-from conjucheck.core.findings import Finding, Kind
-from conjucheck.core.levels import Levels
+from conjucheck.core.findings import Finding
+from conjucheck.core.levels import CI_PROB, FALSE_ALARM, Levels
 from conjucheck.core.problem import Problem
 from conjucheck.core.variables import VarName
 from conjucheck.families.registry import as_problem
@@ -25,8 +26,98 @@ from conjucheck.files.paths import PathLike, blaming
 from conjucheck.inputs.draws.given_weights import plain_or_labelled
 from conjucheck.inputs.draws.selection import Selection
 from conjucheck.inputs.draws.sources import draws_in
+from conjucheck.jobs.own_model import check_model, model_findings
 from conjucheck.jobs.result import Result
 from conjucheck.results.records import ModelCheck, Run
+from conjucheck.sampling.registry import DEFAULT_SAMPLER
+from conjucheck.sampling.settings import RunSettings, Sampler
+
+if TYPE_CHECKING:
+    from pymc import Model
+
+
+def compare(
+    problem: Problem | Mapping[str, object],
+    sampler: Sampler = DEFAULT_SAMPLER,
+    *,
+    draws: int = 1000,
+    chains: int = 4,
+    tune: int | None = None,
+    seed: int | None = None,
+    model: "Model | None" = None,
+    var_name: VarName = None,
+    fault: str | None = None,
+    tolerance: float | None = None,
+    false_alarm: float = FALSE_ALARM,
+    ci_prob: float = CI_PROB,
+    progress: bool = True,
+    **options: Any,
+) -> Result:
+    """Sample the problem and judge the draws against its exact posterior.
+
+    Parameters
+    ----------
+    problem : Problem or mapping
+        As in `check`. A mapping has no PyMC model, so it needs `model` or your own sampler.
+    sampler : str or callable, default "pymc"
+        "pymc" (its own NUTS), "nutpie", "hmc", "metropolis", "demetropolisz", "slice", "smc",
+        "advi", "numpyro", "blackjax", "stan", "exact", or your own function
+        ``sampler(problem, *, draws, chains, seed)``, which returns anything that `check` takes.
+    draws, chains : int, default 1000 and 4
+        The number of draws in each chain, and the number of chains.
+    tune : int, optional
+        Warm-up draws; by default the sampler's own choice.
+    seed : int, optional
+        By default a fresh one, which the result records.
+    model : pm.Model, optional
+        Your own model of the same problem.
+    var_name : str or mapping, optional
+        As in `check`.
+    fault : str, optional
+        Run a deliberately wrong set-up, such as "jacobian-dropped".
+    tolerance, false_alarm, ci_prob : float
+        As in `check`.
+    progress : bool, default True
+        Show progress on standard error.
+    **options
+        Passed to PyMC, or to your callable: for example ``target_accept=0.95``.
+
+    Returns
+    -------
+    Result
+
+    Raises
+    ------
+    InputError, SamplerError
+
+    Examples
+    --------
+    >>> import conjucheck as cc
+    >>> result = compare(cc.DirichletMultinomial([3, 2, 1]), "exact", seed=1)
+    >>> print(result.verdict, result.run.sampler)
+    pass exact
+    """
+    levels = Levels(tolerance, false_alarm, ci_prob)
+    problem = as_problem(problem)
+    seed = settle_seed(seed)
+    settings = RunSettings(draws, chains, tune, seed, options, model, var_name, fault, progress)
+    found, run, model_check = sampled(problem, sampler, settings)
+    found = draws_for(found, Selection(problem.posterior.variables))
+    # A model that is approximate on purpose is judged by its errors, like any other approximation.
+    known = [] if tolerance else model_findings(model_check)
+    return judge_draws(found, problem, levels, known=known, run=run, model_check=model_check)
+
+
+def sampled(
+    problem: Problem, sampler: Sampler, settings: RunSettings
+) -> tuple[Draws, Run, ModelCheck | None]:
+    """Check the user's own model, if there is one, and then sample."""
+    from conjucheck.sampling.running import sample  # `check` should not wait for the samplers
+
+    model_check = None
+    if settings.model is not None:
+        model_check = check_model(settings.model, problem, settings.var_name)
+    return *sample(problem, sampler, settings), model_check
 
 
 def check(
@@ -95,7 +186,78 @@ def check(
     log_weights = plain_or_labelled(log_weights)
     wanted = Selection(known.posterior.variables, var_name, log_weights, weight_column, discard)
     found = draws_for(draws, wanted).noting(*notes)
-    return judge(found, known, levels.false_alarm, levels.ci_prob, tolerance=levels.tolerance)
+    return judge_draws(found, known, levels)
+
+
+def judge_draws(
+    draws: Draws,
+    problem: Problem,
+    levels: Levels,
+    *,
+    known: Sequence[Finding] = (),
+    shown: float = 1.0,
+    run: Run | None = None,
+    model_check: ModelCheck | None = None,
+) -> Result:
+    """Judge draws that are in the problem's order; see `assess` for `known` and `shown`."""
+    # ArviZ takes a second to import, so bad input is refused first.
+    from conjucheck.checks.verdict.summary import arviz_summary, diagnose, tabulate
+
+    posterior = problem.posterior
+    draws = resampled(oriented(draws, posterior, levels.false_alarm))
+    values = draws.values
+    diagnostics = diagnose(draws)
+    figures, misreported = arviz_summary(values, posterior.labels, levels.ci_prob)
+    assessment = assess(
+        values,
+        posterior,
+        levels,
+        diagnostics=diagnostics,
+        known=(*known, *misreported),
+        shown=shown,
+        reliability=draws.reliability,
+    )
+    judgement, workings = assessment.judgement, assessment.workings
+    causes = likely_causes(values, problem, assessment)
+    if causes:  # they say what would help, and more draws would not
+        judgement = replace(judgement, draws_to_try=None)
+    worst = judgement.findings[0].quantity
+    related = {}
+    if workings and isinstance(worst, Quantity):
+        joint, names = workings.scores.joint, workings.scores.joint_names
+        related = {name: joint[names.index(name)].copy() for name in worst.scores}
+    return Result(
+        judgement=judgement,
+        rows=tabulate(figures, values, posterior, workings, levels.ci_prob),
+        errors=workings.margins.errors if workings else (),
+        diagnostics=diagnostics,
+        causes=causes,
+        ci_prob=levels.ci_prob,
+        notes=draws.notes,
+        sampled=draws,
+        scores=workings.scores.marginal if workings else None,
+        related_scores=related,
+        problem=problem,
+        run=run,
+        model_check=model_check,
+        answers=(),
+        battery=workings.battery if workings else None,
+    )
+
+
+def judge(
+    draws: Draws,
+    problem: Problem,
+    false_alarm: float,
+    ci_prob: float,
+    *,
+    known: Sequence[Finding] = (),
+    shown: float = 1.0,
+    tolerance: float | None = None,
+) -> Result:
+    """Call `judge_draws` with levels that are given one by one."""
+    levels = Levels(tolerance, false_alarm, ci_prob)
+    return judge_draws(draws, problem, levels, known=known, shown=shown)
 
 
 def saved_problem(source: object) -> Problem | None:
@@ -140,13 +302,13 @@ def draws_for(source: object, wanted: Selection, **reading: str) -> Draws:
     refuse_oversize(1, 1, sum(each.size for each in wanted.ours))  # before anything is read
     draws = read_draws(paths, wanted, **reading) if paths else draws_in(source, wanted)
     # An array in memory is plainly in the order of the labels, unless those are numbers too.
-    return draws.noting(
-        *(
-            f"The draws have no labels, so their columns were taken as {listing(own)}."
-            for own in draws.by_position
-            if (list(own) != sorted(own, key=int) if labels.is_numbering(own) else paths)
-        )
-    )
+    for own in draws.by_position:
+        is_unclear = list(own) != sorted(own, key=int) if labels.is_numbering(own) else paths
+        if is_unclear:
+            draws = draws.noting(
+                f"The draws have no labels, so their columns were taken as {listing(own)}."
+            )
+    return draws
 
 
 def _paths(draws: Any) -> list[PathLike]:
@@ -157,63 +319,3 @@ def _paths(draws: Any) -> list[PathLike]:
     items = draws if isinstance(draws, list | tuple) else [draws]
     paths = [item for item in items if isinstance(item, str | os.PathLike)]
     return paths if len(paths) == len(items) else []
-
-
-def judge(
-    draws: Draws,
-    problem: Problem,
-    false_alarm: float,
-    ci_prob: float,
-    *,
-    known: Sequence[Finding] = (),
-    shown: float = 1.0,
-    tolerance: float | None = None,
-    run: Run | None = None,
-    model_check: ModelCheck | None = None,
-) -> Result:
-    """Judge draws that are in the problem's order; see `assess` for the keywords."""
-    # ArviZ takes a second to import, so bad input is refused first.
-    from conjucheck.checks.diagnostics import diagnose
-    from conjucheck.checks.summary import arviz_summary, tabulate
-
-    posterior = problem.posterior
-    draws = resampled(oriented(draws, posterior, false_alarm))
-    values, diagnostics = draws.values, diagnose(draws)
-    figures, misreported = arviz_summary(values, posterior.labels, ci_prob)
-    # A model that is approximate on purpose is judged by its errors, like any other approximation.
-    excused = Kind.WRONG_MODEL if tolerance else None
-    known = (*(finding for finding in known if finding.kind != excused), *misreported)
-    assessment = assess(
-        values,
-        posterior,
-        false_alarm,
-        ci_prob,
-        diagnostics,
-        known,
-        shown,
-        tolerance,
-        draws.reliability,
-    )
-    workings, worst, related = assessment.workings, assessment.judgement.findings[0], {}
-    if workings and worst.kind == Kind.DEPENDENCE:
-        related = pair_named(worst.quantity, workings.scores.joint, workings.scores.joint_names)
-    judgement, causes = assessment.judgement, likely_causes(values, problem, assessment)
-    if causes:  # they say what would help, and more draws would not
-        judgement = replace(judgement, draws_to_try=None)
-    return Result(
-        judgement=judgement,
-        rows=tabulate(figures, values, posterior, workings, ci_prob),
-        errors=workings.margins.errors if workings else (),
-        diagnostics=diagnostics,
-        causes=causes,
-        ci_prob=ci_prob,
-        notes=draws.notes,
-        sampled=draws,
-        scores=workings.scores.marginal if workings else None,
-        related_scores=related,
-        problem=problem,
-        run=run,
-        model_check=model_check,
-        answers=(),
-        battery=workings.battery if workings else None,
-    )

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from conjucheck.base.arrays import Floats
+from conjucheck.base.arrays import Floats, Indices
 from conjucheck.base.errors import InputError, listing
 from conjucheck.core.abilities import magnitude_of
 from conjucheck.core.draws import aligned
+from conjucheck.core.findings import Finding, Kind, Unit
 from conjucheck.core.posterior import Posterior
 from conjucheck.core.problem import Problem
 from conjucheck.core.variables import Variable, VarName, join, renamed, split, split_names
@@ -42,7 +43,9 @@ def check_model(
     Parameters
     ----------
     model : pm.Model
+        Your own model of the problem, with its data.
     problem : Problem or mapping
+        As in `check`.
     var_name : str or mapping, optional
         The model's name for the problem's variable, or a mapping from its names to the model's. Of
         two shares, the model may have just the first. A list names the pieces of a vector.
@@ -96,7 +99,7 @@ def compare_densities(model: "Model", problem: Problem, var_name: VarName) -> Co
 
 def _places_by_name(
     model: "Model", names: Sequence[str], variable: Variable, pieces: Sequence[str] | None
-) -> dict[str, np.ndarray]:
+) -> dict[str, Indices]:
     """Return the `_places` of the model's variable, or of each that holds a piece of ours."""
     if pieces is None and variable.name in names:
         return {variable.name: _places(model, variable)}
@@ -120,7 +123,7 @@ def _places_by_name(
     return {name: own.reshape(shapes[name]) for name, own in zip(shapes, entries, strict=True)}
 
 
-def _places(model: "Model", variable: Variable) -> np.ndarray:
+def _places(model: "Model", variable: Variable) -> Indices:
     """Return, in the shape of the model's variable, the problem's entry that each stands for."""
     from conjucheck.frontends.pymc.density import axes_of
 
@@ -191,3 +194,14 @@ def _compare(
         )
         return Comparison(ModelCheck(None, float(stray.max()), reason))
     return Comparison(ModelCheck(True, discrepancy), float(gap[best]), float(allowed[best]))
+
+
+def model_findings(check: ModelCheck | None) -> list[Finding]:
+    """Return a finding if the user's own model, where there is one, has the wrong density."""
+    if check is None or check.matches is not False:
+        return []
+    gap = check.discrepancy
+    text = f"its log density differs from the exact one by {gap:.3g}"
+    if not gap < math.inf:
+        text = "its log density is not finite in a part of the posterior"
+    return [Finding.about(Kind.WRONG_MODEL, "the model", 0.0, text, gap, Unit.LOG_DENSITY)]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from conjucheck.base.arrays import Floats, Series
 from conjucheck.base.documents import Document, document
 from conjucheck.base.errors import InputError
-from conjucheck.checks.battery import Battery
+from conjucheck.checks.hypotheses.battery import Battery
 from conjucheck.core.problem import described
 from conjucheck.core.variables import split
 from conjucheck.report import plots
@@ -15,7 +15,6 @@ from conjucheck.report.check import check_report, worst_labels
 from conjucheck.report.check_pictures import pair_labels
 from conjucheck.report.layout import Report
 from conjucheck.report.reportable import Reportable
-from conjucheck.results.judgement import Judged, Verdict
 from conjucheck.results.outcomes import CheckOutcome
 
 if TYPE_CHECKING:
@@ -24,7 +23,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result(CheckOutcome, Reportable, Judged):
+class Result(CheckOutcome, Reportable):
     """A verdict with its evidence. It prints as the report, and is true only for a pass.
 
     Attributes
@@ -57,11 +56,6 @@ class Result(CheckOutcome, Reportable, Judged):
     """
 
     battery: Battery | None
-
-    @property
-    def verdict(self) -> Verdict:
-        """One of "pass", "fail" and "inconclusive"."""
-        return self.judgement.verdict
 
     @property
     def draws(self) -> Floats:

@@ -6,9 +6,6 @@ from typing import TYPE_CHECKING
 
 from conjucheck.core.findings import Finding, Unit
 
-if TYPE_CHECKING:
-    pass
-
 
 class Verdict(StrEnum):
     """What the draws say about the sampler.

@@ -12,19 +12,28 @@ from conjucheck.core.abilities import Overview
 from conjucheck.core.draws import Draws
 from conjucheck.core.findings import Cause
 from conjucheck.core.problem import Problem
-from conjucheck.results.judgement import ErrorEstimate, Judgement
+from conjucheck.results.judgement import ErrorEstimate, Judged, Judgement, Verdict
 from conjucheck.results.records import Answer, Diagnostics, ModelCheck, PooledEffect, Row, Run
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CheckOutcome:
+class _Outcome(Judged):
+    judgement: Judgement
+
+    @property
+    def verdict(self) -> Verdict:
+        """One of "pass", "fail" and "inconclusive"."""
+        return self.judgement.verdict
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CheckOutcome(_Outcome):
     """One run's judgement and evidence.
 
     `scores` is None for draws that are not valid. `related_scores` holds the two joint scores that
     the worst finding is about, if it is one of dependence.
     """
 
-    judgement: Judgement
     rows: tuple[Row, ...]
     errors: tuple[ErrorEstimate, ...]
     diagnostics: Diagnostics
@@ -41,10 +50,9 @@ class CheckOutcome:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CalibrationOutcome:
+class CalibrationOutcome(_Outcome):
     """One judgement over many simulated data sets."""
 
-    judgement: Judgement
     fits: Mapping[str, int]
     effects: tuple[PooledEffect, ...]
     ranks: NDArray[np.int16]

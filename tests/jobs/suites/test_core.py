@@ -7,7 +7,7 @@ import pytest
 
 import conjucheck as cc
 from benchmarks.bugs.catalogue import BUGS
-from conjucheck.jobs.suites.excuses import excusing
+from conjucheck.jobs.suites.cell import excusing
 from conjucheck.results.suites import SuiteRun
 
 CONTINUOUS = ["tiny", "two-modes", "wall", "covariance"]

@@ -11,7 +11,6 @@ from conjucheck.report import plots
 from conjucheck.report.calibration import calibration_report
 from conjucheck.report.layout import Report
 from conjucheck.report.reportable import Reportable
-from conjucheck.results.judgement import Judged, Verdict
 from conjucheck.results.outcomes import CalibrationOutcome
 
 if TYPE_CHECKING:
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Calibration(CalibrationOutcome, Reportable, Judged):
+class Calibration(CalibrationOutcome, Reportable):
     """One verdict over many simulated data sets. It prints as a report, and only a pass is true.
 
     Attributes
@@ -36,11 +35,6 @@ class Calibration(CalibrationOutcome, Reportable, Judged):
     interrupted : bool
         Ctrl-C ended it, so only some of the fits were made.
     """
-
-    @property
-    def verdict(self) -> Verdict:
-        """One of "pass", "fail" and "inconclusive"."""
-        return self.judgement.verdict
 
     def to_dict(self) -> Document:
         """Return the document that ``--json`` prints."""

@@ -11,15 +11,16 @@ from conjucheck.base.documents import plain
 from conjucheck.base.errors import InputError, SamplerError, whole
 from conjucheck.base.limits import MAX_SIMULATIONS, MAX_VALUES, TIMEOUT
 from conjucheck.base.seeds import derive_seed, settle_seed
+from conjucheck.checks.pooling import SINGLE_SHARE
 from conjucheck.core.abilities import Simulates, require
-from conjucheck.core.levels import FALSE_ALARM, validate_levels
+from conjucheck.core.levels import FALSE_ALARM, Levels, validate_levels
 from conjucheck.core.problem import Problem
 from conjucheck.core.variables import VarName
 from conjucheck.families.registry import as_problem
+from conjucheck.jobs.calibration.fits import MOST_RANKED, ModelBuilder, Tally, simulate_and_fit
 from conjucheck.jobs.calibration.result import Calibration
-from conjucheck.jobs.calibration.simulation import MOST_RANKED, ModelBuilder, simulate_and_fit
-from conjucheck.jobs.calibration.tally import SINGLE_SHARE, Tally
-from conjucheck.jobs.comparing import compare, model_findings
+from conjucheck.jobs.checking import compare
+from conjucheck.jobs.own_model import check_model
 from conjucheck.sampling import registry
 from conjucheck.sampling.running import validate_run
 from conjucheck.sampling.settings import RunSettings, Sampler
@@ -54,7 +55,9 @@ def calibrate(
     problem : Problem
         Gives the prior, and the size of each data set.
     sampler : str or callable, default "nutpie"
+        As in `compare`.
     simulations : int, default 200
+        The number of data sets.
     model : callable, optional
         ``model(problem)`` returns your own ``pm.Model`` of each simulated problem's data. Each is
         compiled anew, which takes some seconds.
@@ -92,8 +95,9 @@ def calibrate(
     on_one_core = registry.on_one_core(sampler) | options
     settings = RunSettings(draws, chains, tune, seed, on_one_core, var_name=var_name)
     checked = replace(settings, options=options, model=model and model(example))
-    model_findings(example, checked)
-    each = false_alarm * SINGLE_SHARE / simulations
+    if checked.model is not None:
+        check_model(checked.model, example, var_name)
+    each = Levels.at_rate(false_alarm * SINGLE_SHARE / simulations)
     fit = partial(simulate_and_fit, problem, sampler, model, each)
     calls = (partial(fit, replace(settings, seed=derive_seed(seed, n))) for n in range(simulations))
     tally, early = Tally(simulations, count), {}

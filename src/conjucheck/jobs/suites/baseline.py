@@ -1,5 +1,6 @@
 """Read a stored suite, and restore what it ran."""
 
+import os
 from collections.abc import Mapping
 from numbers import Real
 from typing import Any
@@ -12,10 +13,20 @@ from conjucheck.core.problem import Problem
 from conjucheck.families import registry
 from conjucheck.files.paths import PathLike, blaming
 from conjucheck.files.problems import read_document
+from conjucheck.jobs.suites.result import SuiteResult
 from conjucheck.results.suites import SuiteRecord
 from conjucheck.sampling.registry import SAMPLER_NAMES
 
 _REMEDY = "Write a baseline with `conjucheck suite --output FILE`."
+
+
+def record_of(baseline: SuiteResult | PathLike | None) -> SuiteRecord | None:
+    """Return the record of an earlier suite, if one is given."""
+    if isinstance(baseline, str | os.PathLike):
+        return read_baseline(baseline)
+    if not isinstance(baseline, SuiteResult | None):
+        raise InputError(f"The baseline is {baseline!r:.40}. Give a path, or a suite's result.")
+    return None if baseline is None else baseline.record
 
 
 def read_baseline(path: PathLike) -> SuiteRecord:

@@ -1,20 +1,23 @@
-"""One problem by one sampler."""
+"""The runs of one problem by one sampler, and when a suite may pass without them."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from conjucheck.base.errors import UnsupportedError
 from conjucheck.core.problem import Problem
-from conjucheck.jobs.comparing import compare
+from conjucheck.jobs.checking import compare
 from conjucheck.jobs.result import Result
 from conjucheck.results.judgement import Verdict
-from conjucheck.results.suites import SKIPPED, SuiteRun
-from conjucheck.sampling.registry import on_one_core
+from conjucheck.results.suites import ERROR, SKIPPED, Key, SuiteRun, by_cell
+from conjucheck.sampling.registry import SAMPLER_NAMES, on_one_core
+from conjucheck.sampling.running import library_versions
 from conjucheck.sampling.settings import Sampler
+from conjucheck.sampling.workers.dispatch import Workers
+from conjucheck.sampling.workers.sandbox import Failure
 
 
 @dataclass(frozen=True)
@@ -81,3 +84,49 @@ def _worst_error(result: Result) -> float:
 
 def _finite(value: float) -> float | None:
     return value if math.isfinite(value) else None
+
+
+def run_cells(
+    cells: Sequence[Cell], workers: Workers, title: str
+) -> tuple[list[SuiteRun], dict[str, str]]:
+    """Return each cell's run, which stands as skipped unless it finished, and the versions."""
+    runs = [cell.without_result(SKIPPED, "Interrupted.") for cell in cells]
+    versions = library_versions("exact")
+    # Only a named sampler is known to set JAX up in the same way for every run.
+    jobs = [(cell, cell.sampler_name if cell.sampler in SAMPLER_NAMES else None) for cell in cells]
+    for index, outcome in workers.run(jobs, len(jobs), title):
+        cell = cells[index]
+        if isinstance(outcome, Failure):
+            runs[index] = cell.without_result(ERROR, outcome.reason)
+            if cell.sampler in SAMPLER_NAMES:  # a crash after an upgrade is when versions matter
+                versions = library_versions(cell.sampler) | versions
+        else:
+            runs[index], used = outcome
+            versions |= used
+    return runs, versions
+
+
+def excusing(
+    runs: Sequence[SuiteRun],
+    optional: Collection[str],
+    samplers: Mapping[str, Sampler],
+    before: Mapping[Key, Sequence[SuiteRun]],
+) -> list[SuiteRun]:
+    """Excuse the runs of an optional problem, where no seed gave draws now or in the baseline."""
+    cells = by_cell(runs)
+
+    def is_excused(problem: str, sampler: str) -> bool:
+        # A user's function that was written for other problems may crash where ours would skip.
+        unable = {SKIPPED} if samplers[sampler] in SAMPLER_NAMES else {SKIPPED, ERROR}
+        known = *cells[problem, sampler], *before.get((problem, sampler), ())
+        return problem in optional and all(run.verdict in unable for run in known)
+
+    excused = {key for key in cells if is_excused(*key)}
+    return [_excused(run) if (run.problem, run.sampler) in excused else run for run in runs]
+
+
+def _excused(run: SuiteRun) -> SuiteRun:
+    reason = run.reason
+    if run.verdict == ERROR:
+        reason = f"{reason.rstrip('.')}. That counts as an error only if you run it without core."
+    return replace(run, verdict=SKIPPED, reason=reason, excused=True)

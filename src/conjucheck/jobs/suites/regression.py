@@ -90,8 +90,9 @@ def _change(old: Runs, new: SuiteRun, again: Runs, level: float) -> tuple[str, s
         fell = new.verdict in ("fail", ERROR) or _has_slowed(better, new)
         return "regression" if fell else "unsettled", f"{_describe(better, new)} {proof}"
     if gravest.verdict == ERROR:
-        known = any(run.verdict == ERROR for run in old)
-        return "crashed", "It crashed in the baseline too. " * known + gravest.reason
+        if any(run.verdict == ERROR for run in old):
+            return "crashed", f"It crashed in the baseline too. {gravest.reason}"
+        return "crashed", gravest.reason
     if not judged:
         if new.verdict != "pass" and not (old and new.verdict == SKIPPED):
             return "unsettled", f"The verdict is {new.verdict}, and the baseline has none."

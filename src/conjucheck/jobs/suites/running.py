@@ -1,10 +1,10 @@
 """Run a suite."""
 
 import os
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping
 from concurrent.futures import Executor
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from itertools import chain, count
 from typing import Any
@@ -13,7 +13,7 @@ from conjucheck.base.documents import plain
 from conjucheck.base.errors import InputError, UnsupportedError, listing, whole
 from conjucheck.base.limits import TIMEOUT
 from conjucheck.base.seeds import derive_seed, settle_seed
-from conjucheck.core.levels import FALSE_ALARM, validate_error_size, validate_levels
+from conjucheck.core.levels import FALSE_ALARM, Levels
 from conjucheck.core.problem import Problem, described
 from conjucheck.families.registry import (
     DEFAULT_PROBLEMS,
@@ -23,18 +23,16 @@ from conjucheck.families.registry import (
     named_problem,
     optional_among,
 )
-from conjucheck.jobs.comparing import compare
+from conjucheck.jobs.checking import compare
 from conjucheck.jobs.suites import baseline as stored
-from conjucheck.jobs.suites.cell import Cell
-from conjucheck.jobs.suites.excuses import excusing
+from conjucheck.jobs.suites.cell import Cell, excusing, run_cells
 from conjucheck.jobs.suites.regression import compare_with, counterparts, seeds_to_settle
 from conjucheck.jobs.suites.result import SuiteResult
-from conjucheck.results.suites import ERROR, SKIPPED, SuiteRecord, by_cell, worst
+from conjucheck.results.suites import SKIPPED, SuiteRecord, by_cell, worst
 from conjucheck.sampling import registry
-from conjucheck.sampling.running import library_versions, validate_run
+from conjucheck.sampling.running import validate_run
 from conjucheck.sampling.settings import RunSettings, Sampler
 from conjucheck.sampling.workers.dispatch import Workers
-from conjucheck.sampling.workers.sandbox import Failure
 from conjucheck.sampling.workers.vetting import refuse_parameters, vet
 
 type Samplers = Sampler | Iterable[Sampler] | Mapping[str, Sampler]
@@ -110,33 +108,26 @@ def suite(
     >>> [(run.problem, run.verdict) for run in result.runs]
     [('tiny', 'pass'), ('huge', 'pass')]
     """
-    earlier = baseline.record if isinstance(baseline, SuiteResult) else None
-    if isinstance(baseline, str | os.PathLike):
-        earlier = stored.read_baseline(baseline)
-    elif baseline is not None and not earlier:
-        raise InputError(f"The baseline is {baseline!r:.40}. Give a path, or a suite's result.")
+    earlier = stored.record_of(baseline)
     at_hand = baseline.problems if isinstance(baseline, SuiteResult) else {}
     named_samplers = _samplers(samplers, earlier)
     named_problems = _problems(problems, earlier, at_hand)
     then = earlier.settings if earlier else {}
-    given = dict(
-        zip(_DEFAULTS, (draws, chains, tune, false_alarm, timeout, tolerance), strict=True)
-    )
+    given = (draws, chains, tune, false_alarm, timeout, tolerance)
     settings: dict[str, Any] = {
-        name: then.get(name, _DEFAULTS[name]) if value is None else value
-        for name, value in given.items()
+        name: then.get(name, default) if value is None else value
+        for (name, default), value in zip(_DEFAULTS.items(), given, strict=True)
     }
     options = stored.with_stored_options(earlier, options) if earlier else options
     size = {name: settings[name] for name in ("draws", "chains", "tune")}
-    validate_levels(settings["false_alarm"])
-    validate_error_size("tolerance", settings["tolerance"])
+    levels = Levels(settings["tolerance"], settings["false_alarm"])
     refuse_parameters(options, compare)
     for problem in named_problems.values():
         registry.validate_size(len(problem.posterior.labels), **size)
     # Fails are counted against the baseline's, so they are judged at the level that those were.
     seeds = max(whole("repeats", n, 1, _MOST_REPEATS) for n in (repeats, then.get("repeats", 1)))
-    share = settings["false_alarm"] / (len(named_samplers) * len(named_problems) * seeds)
-    each = size | options | {"false_alarm": max(share, 1e-12), "tolerance": settings["tolerance"]}
+    share = levels.false_alarm / (len(named_samplers) * len(named_problems) * seeds)
+    each = size | options | {"false_alarm": max(share, 1e-12), "tolerance": levels.tolerance}
     seed = settle_seed(seed)
     cells = {
         (title, name): Cell(title, name, derive_seed(seed, title, name), problem, sampler, each)
@@ -155,71 +146,37 @@ def suite(
         for cell in cells.values()
         for n in range(repeats)
     ]
-    first, settling = _Batch(planned), _Batch([])
     with Workers(jobs, executor, settings["timeout"], progress) as workers:
         for sampler in named_samplers.values():
             validate = partial(_validate, planned[0].problem, sampler, size, options)
             vet(sampler, validate, workers)  # a crash comes again, and is recorded, in each run
-        first.run(workers, "Runs")
-        optional = optional_among(named_problems)
-        first.runs = excusing(first.runs, optional, named_samplers, before)
-        settling = _Batch(
-            [
-                replace(cells[key], seed=again)
-                for key, runs in by_cell(first.runs).items()
-                for again in seeds_to_settle(before.get(key, []), worst(runs))
-            ]
-        )
-        settling.run(workers, "Repeats")
-    grouped = by_cell(first.runs).values()
-    others = [run for runs in grouped for run in runs if run is not worst(runs)] + settling.runs
+        first, versions = run_cells(planned, workers, "Runs")
+        first = excusing(first, optional_among(named_problems), named_samplers, before)
+        grouped = by_cell(first)
+        unsettled = [
+            replace(cells[key], seed=again)
+            for key, runs in grouped.items()
+            for again in seeds_to_settle(before.get(key, []), worst(runs))
+        ]
+        settling, later_versions = run_cells(unsettled, workers, "Repeats")
+    others = [run for runs in grouped.values() for run in runs if run is not worst(runs)] + settling
     settings |= {"repeats": repeats, "options": {k: stored.storable(v) for k, v in options.items()}}
     record = SuiteRecord(
-        tuple(map(worst, grouped)),
+        tuple(map(worst, grouped.values())),
         seed,
         plain(settings),
         descriptions,
-        dict(sorted((first.versions | settling.versions).items())),
+        dict(sorted((versions | later_versions).items())),
         workers.interrupted,
         tuple(run for run in others if run.verdict != SKIPPED),
         {name: PROBLEMS[name].theme for name in descriptions if name in PROBLEMS},
     )
-    comparison = compare_with(earlier, record, settling.runs) if earlier else None
+    comparison = compare_with(earlier, record, settling) if earlier else None
     return SuiteResult(record, comparison, named_problems)
 
 
-@dataclass
-class _Batch:
-    """Cells and their runs, which stand as skipped until they have finished."""
-
-    cells: Sequence[Cell]
-    versions: dict[str, str] = field(default_factory=lambda: library_versions("exact"))
-
-    def __post_init__(self) -> None:
-        self.runs = [cell.without_result(SKIPPED, "Interrupted.") for cell in self.cells]
-
-    def run(self, workers: Workers, what: str) -> None:
-        # Only a named sampler is known to set JAX up in the same way for every run.
-        jobs = [(cell, cell.sampler_name if _is_named(cell) else None) for cell in self.cells]
-        for index, outcome in workers.run(jobs, len(jobs), what):
-            cell = self.cells[index]
-            if isinstance(outcome, Failure):
-                # A crash after an upgrade is just when the versions matter.
-                versions = library_versions(cell.sampler if _is_named(cell) else "exact")
-                outcome = cell.without_result(ERROR, outcome.reason), versions | self.versions
-            self.runs[index], versions = outcome
-            self.versions |= versions
-
-
-def _is_named(cell: Cell) -> bool:
-    return cell.sampler in registry.SAMPLER_NAMES
-
-
 def _validate(
-    problem: Problem,
-    sampler: Sampler,
-    size: Mapping[str, Any],
-    options: Mapping[str, Any],
+    problem: Problem, sampler: Sampler, size: Mapping[str, Any], options: Mapping[str, object]
 ) -> None:
     with suppress(UnsupportedError):  # recorded as skipped where it would have run
         validate_run(problem, sampler, RunSettings(**size, options=options))

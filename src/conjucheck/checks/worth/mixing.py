@@ -1,12 +1,14 @@
 """What limits the information in a run, beyond each series' own autocorrelation."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
 from conjucheck.base.arrays import Floats, Indices, Series, blocks
-from conjucheck.checks.longrun import Averages, Function, Spectra
+from conjucheck.checks.worth.longrun import Averages, Function, Spectra, excess_square
+from conjucheck.core.posterior import Scores
 
 # A level that the chains cross more often than this leaves enough crossings for the t tests.
 _FEW_CROSSINGS = 40
@@ -18,8 +20,19 @@ _EXPLORED = 0.7
 _TOO_EVEN, _SORTED_SERIES = 0.01, 8
 # The false-alarm rate for weights and particles is measured from this effective number upward.
 LEAST_ESS = 45
+# The slowest motion is this quantile over the series; their maximum would be mostly noise.
+_SLOW_QUANTILE = 0.9
+# Single crossings are noisy, so a bottleneck sets the pace only if it is this much slower.
+_BOTTLENECK_MARGIN = 2
 # No allowance takes a run below this, so that gross errors still fail.
 _LEAST_ALLOWED_ESS = 10
+
+# Ties matter once they are this common, and once they inflate a variance by this factor.
+_FEWEST_TIES, _LEAST_MULTIPLICITY = 0.01, 1.25
+# Over a cell of at most this many normal scores, the exact density is as good as linear.
+_WIDEST_CELL = 0.06
+# So many scores, or so many neighbouring cells, give a cell's width well enough.
+_NEARBY_CELLS = 15
 
 
 @dataclass(frozen=True)
@@ -60,27 +73,34 @@ class Mixing:
 
     Attributes
     ----------
+    scores, squares : Spectra
+        Of the marginal scores and then the joint ones, and of their squares less 1.
     slowest : float
         The autocorrelation time of the slowest motion seen in any series.
     multiplicity : ndarray or None
         How often each draw occurs, if draws recur out of sequence.
     bottleneck : Bottleneck or None
         The narrowest one, unless the run is far slower in other ways.
+    still : ndarray
+        The columns that move in no chain.
     inflation : float
         A factor on every variance, for an error that the draws are known to have but cannot show.
-    allowance : Allowance
-        For an error that they may have.
     is_stratified : bool
         Whether the draws are far more even than random ones. Their spectra then say nothing of
         their errors, which are at most those of independent draws.
+    allowance : Allowance
+        For an error that the draws may have.
     """
 
+    scores: Spectra
+    squares: Spectra
     slowest: float
     multiplicity: Floats | None
     bottleneck: Bottleneck | None
-    inflation: float = 1.0
+    still: Indices
+    inflation: float
+    is_stratified: bool
     allowance: Allowance = NO_ALLOWANCE
-    is_stratified: bool = False
 
     def averages(self, series: Series, function: Function | None = None) -> Averages:
         """Estimate the average of a function of each series."""
@@ -101,7 +121,28 @@ class Mixing:
         return np.maximum(time, np.minimum(allowed, size / _LEAST_ALLOWED_ESS))
 
 
-def is_stratified(scores: Series) -> bool:
+def measure_mixing(values: Floats, scores: Scores, inflation: float) -> Mixing:
+    """Work out how much a run is worth, from its copies, its spectra and its crossings."""
+    multiplicity = _multiplicity(values, scores.marginal)
+    every = np.concatenate([scores.marginal, scores.joint])
+    location = Spectra.of(every, None, multiplicity)
+    spread = Spectra.of(every, excess_square, multiplicity)
+    # A slow motion may be plain in one quantity and lie hidden under fast noise in another.
+    own_times = np.maximum(location.averages().time, spread.averages().time)
+    slowest = max(1.0, float(np.quantile(own_times, _SLOW_QUANTILE)))
+    still = still_columns(values, scores.marginal)
+    if len(still):  # every other variable may depend on where these happen to stand
+        slowest = values.shape[1]
+    narrow = _bottleneck(every)
+    if narrow and narrow.time > _BOTTLENECK_MARGIN * slowest:
+        slowest = narrow.time
+    elif not (narrow and narrow.time > slowest / _BOTTLENECK_MARGIN > 1):
+        narrow = None
+    is_stratified = _is_stratified(scores.marginal)
+    return Mixing(location, spread, slowest, multiplicity, narrow, still, inflation, is_stratified)
+
+
+def _is_stratified(scores: Series) -> bool:
     """Tell whether some series is spread as evenly as only quasi-random draws are.
 
     The statistic is that of Cramér and von Mises, on some of the order statistics.
@@ -122,7 +163,7 @@ def still_columns(values: Floats, scores: Series) -> Indices:
     return suspects[still & np.all(scores[suspects] == scores[suspects, :, :1], axis=(1, 2))]
 
 
-def find_bottleneck(scores: Series) -> Bottleneck | None:
+def _bottleneck(scores: Series) -> Bottleneck | None:
     """Find the level that is crossed least often for the mass on its two sides.
 
     Between two modes, the time spent on either side is worth only as many draws as there were
@@ -172,3 +213,82 @@ def _narrowest(series: int, lows: Series, highs: Series, draws: int) -> Bottlene
     if not times.any():
         return Bottleneck(series, size, 1.0)
     return Bottleneck(series, int(crossings[times.argmax()]), float(min(times.max(), draws)))
+
+
+class Ties(NamedTuple):
+    """The distinct values of a column, in increasing order.
+
+    The scores of a rounded or discrete value are spread over its cell, so their range from `low`
+    to `high` shows the cell's width. `order` sorts the draws.
+    """
+
+    order: Indices
+    counts: Indices
+    low: Floats
+    high: Floats
+
+    @classmethod
+    def of(cls, values: Floats, scores: Series) -> "Ties":
+        """Group a column's values, given with their scores as flat arrays."""
+        order = values.argsort()
+        ordered = scores[order].astype(float)
+        starts = np.flatnonzero(np.diff(values[order], prepend=-np.inf))
+        counts = np.diff(starts, append=len(order))
+        low, high = np.minimum.reduceat(ordered, starts), np.maximum.reduceat(ordered, starts)
+        return cls(order, counts, low, high)
+
+
+def _multiplicity(values: Floats, scores: Series) -> Floats | None:
+    """Count each draw's copies, if any stand apart from each other.
+
+    Resampling repeats draws anywhere in a run, where autocorrelation cannot see them. So does
+    rounding to a grid that was not recognised. The variable with the most copies speaks for all.
+    """
+    most, (chains, draws, _) = None, values.shape
+    for part in blocks(len(scores), chains * draws):
+        columns = np.array(np.moveaxis(values[:, :, part], 2, 0), order="C")
+        arrives = np.ones(columns.shape, dtype=bool)
+        arrives[:, :, 1:] = columns[:, :, 1:] != columns[:, :, :-1]
+        stays = np.count_nonzero(arrives, axis=(1, 2))
+        columns = columns.reshape(len(columns), -1)
+        columns.sort(axis=1)
+        distinct = 1 + np.count_nonzero(columns[:, 1:] != columns[:, :-1], axis=1)
+        for row in np.flatnonzero(stays - distinct > _FEWEST_TIES * stays):
+            own, own_scores = values[:, :, part.start + row], scores[part.start + row]
+            # Chance ties leave noise in the count, as in a chi-squared over the distinct values.
+            least = _LEAST_MULTIPLICITY + 8 / np.sqrt(distinct[row])
+            found = _copies(own.ravel(), own_scores.ravel())
+            if found.mean() > (least if most is None else most.mean()):
+                # A chain's stays are copies too, but those show in its autocorrelation.
+                apart = _copies(own[arrives[row]], own_scores[arrives[row]])
+                most = found if apart.mean() > least else most
+    return most
+
+
+def _copies(values: Floats, scores: Series) -> Floats:
+    """Return each value's count, less what rounding puts in the cells beside it by chance."""
+    ties = Ties.of(values, scores)
+    order, counts = ties.order, ties.counts
+    width, middle = _cell_widths(ties.high - ties.low, counts), (ties.low + ties.high) / 2
+    ordered = np.sort(scores).astype(float)
+    near = ordered.searchsorted(middle + 1.5 * width, "right")
+    near -= ordered.searchsorted(middle - 1.5 * width)
+    own = np.where(width > _WIDEST_CELL, 1, counts - np.maximum(near - counts, 0) / 2)
+    # A single count is noisy and can be below 1, so the floor of 1 may only apply after averaging.
+    kept = np.maximum(own, 1)
+    excess = max(float(own @ counts) - len(order), 0) / max(float((kept - 1) @ counts), 1)
+    found = np.empty(len(order))
+    found[order] = np.repeat(1 + (kept - 1) * excess, counts)
+    return found
+
+
+def _cell_widths(ranges: Floats, counts: Indices) -> Floats:
+    """Estimate each cell's width from the range of its scores or, if it has few, from others'."""
+    from scipy.ndimage import uniform_filter1d
+
+    own = ranges * (counts + 1) / np.maximum(counts - 1, 1)
+    known = np.flatnonzero((counts > 1) & (own < 2 * _WIDEST_CELL))
+    if not len(known):
+        return own
+    nearby = np.interp(np.arange(len(own)), known, uniform_filter1d(own[known], _NEARBY_CELLS))
+    return np.where((counts < _NEARBY_CELLS) & (own < 2 * _WIDEST_CELL), nearby, own)

@@ -1,15 +1,26 @@
-"""Allowances for resampled particles, whose kin may have moved apart or may look like ties."""
+"""Signs that draws were made in a way whose whole error they cannot show.
+
+Particles share ancestors, rounding hides which are copies, and a proposal may never have reached
+its largest weights. A fail must hold under the worst that such a sign leaves possible.
+"""
 
 import numpy as np
-from scipy.special import chdtrc, ndtr, ndtri, stdtrit
+from scipy.fft import irfft, next_fast_len, rfft
+from scipy.special import chdtr, chdtrc, ndtr, ndtri, stdtrit
 
 from conjucheck.base.arrays import Floats, Indices, Series
-from conjucheck.checks.mixing import LEAST_ESS, NO_ALLOWANCE, Allowance, Mixing
-from conjucheck.checks.multiplicity import Ties
+from conjucheck.checks.worth.mixing import LEAST_ESS, NO_ALLOWANCE, Allowance, Mixing, Ties
+from conjucheck.core.draws import Reliability
 from conjucheck.core.posterior import Scores
 
-# Copies are sought in so many of the least rounded columns, which keeps the cost small.
+# Copies and mirror images are sought in so many columns, which keeps the cost small.
 _COLUMNS = 8
+# The level to which a main test works. Independent draws look mirrored or rough this seldom, which
+# then only costs them some power.
+_LEVEL = 3e-4
+# In standard errors, for the largest of the correlations at all lags.
+_CLEAR_ECHO = 7
+
 # Moved particles have at least this factor on their variance, times a power of their clumping.
 # Both were set on tempered samplers in 1 to 10 dimensions, with 1 to 10 moves at each stage.
 _KINSHIP, _CLUMPING_POWER = 2.5, 3
@@ -22,15 +33,86 @@ _MOST_COPIES, _MOST_UNSEEN_COPIES = 100, 25
 _TRIMMED = 0.6
 # One cell is blamed if the roughness falls by this factor without it.
 _ONE_WRONG_VALUE = 4
-# The level to which a main test works, and that at which roughness is beyond doubt.
-_LEVEL = 3e-4
 # A correlation between neighbours of so many standard errors is no accident.
 _CLEAR_LINK = 4.5
 # In autocorrelation times.
 _SOON = 20
 
 
-def for_kin(values: Floats, scores: Scores, mixing: Mixing, is_weighted: bool) -> Allowance:
+def allowance_for(
+    values: Floats, scores: Scores, mixing: Mixing, reliability: Reliability
+) -> Allowance:
+    """Return the widest of the allowances that the run calls for."""
+    if reliability.is_independent:
+        return NO_ALLOWANCE
+    series = scores.joint if len(scores.joint) else scores.marginal
+    found = [
+        _for_weights(scores.marginal, reliability),
+        _for_kin(values, scores, mixing, reliability.is_weighted),
+        _for_ties(values, scores, mixing, reliability.is_weighted),
+        _for_mirrors(series, mixing),
+    ]
+    signs = [each for each in found if each.doubt]
+    if not signs:
+        return NO_ALLOWANCE
+    widest = max(signs, key=lambda each: max(each.inflation * mixing.slowest, each.least_time))
+    return Allowance(
+        widest.doubt,
+        max(each.inflation for each in signs),
+        max(each.least_time for each in signs),
+        any(each.is_evident for each in signs),
+    )
+
+
+def _for_weights(series: Series, reliability: Reliability) -> Allowance:
+    """Take what was never drawn to weigh at least as much as the heaviest draw.
+
+    That holds only where the weights grow outward, for what was never drawn lies further out.
+    """
+    heavy = series.reshape(len(series), -1)[:, list(reliability.heavy_places)]
+    if not heavy.size or np.square(heavy).mean() < 1:
+        return NO_ALLOWANCE
+    return Allowance(
+        "But the weights have a tail, so a large one that was never drawn could explain it. Use "
+        "a proposal with heavier tails.",
+        least_time=reliability.heaviest,
+    )
+
+
+def _for_mirrors(series: Series, mixing: Mixing) -> Allowance:
+    """Allow for antithetic pairs that stand apart, which halve what the draws say of a spread."""
+    some = series[:_COLUMNS].reshape(min(len(series), _COLUMNS), -1)
+    if not (_is_balanced(some) or _has_echo(some, mixing.slowest)):
+        return NO_ALLOWANCE
+    return Allowance(
+        "But some draws seem to mirror others, as antithetic draws do. More draws would settle it.",
+        inflation=2,
+    )
+
+
+def _is_balanced(scores: Series) -> bool:
+    """Tell whether odd functions of the scores average far nearer to 0 than chance allows."""
+    means = [np.sin(frequency * scores).mean(axis=1) for frequency in (1, 3, 5)]
+    levels = chdtr(len(means), 2 * scores.shape[1] * np.square(means).sum(axis=0))
+    fishers = -2 * np.log(np.maximum(levels, 1e-30)).sum()
+    return bool(chdtrc(2 * len(scores), fishers) < _LEVEL)
+
+
+def _has_echo(scores: Series, slowest: float) -> bool:
+    """Tell whether the draws' distance from the centre repeats itself at some long lag."""
+    distance = np.minimum(np.abs(scores), 3).sum(axis=0)
+    distance -= distance.mean()
+    size, nearest = len(distance), int(20 * slowest)
+    if nearest >= size:
+        return False
+    length = next_fast_len(2 * size, real=True)
+    covariances = irfft(np.abs(rfft(distance, length)) ** 2, length)[:size]
+    return bool(
+        covariances[nearest:].max() > _CLEAR_ECHO * covariances[0] * np.sqrt(slowest / size)
+    )
+
+
+def _for_kin(values: Floats, scores: Scores, mixing: Mixing, is_weighted: bool) -> Allowance:
     """Allow for shared ancestors and, among many copies, for the volumes of nested sampling."""
     if mixing.multiplicity is None and not _has_distant_copies(values, scores, mixing.slowest):
         return NO_ALLOWANCE
@@ -40,7 +122,8 @@ def for_kin(values: Floats, scores: Scores, mixing: Mixing, is_weighted: bool) -
         if not is_weighted:
             inflation = max(inflation, 1 + (len(scores.joint) or len(scores.marginal)))
     # Kin that have moved apart show less in the waves, the more dimensions there are.
-    if (power := min(len(scores.joint) - 1, _CLUMPING_POWER)) > 0:
+    power = min(len(scores.joint) - 1, _CLUMPING_POWER)
+    if power > 0:
         inflation *= max(_clumping(scores.joint) / seen, 1) ** power
     return Allowance(
         "But draws recur out of sequence, as resampled particles do, and particles share more of "
@@ -104,7 +187,7 @@ def _clumping(scores: Series) -> float:
     return float(some.shape[1] * np.mean(misses))
 
 
-def for_ties(values: Floats, scores: Scores, mixing: Mixing, is_weighted: bool) -> Allowance:
+def _for_ties(values: Floats, scores: Scores, mixing: Mixing, is_weighted: bool) -> Allowance:
     """Count copies by how rough the histogram is, where every value is tied with many others."""
     chains, draws, _ = values.shape
     order, fits = np.argsort(scores.rounding, kind="stable"), []
@@ -169,6 +252,7 @@ def _roughness(ties: Ties) -> tuple[float, int]:
     # What leaving out each cell would take from the sum of squares.
     gains = residuals**2 / np.maximum(1 - np.square(basis).sum(axis=1), 1e-9)
     total, dof = float(residuals @ residuals), len(counts) - 3
-    if (trimmed := (total - gains.max()) / _TRIMMED) / (dof - 1) < total / dof / _ONE_WRONG_VALUE:
+    trimmed = (total - gains.max()) / _TRIMMED
+    if trimmed / (dof - 1) < total / dof / _ONE_WRONG_VALUE:
         return float(max(trimmed, dof - 1)), dof - 1
     return total, dof

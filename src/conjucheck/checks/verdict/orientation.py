@@ -6,8 +6,9 @@ import numpy as np
 
 from conjucheck.base.arrays import Floats
 from conjucheck.base.limits import MAX_CHAINS
-from conjucheck.checks.verdict import assess
+from conjucheck.checks.verdict.assessment import assess
 from conjucheck.core.draws import Draws
+from conjucheck.core.levels import Levels
 from conjucheck.core.posterior import Posterior
 from conjucheck.results.judgement import Verdict
 
@@ -38,7 +39,7 @@ def oriented(draws: Draws, posterior: Posterior, false_alarm: float) -> Draws:
 
 
 def _fails(values: Floats, posterior: Posterior, false_alarm: float) -> bool:
-    return assess(values, posterior, false_alarm).judgement.verdict == Verdict.FAIL
+    return assess(values, posterior, Levels.at_rate(false_alarm)).judgement.verdict == Verdict.FAIL
 
 
 def _rows_follow_each_other(values: Floats) -> bool:

@@ -2,68 +2,66 @@
 
 import math
 from collections.abc import Iterable
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import rel_entr
 
 from conjucheck.base.arrays import Floats
-from conjucheck.base.vocabulary import spoken
-from conjucheck.checks.battery import Tests
-from conjucheck.checks.margins import Margins
-from conjucheck.checks.wording import (
+from conjucheck.base.vocabulary import (
     ON_SCORES,
-    RADIUS,
+    Radius,
     describe_location,
     describe_radius,
     describe_spread,
 )
+from conjucheck.checks.hypotheses.battery import SPREADS, Battery, Tests
+from conjucheck.checks.hypotheses.budget import Ranked, spread_divergence
+from conjucheck.checks.verdict.margins import Margins
 from conjucheck.core.findings import Finding, Kind, Unit
 
-_SPREADS = (Kind.SPREAD, Kind.OVERALL_SPREAD, Kind.JOINT_SPREAD)
 _DERIVED = (Kind.JOINT_LOCATION, Kind.JOINT_SPREAD, Kind.DEPENDENCE)
 # Users know their variables and not our functions of them, which lead only where clearly worse.
 _DERIVED_WEIGHT = 0.4
 # A raw figure this many MCSE off, on the same side as the scores, tells the same story.
 _CONFIRMING_ERROR = 2
+# Any further ones are side effects of these.
+MOST_FINDINGS = 5
 
 
-class Ranked(NamedTuple):
-    """A finding, and the Kullback-Leibler divergence from the exact posterior that it implies.
+def failures(
+    battery: Battery, others: Iterable[Ranked], margins: Margins, false_alarm: float
+) -> list[Finding]:
+    """Return what failed, in the battery or among the other tests, worst first.
 
-    p-values cannot rank findings: a side effect often has the smaller error bar.
+    One finding is kept for each quantity: a shift brings wrong tails and a wrong shape with it.
     """
-
-    divergence: float
-    finding: Finding
-
-
-def worst_first(ranked: Iterable[Ranked]) -> list[Finding]:
-    """Keep one finding for each quantity: a shift brings wrong tails and a wrong shape with it."""
+    failed = [each for each in others if each.finding.p_value <= false_alarm]
+    for tests in battery.tests:
+        has_failed = tests.p_values <= false_alarm
+        if has_failed.any():
+            divergences = np.where(has_failed, _divergences(tests), -1)
+            worst = int(divergences.argmax())
+            failed.append(
+                Ranked(float(divergences[worst]), _describe(tests, worst, margins, failed=True))
+            )
     first_about: dict[str, Finding] = {}
-    for _, finding in sorted(ranked, key=lambda each: -each.divergence):
+    for _, finding in sorted(failed, key=lambda each: -each.divergence):
         first_about.setdefault(finding.quantity, finding)
     return list(first_about.values())
 
 
-def worst_failure(tests: Tests, margins: Margins, false_alarm: float) -> list[Ranked]:
-    """Return the largest of a test's failures, if it has any."""
-    failed = tests.p_values <= false_alarm
-    if not failed.any():
-        return []
-    divergences = np.where(failed, _divergences(tests), -1)
-    index = int(divergences.argmax())
-    return [Ranked(float(divergences[index]), describe(tests, index, margins, failed=True))]
-
-
-def spread_divergence(excess: Floats | float) -> Floats:
-    """Return the divergence of a normal distribution whose variance is too large by this share."""
-    return (excess - np.log(np.maximum(1 + excess, 1e-12))) / 2
+def largest_discrepancy(battery: Battery, margins: Margins) -> Finding:
+    """Pick what to show when nothing failed: the mean or sd that is the most MCSE off."""
+    raw = np.stack([margins.shift, margins.variance - 1])
+    raw /= [margins.mean_error, margins.variance_error]
+    errors = np.where(np.isfinite(raw), raw, [battery.location.errors, battery.spread.errors])
+    row, index = np.unravel_index(np.abs(errors).argmax(), errors.shape)
+    return _describe((battery.location, battery.spread)[row], int(index), margins, failed=False)
 
 
 def _divergences(tests: Tests) -> Floats:
     effect = tests.averages.mean
-    if tests.kind in _SPREADS:
+    if tests.kind in SPREADS:
         divergences = spread_divergence(effect)
     elif tests.kind == Kind.TAIL:
         divergences = rel_entr(effect, tests.expected) + rel_entr(1 - effect, 1 - tests.expected)
@@ -72,35 +70,40 @@ def _divergences(tests: Tests) -> Floats:
     if tests.kind == Kind.DEPENDENCE:  # wide scores inflate the products
         divergences /= np.maximum(tests.averages.variance, 1)
     if tests.kind == Kind.JOINT_LOCATION:  # a radius only sums up the spreads, which say more
-        divergences *= [not name.startswith(RADIUS) for name in tests.names]
+        divergences *= [not isinstance(name, Radius) for name in tests.names]
     return divergences * (_DERIVED_WEIGHT if tests.kind in _DERIVED else 1)
 
 
-def describe(tests: Tests, index: int, margins: Margins, failed: bool) -> Finding:
+def _describe(tests: Tests, index: int, margins: Margins, failed: bool) -> Finding:
     """Return one test's finding. A variable's MCSE are counted as in the table, or not at all."""
-    name, effect = tests.names[index], float(tests.averages.mean[index])
+    name = tests.names[index]
+    size = effect = float(tests.averages.mean[index])
+    unit = Unit.SCORE
     count = f" ({abs(tests.errors[index]):,.1f} MCSE)"
+    if tests.kind in (Kind.LOCATION, Kind.SPREAD):
+        count = ""
     if raw := _in_raw_terms(tests, index, margins, failed):
         text, size, unit = raw
+    elif tests.kind == Kind.JOINT_LOCATION and isinstance(name, Radius):
+        text = describe_radius(effect) + count
     elif tests.kind in (Kind.LOCATION, Kind.JOINT_LOCATION):
-        radial = name.startswith(RADIUS) and tests.kind == Kind.JOINT_LOCATION
-        text = describe_radius(effect) if radial else describe_location(effect) + ON_SCORES
-        text, size, unit = text + count * (tests.kind != Kind.LOCATION), effect, Unit.SCORE
-    elif tests.kind in _SPREADS:
+        text = describe_location(effect) + ON_SCORES + count
+    elif tests.kind in SPREADS:
         ratio = math.sqrt(max(1 + effect, 0))
-        text = describe_spread(ratio) + ON_SCORES + count * (tests.kind != Kind.SPREAD)
-        size, unit = ratio - 1, Unit.SCORE
+        text = describe_spread(ratio) + ON_SCORES + count
+        size = ratio - 1
     elif tests.kind == Kind.TAIL:
-        text, size, unit = f"{effect:.2%} of the draws lie {tests.title}", effect, Unit.PROBABILITY
+        text = f"{effect:.2%} of the draws lie {tests.title}"
+        unit = Unit.PROBABILITY
     elif tests.kind == Kind.SHAPE:
-        text, size, unit = "the distribution has the wrong shape", effect, Unit.SCORE
+        text = "the distribution has the wrong shape"
     else:
         # The variance of a product of normals is their variances' product, plus its squared mean.
         scale = math.sqrt(max(tests.averages.variance[index] - effect**2, effect**2, 1e-300))
         size, unit = effect / scale, Unit.CORRELATION
         text = f"they should be independent, but correlate by {size:+.2f}{count}"
     p_value = min(1.0, float(tests.p_values[index]))
-    return Finding(tests.kind, name, p_value, f"{spoken(name)}: {text}", size, unit)
+    return Finding.about(tests.kind, name, p_value, text, size, unit)
 
 
 def _in_raw_terms(

@@ -1,6 +1,11 @@
-"""How the false-alarm rate is divided among the checks: a weighted Bonferroni correction."""
+"""What all tests share: a weighted Bonferroni correction, and the ranking of their findings."""
 
-from conjucheck.core.findings import Kind
+from typing import NamedTuple
+
+import numpy as np
+
+from conjucheck.base.arrays import Floats
+from conjucheck.core.findings import Finding, Kind
 
 # Set with benchmarks.verdict. The overall spread gets what it needs to catch an sd 5% off 95 times
 # in 100. The location gets what puts its threshold at 4 MCSE for four variables. Few runs have the
@@ -35,3 +40,18 @@ SPREAD_OF_ONE = sum(
         Kind.ROUNDED_DEPENDENCE,
     )
 )
+
+
+class Ranked(NamedTuple):
+    """A finding, and the Kullback-Leibler divergence from the exact posterior that it implies.
+
+    p-values cannot rank findings: a side effect often has the smaller error bar.
+    """
+
+    divergence: float
+    finding: Finding
+
+
+def spread_divergence(excess: Floats | float) -> Floats:
+    """Return the divergence of a normal distribution whose variance is too large by this share."""
+    return (excess - np.log(np.maximum(1 + excess, 1e-12))) / 2

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import stdtr
@@ -9,18 +10,19 @@ from scipy.special import stdtr
 from conjucheck.base.arrays import Floats, Series
 from conjucheck.base.errors import UnsupportedError
 from conjucheck.base.rounding import Rounding
-from conjucheck.checks.longrun import Spectra
-from conjucheck.checks.rescaled import Rescaled, rescalings
-from conjucheck.checks.verdict import Assessment, Workings, assess
+from conjucheck.checks.verdict.assessment import Assessment, Workings, assess
+from conjucheck.checks.worth.longrun import Spectra
 from conjucheck.core import faults
 from conjucheck.core.abilities import HasRegions, HasTransform, faults_of, magnitude_of, require
 from conjucheck.core.findings import Cause, Kind
+from conjucheck.core.levels import Levels
+from conjucheck.core.posterior import Posterior, Scores
 from conjucheck.core.problem import Problem
 from conjucheck.core.variables import split
 from conjucheck.results.judgement import Verdict
 
 # The draws must pass at this level once the cause is allowed for.
-_FITS = 0.002
+_FITS = Levels(false_alarm=0.002)
 # What failed must then be no more than this many standard errors off.
 _EXPLAINED = 3.0
 # In chi-squared: the price of a fitted number (twice Akaike's), and a lead that settles nothing.
@@ -60,9 +62,7 @@ def likely_causes(values: Floats, problem: Problem, assessment: Assessment) -> t
     for cause, rest in _faulty_parts(values, workings):
         if _explains(assess(rest, problem.posterior, _FITS), assessment):
             return (cause,)
-    return _single_precision(values, problem) or _best_fitting(
-        values, assessment, rescalings(problem.posterior, workings)
-    )
+    return _single_precision(values, problem) or _rescaled(values, problem.posterior, assessment)
 
 
 def _missed_regions(values: Floats, problem: Problem) -> tuple[Cause, ...]:
@@ -70,10 +70,10 @@ def _missed_regions(values: Floats, problem: Problem) -> tuple[Cause, ...]:
     causes = tuple(problem.missed_regions(values)) if isinstance(problem, HasRegions) else ()
     for cause in causes:
         if isinstance(cause, faults.MissedRegion):
-            if (1 - cause.mass) ** values[:, :, 0].size > _FITS:  # so few draws miss it by chance
-                return ()
+            if (1 - cause.mass) ** values[:, :, 0].size > _FITS.false_alarm:
+                return ()  # so few draws miss it by chance
             workings = assess(*cause.elsewhere(values)).workings
-            if workings is None or workings.p_value <= _FITS:
+            if workings is None or workings.p_value <= _FITS.false_alarm:
                 return ()
     return tuple(Cause(each.name, each.text) for each in causes)
 
@@ -86,7 +86,7 @@ def _explains(trial: Assessment, failed: Assessment) -> bool:
     if trial.judgement.p_value < min(30 * failed.judgement.p_value, 0.2):
         return False
     blamed = failed.judgement.findings[0]
-    if blamed.kind == Kind.UNVISITED_REGION and trial.workings.gap.p_value < 1:
+    if blamed.kind == Kind.UNVISITED_REGION and trial.workings.rarest_gap.p_value < 1:
         return False
     return not any(
         abs(tests.errors[tests.names.index(blamed.quantity)]) > _EXPLAINED
@@ -96,8 +96,12 @@ def _explains(trial: Assessment, failed: Assessment) -> bool:
 
 
 def _best_fitting(
-    values: Floats, failed: Assessment, suspects: Iterable[faults.Fault]
+    values: Floats,
+    failed: Assessment,
+    suspects: Iterable[faults.Fault],
+    given: Scores | None = None,
 ) -> tuple[Cause, ...]:
+    """Try each suspect's posterior, or else the scores that are `given` in its name."""
     misfits: list[tuple[float, Cause]] = []
     assert failed.workings
     weights, means = None, values.mean(axis=(0, 1))
@@ -109,11 +113,9 @@ def _best_fitting(
             continue
         dist = suspect.posterior.marginals
         errors = np.sqrt(share * np.maximum(spread, dist.variance))
-        if not isinstance(suspect.posterior, Rescaled) and np.any(
-            np.abs(means - dist.mean) > _HOPELESS * errors
-        ):
+        if given is None and np.any(np.abs(means - dist.mean) > _HOPELESS * errors):
             continue
-        trial = assess(values, suspect.posterior, _FITS)
+        trial = assess(values, suspect.posterior, _FITS, scores=given)
         if trial.workings and _explains(trial, failed):
             scores, battery = trial.workings.scores, trial.workings.battery
             series = scores.marginal if scores.marginal_only else scores.joint
@@ -138,13 +140,11 @@ def _faulty_parts(values: Floats, workings: Workings) -> Iterator[tuple[Cause, F
     far = reach > _FAR_SCORE
     if 0 < far.sum() <= _MOST_CORRUPT and not far[:, 0].any():
         chain, draw = np.argwhere(far)[0]
-        more = f" and {far.sum() - 1} more" * bool(far.sum() > 1)
+        more = f" and {far.sum() - 1} more" if far.sum() > 1 else ""
         text = f"The draws are right without draw {draw:,} of chain {chain}{more}"
         previous = np.maximum.accumulate(np.where(far, 0, np.arange(draws)), axis=1)
-        yield (
-            faults.CORRUPT_DRAW.cause(text),
-            np.take_along_axis(values, previous[..., None], axis=1),
-        )
+        mended = np.take_along_axis(values, previous[..., None], axis=1)
+        yield faults.CORRUPT_DRAW.cause(text), mended
         return
     astray = np.median(reach, axis=1) > _FAR_SCORE
     for cut in (int(share * draws) for share in _WARM_UP_SHARES):
@@ -188,4 +188,29 @@ def _single_precision(values: Floats, problem: Problem) -> tuple[Cause, ...]:
             split(values[0, :200], problem.posterior.variables)
         )
         in_single |= np.allclose(points, points.astype(np.float32), rtol=0, atol=1e-13)
-    return (faults.FLOAT32.cause(f"The draws were made in float32, where {why}"),) * in_single
+    cause = faults.FLOAT32.cause(f"The draws were made in float32, where {why}")
+    return (cause,) if in_single else ()
+
+
+def _rescaled(values: Floats, posterior: Posterior, failed: Assessment) -> tuple[Cause, ...]:
+    """Try the posterior with its centres moved to the draws', or with their overall spread."""
+    workings = failed.workings
+    assert workings
+    scores = workings.scores
+    centred = replace(scores, marginal=_centred(scores.marginal), joint=_centred(scores.joint))
+    ratio = float(np.std(centred.joint if len(centred.joint) else centred.marginal))
+    shift = float(np.sqrt(np.mean(workings.battery.location.averages.mean**2)))
+    # Narrowing a skewed posterior also moves its scores a little, so the larger effect names both.
+    if shift > np.sqrt(2) * abs(np.log(max(ratio, 1e-9))):
+        moved = "the posterior's spread and shape, about another centre"
+        return _best_fitting(values, failed, [faults.SHIFTED.implying(moved, posterior)], centred)
+    if ratio > 0:
+        fault, side = (faults.TOO_WIDE, "wide") if ratio > 1 else (faults.TOO_NARROW, "narrow")
+        scaled = replace(centred, marginal=centred.marginal / ratio, joint=centred.joint / ratio)
+        formula = f"a posterior that is {abs(ratio - 1):.0%} too {side}"
+        return _best_fitting(values, failed, [fault.implying(formula, posterior)], scaled)
+    return ()
+
+
+def _centred(scores: Series) -> Series:
+    return scores - scores.mean(axis=(1, 2), keepdims=True)

@@ -1,4 +1,4 @@
-"""Chains that repeat each other: their marginals are right, but they add no information."""
+"""Chains that repeat each other and so add no information, and a chain that is astray."""
 
 import math
 
@@ -8,8 +8,10 @@ from scipy.fft import irfft, next_fast_len, rfft
 from scipy.special import betainc
 
 from conjucheck.base.arrays import Floats, Series
-from conjucheck.checks.budget import SHARES
-from conjucheck.checks.findings import Ranked
+from conjucheck.base.vocabulary import ON_SCORES
+from conjucheck.checks.hypotheses.budget import SHARES, Ranked
+from conjucheck.checks.worth.longrun import Spectra
+from conjucheck.checks.worth.mixing import Mixing
 from conjucheck.core.findings import Finding, Kind, Unit
 from conjucheck.core.posterior import Scores
 
@@ -21,6 +23,9 @@ _COMPARED_VARIABLES, _COMPARED_CHAINS = 8, 256
 _SHADOW_CORRELATION = 0.95
 # Far draws are cut here, or a warm-up that all chains share would make them look alike.
 _FARTHEST_SCORE = 3
+# A stray is this many sd off, and so many times further than any other chain; its own error bar
+# needs a few degrees of freedom.
+_STRAY_SHIFT, _STRAY_MARGIN, _STRAY_DOF = 0.5, 8, 10
 
 
 def repeated_chains(
@@ -33,14 +38,17 @@ def repeated_chains(
     if len(values) < 2 or values.shape[1] < 2:
         return []
     steps = np.where(discrete, np.inf, scores.rounding)
-    pair = _copy(values) if _moves_are_fine(scores.marginal, steps) else None
-    found = (*pair, 0.0, 1.0) if pair else None
-    if not (found or may_be_stratified):
-        found = _shadow(scores.marginal)
-    if not found:
-        return []
-    first, second, p_value, correlation = found
-    text = f"chain {second} {'repeats' if pair else 'all but repeats'} chain {first}"
+    if _moves_are_fine(scores.marginal, steps) and (pair := _copy(values)):
+        return _repetition(*pair, 0.0, 1.0, "repeats")
+    if not may_be_stratified and (shadow := _shadow(scores.marginal)):
+        return _repetition(*shadow, "all but repeats")
+    return []
+
+
+def _repetition(
+    first: int, second: int, p_value: float, correlation: float, verb: str
+) -> list[Ranked]:
+    text = f"chain {second} {verb} chain {first}"
     finding = Finding(Kind.REPEATED_CHAIN, "chains", p_value, text, correlation, Unit.CORRELATION)
     return [Ranked(math.inf, finding)]
 
@@ -113,3 +121,26 @@ def _bartlett_size(pair: Floats) -> float:
     covariances = irfft(cross, length)[:, :, : draws // 4 + 1]
     squares = np.square(covariances).sum(axis=(0, 1))
     return float(draws * np.trace(covariances[:, :, 0]) ** 2 / (2 * squares.sum() - squares[0]))
+
+
+def stray_chain(scores: Series, labels: tuple[str, ...], mixing: Mixing) -> list[Ranked]:
+    """Find one chain that mixes well around the wrong centre, while all the others are right."""
+    variables, chains, _ = scores.shape
+    # A chain that has not crossed a bottleneck is in its own mode, and not astray.
+    if chains < 3 or mixing.bottleneck:
+        return []
+    shifts = scores.mean(axis=2)
+    variable, chain = np.unravel_index(np.abs(shifts).argmax(), shifts.shape)
+    shift = float(shifts[variable, chain])
+    others = np.abs(np.delete(shifts, chain, axis=1)).max()
+    if abs(shift) < max(_STRAY_SHIFT, _STRAY_MARGIN * others):
+        return []
+    alone = Spectra.of(scores[variable, chain][None, None]).averages()
+    if alone.dof[0] < _STRAY_DOF:
+        return []
+    p_value = alone.p_value(alone.mean / alone.error(1))[0] * variables * chains
+    side = "high" if shift > 0 else "low"
+    text = f"chain {chain} lies {abs(shift):,.1f} sd too {side}{ON_SCORES}"
+    p_value = float(p_value / SHARES[Kind.STRAY_CHAIN])
+    finding = Finding.about(Kind.STRAY_CHAIN, labels[variable], p_value, text, shift, Unit.SCORE)
+    return [Ranked(shift**2 / (2 * chains), finding)]

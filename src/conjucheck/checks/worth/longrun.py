@@ -6,7 +6,7 @@ their average gives a t statistic with known degrees of freedom (Lazarus, Lewis,
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 
 import numpy as np
@@ -25,6 +25,16 @@ _SLOW_PART_LEVEL, _COUPLING_LEVEL = 0.001, 0.005
 # A window a quarter as wide, and a level that is shared beyond four series. Both were set on the
 # slow drift under noise of benchmarks.verdict.
 _RUNGS_BACK, _FEW_SERIES = 4, 4
+# NUTS's squares have an autocorrelation time below the first figure. The second keeps the false
+# alarms of the benchmark's sticky chains within their share.
+_BRISK_TIME, _MOST_DISCOUNT = 2.5, 1.5
+# Of a variance. Only slow chains err by more, and theirs is no chi-squared.
+_SMALL_EXCESS = 0.12
+
+
+def excess_square(scores: Series) -> Series:
+    """Return the squares less 1, which average 0 for standard normal scores."""
+    return scores * scores - np.float32(1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +60,25 @@ class Averages:
         A run that misses rare values underrates its own variance, so the exact one is a floor.
         """
         return np.sqrt(self.time * np.fmax(self.variance, exact_variance) / self.size)
+
+    def spread_statistic(self, exact_variance: float) -> Floats:
+        """Return the t statistics of mean squares less 1.
+
+        Wide draws must not excuse themselves by their own variance, and the cube root takes out the
+        skew of a chi-squared. Both matter only for small errors.
+        """
+        ratio = np.clip(1 + self.mean, 1 - _SMALL_EXCESS, 1 + _SMALL_EXCESS)
+        rescaled = replace(self, variance=self.variance / np.maximum(ratio, 1) ** 2)
+        return self.discounted(self.mean / rescaled.error(exact_variance) / np.cbrt(ratio))
+
+    def discounted(self, statistic: Floats) -> Floats:
+        """Discount a shortfall of far draws in a sticky chain.
+
+        Such a chain makes up for many short visits to a tail with a rare long stay. A run without
+        one is too narrow and also underrates its error.
+        """
+        stickiness = np.clip(self.time / _BRISK_TIME, 1, _MOST_DISCOUNT)
+        return np.where(statistic < 0, statistic / np.sqrt(stickiness), statistic)
 
     def p_value(self, statistic: Floats) -> Floats:
         """Return two-sided p-values of t statistics."""
@@ -185,3 +214,27 @@ def _flat_until(times: Floats, dofs: Floats, level: float) -> NDArray[np.int64]:
     return np.where(
         fallen.any(axis=1), np.maximum(fallen.argmax(axis=1) - _RUNGS_BACK, 0), len(dofs)
     )
+
+
+def mean_of(series: Floats, least_variance: float = 0.0) -> tuple[float, float]:
+    """Return the mean of a (chain, draw) series, and its error."""
+    mean, sd = series.mean(), series.std()
+    if not sd > 0:
+        # Nothing was seen to vary, so only the exact variance, if any, says how far off this is.
+        return float(mean), float(np.sqrt(least_variance / series.size))
+    time = Spectra.of(((series - mean) / sd)[None].astype(np.float32)).averages().time[0]
+    return float(mean), float(np.sqrt(time * max(sd**2, least_variance) / series.size))
+
+
+def sd_of(series: Floats) -> tuple[float, float]:
+    """Return the standard deviation, and its error by the delta method."""
+    variance, error = mean_of(np.square(series - series.mean()))
+    return variance**0.5, error / (2 * variance**0.5) if variance else np.nan
+
+
+def quantile_of(series: Floats, level: float) -> tuple[float, float]:
+    """Return a quantile, and half the distance between those one standard error either side."""
+    value = np.quantile(series, level, method="inverted_cdf")
+    _, error = mean_of((series <= value).astype(float), level * (1 - level))
+    low, high = np.quantile(series, np.clip([level - error, level + error], 0, 1))
+    return float(value), float(high - low) / 2

@@ -1,22 +1,25 @@
-"""Whether a run could have shown a fault, and if not, what would help."""
+"""Whether a run shows enough for a pass, exact or at a tolerance, and if not, what would help."""
 
 import math
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from scipy.special import ndtri
 
 from conjucheck.base.arrays import Floats
-from conjucheck.base.errors import listing
 from conjucheck.base.labels import Labels
-from conjucheck.base.vocabulary import spoken
-from conjucheck.checks.battery import Battery
-from conjucheck.checks.budget import SHARES
-from conjucheck.checks.combinations import misses_narrow_directions
-from conjucheck.checks.gaps import Gap
-from conjucheck.checks.mixing import still_columns
-from conjucheck.checks.pairs import BLOCK
-from conjucheck.core.findings import Kind
+from conjucheck.base.vocabulary import ON_SCORES, describe_location, describe_spread, spoken
+from conjucheck.checks.hypotheses.battery import Battery
+from conjucheck.checks.hypotheses.budget import SHARES
+from conjucheck.checks.hypotheses.regions import Gap
+from conjucheck.checks.verdict.findings import MOST_FINDINGS
+from conjucheck.checks.verdict.margins import Margins
+from conjucheck.checks.worth.mixing import still_columns
+from conjucheck.core.findings import Finding, Kind, Unit
+from conjucheck.core.levels import Levels
 from conjucheck.core.posterior import Scores
+from conjucheck.results.judgement import ErrorEstimate, Judgement, Verdict
 from conjucheck.results.records import Diagnostics
 
 # A pass needs tests that fire at an error of this many sd, in any variable's centre or spread.
@@ -32,6 +35,17 @@ _DIVERGENT_END = (
     "Transitions diverged and a tail went unvisited, as at the neck of a funnel, so more draws are "
     "unlikely to help. Reparameterise the model, or raise target_accept."
 )
+
+_MOMENTS_ONLY = (
+    "With a tolerance, only each parameter's mean and sd are judged, and not its shape, its tails "
+    "or its dependence on the others."
+)
+_ON_SCORES = (
+    "A parameter whose tails are too heavy to estimate its mean or sd was judged by its median and "
+    "its interquartile range (IQR), and by the mean and sd of its normal scores."
+)
+# More draws than this many times the run's are no advice: the error is then at the tolerance.
+_MOST_GROWTH = 100
 
 
 def doubts(
@@ -93,7 +107,7 @@ def doubts(
         obstacle = _DIVERGENT_END
     if obstacle:
         return (*reasons, obstacle), None
-    return tuple(reasons), round_up(draws * max(growth, 2)) if reasons else None
+    return tuple(reasons), _round_up(draws * max(growth, 2)) if reasons else None
 
 
 def is_too_coarse(scores: Scores) -> bool:
@@ -117,36 +131,6 @@ def standstill(values: Floats, scores: Scores, labels: Labels) -> tuple[str, ...
     )
 
 
-def not_judged(scores: Scores, battery: Battery) -> tuple[str, ...]:
-    """Say which dependence the checks did not look at."""
-    blurred = {label for each in scores.coarse for label in each.labels}
-    count = len(scores.marginal)
-    alone = [label for label in scores.marginal_only if label not in blurred]
-    found = []
-    if count > 1 and len(alone) == count:
-        found.append(
-            "Dependence between the variables was not judged, only each one's marginal "
-            "distribution."
-        )
-    elif scores.groups or len(scores.coarse) > 1:
-        found.append(
-            "Dependence was judged within each multivariate distribution, not between them."
-        )
-    if 0 < len(alone) < count:
-        found.append(f"Dependence that involves {listing(alone, 4)} was not judged.")
-    if scores.coarse:
-        found.append("The draws are coarsely rounded, which hides any finer dependence.")
-    sizes = [*(scores.groups or [len(scores.joint)]), *(len(each.seen) for each in scores.coarse)]
-    if max(sizes) > BLOCK:
-        found.append(f"Dependence between single pairs was judged only within blocks of {BLOCK}.")
-    if misses_narrow_directions(scores, battery):
-        found.append(
-            "There are too many parameters for this run to show a combination of them that varies "
-            "too little, other than their sum."
-        )
-    return tuple(found)
-
-
 def still_chains(values: Floats, scores: Scores) -> list[int]:
     """Return the chains whose several draws are all the same, and not nearly certain to be."""
     suspects = np.flatnonzero(np.all(values[:, 0] == values[:, -1], axis=1))
@@ -158,7 +142,77 @@ def still_chains(values: Floats, scores: Scores) -> list[int]:
     ]
 
 
-def round_up(number: float) -> int:
+def _round_up(number: float) -> int:
     """Round up to one significant digit."""
     unit = 10 ** math.floor(math.log10(number))
     return int(math.ceil(number / unit) * unit)
+
+
+def against_tolerance(
+    margins: Margins,
+    levels: Levels,
+    exact_p_value: float,
+    proofs: Sequence[Finding],
+    doubts: Sequence[str],
+    draws: int,
+) -> Judgement:
+    """Pass if every error's interval is within the tolerance, and fail if one is shown beyond it.
+
+    Draws that do not even contradict the exact posterior never fail, so a tolerance adds no false
+    alarms. `proofs` are failures that no tolerance excuses, and `doubts` forbid a pass.
+    """
+    tolerance, false_alarm = levels.tolerance, levels.false_alarm
+    assert tolerance is not None
+    errors = margins.errors
+    p_values = np.clip(margins.beyond(tolerance) * len(errors), exact_p_value, 1)
+    order = np.lexsort((-np.abs([each.error for each in errors]), p_values > false_alarm))
+    findings = [_finding(errors[at], float(p_values[at])) for at in order[:MOST_FINDINGS]]
+    p_value = min([float(p_values.min()), *(each.p_value for each in proofs)])
+    left_out: tuple[str, ...] = (_MOMENTS_ONLY,)
+    if any(each.unit == Unit.SCORE for each in errors):
+        left_out += (_ON_SCORES,)
+    judgement = partial(Judgement, not_judged=left_out, tolerance=tolerance)
+    if p_value <= false_alarm:
+        failed = (*proofs, *(each for each in findings if each.p_value <= false_alarm))
+        return judgement(Verdict.FAIL, p_value, false_alarm, failed)
+    if not doubts and exact_p_value <= false_alarm:
+        doubts = _unbounded_sds(margins, tolerance)
+    loosest, more = max(errors, key=lambda each: each.bound), None
+    if not doubts and not loosest.bound <= tolerance:
+        size = f"is between {loosest.low:+.2g} and {loosest.high:+.2g}"
+        doubts = [
+            f"The error of the {loosest.statistic} of {spoken(loosest.quantity)} "
+            f"{size if loosest.bound < np.inf else 'cannot be bounded'}, so it may exceed the "
+            "tolerance.",
+        ]
+        room = max(abs(tolerance - abs(loosest.error)), 1e-9)
+        growth = 2 * ((loosest.high - loosest.low) / 2 / room) ** 2
+        more = _round_up(draws * max(growth, 2)) if growth < _MOST_GROWTH else None
+    if doubts:
+        return judgement(
+            Verdict.INCONCLUSIVE, p_value, false_alarm, (findings[0],), None, tuple(doubts), more
+        )
+    return judgement(Verdict.PASS, p_value, false_alarm, (findings[0],), margins.bounds)
+
+
+def _unbounded_sds(margins: Margins, tolerance: float) -> list[str]:
+    """Doubt draws that are not exact, if an sd that has no error bar is beyond the tolerance."""
+    errors = np.where(margins.squares.raw, 0, np.nan_to_num(np.sqrt(margins.variance) - 1))
+    worst = int(np.abs(errors).argmax())
+    if abs(errors[worst]) <= tolerance:
+        return []
+    return [
+        f"The draws are not exact, and the sd of {spoken(margins.labels[worst])} is off by "
+        f"{errors[worst]:+.0%}. Its tails are too heavy to tell whether that is chance."
+    ]
+
+
+def _finding(estimate: ErrorEstimate, p_value: float) -> Finding:
+    subject = f"the {estimate.statistic} is"
+    if estimate.statistic in ("mean", "median"):
+        kind, text = Kind.LOCATION, describe_location(estimate.error, subject)
+    else:
+        kind, text = Kind.SPREAD, describe_spread(1 + estimate.error, subject)
+    if estimate.unit == Unit.SCORE:
+        text += ON_SCORES
+    return Finding.about(kind, estimate.quantity, p_value, text, estimate.error, estimate.unit)

@@ -7,10 +7,10 @@ import numpy as np
 
 from conjucheck.base.arrays import Series
 from conjucheck.base.labels import Labels
+from conjucheck.base.vocabulary import Quantity
 
 # Within a block the cost is quadratic. Only the strongest few pairs can be significant.
 BLOCK, _KEPT = 512, 8
-_SIZE = "the extremeness of "
 _MEAN_SIZE, _SD_OF_SIZE = np.float32(np.sqrt(2 / np.pi)), np.float32(np.sqrt(1 - 2 / np.pi))
 
 
@@ -27,17 +27,16 @@ class Pair(NamedTuple):
     first: Feature
     second: Feature
 
-    def name(self, names: Labels) -> str:
-        """Return the name by which findings know the pair."""
-        return " and ".join((_SIZE if each.is_size else "") + names[each.score] for each in self)
+    def quantity(self, names: Labels) -> Quantity:
+        """Return the product of the features, given the names of all scores."""
 
+        def phrase(size: str) -> str:
+            return " and ".join((size if each.is_size else "") + names[each.score] for each in self)
 
-def pair_named(pair: str, scores: Series, names: Labels) -> dict[str, Series]:
-    """Return the two scores behind a pair's name."""
-    first = (name for name in names if pair.removeprefix(_SIZE).startswith(f"{name} and "))
-    last = (name for name in names if pair.endswith((f" and {name}", f" and {_SIZE}{name}")))
-    both = [max(found, key=len) for found in (first, last)]
-    return {name: scores[names.index(name)].copy() for name in both}
+        scores = names[self.first.score], names[self.second.score]
+        return Quantity(
+            phrase("the extremeness of "), phrase("the absolute normal score of "), scores
+        )
 
 
 def products_of(scores: Series, pairs: Sequence[Pair]) -> Series:

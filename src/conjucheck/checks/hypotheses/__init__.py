@@ -1,0 +1,1 @@
+"""The tests of the hypothesis that the draws are exact."""

@@ -1,0 +1,1 @@
+"""The verdict, and its explanation. Start at `assessment.assess`."""
