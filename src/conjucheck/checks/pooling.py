@@ -25,11 +25,12 @@ from conjucheck.results.records import PooledEffect
 # A figure that a fit shows, and its variance, by kind and quantity.
 type Effects = dict[tuple[str, str], tuple[float, float]]
 
-# The pooled tests get this share of the false-alarm rate, and the single fits the second. The single
-# fits' p-values are used far out in their tails, so their share is kept small.
-POOLED_SHARE, SINGLE_SHARE = 0.7, 0.1
+# The pooled tests get most of the false-alarm rate. The single fits' p-values are used far out in
+# their tails, so their share is kept small.
+_POOLED_SHARE = 0.7
+SINGLE_SHARE = 0.1
 _TOWARD_PRIOR = Quantity("toward the prior", "the direction of the prior mean")
-LOCATION_SCATTER, SPREAD_SCATTER = "location scatter", "spread scatter"
+_LOCATION_SCATTER, _SPREAD_SCATTER = "location scatter", "spread scatter"
 _TAIL_NAMES = ("lower tails", "upper tails", "far lower tails", "far upper tails")
 # With this many degrees of freedom, there are many independent chains or each is at least 25
 # autocorrelation times long, so the parts that `_squared_bias` multiplies are independent.
@@ -54,11 +55,13 @@ def contribution_of(
 ) -> Contribution:
     """Return the averages that mean the same in every fit."""
     battery, margins = workings.battery, workings.margins
-    labels, tail_names = battery.location.names, iter(_TAIL_NAMES)
+    labels = battery.location.names
+    tail_names = iter(_TAIL_NAMES)
     named = battery.location, battery.spread, battery.overall_spread
     tested: Effects = {}
     for tests in battery.tests:
-        bias, variance = tests.averages.mean - tests.expected, np.square(tests.averages.error(0))
+        bias = tests.averages.mean - tests.expected
+        variance = np.square(tests.averages.error(0))
         if tests.kind in (Kind.TAIL, Kind.SHAPE):
             name = next(tail_names) if tests.kind == Kind.TAIL else tests.title
             tested[tests.kind, name] = bias.mean(), variance.mean() / len(labels)
@@ -68,12 +71,13 @@ def contribution_of(
     raw: Effects = {}
     location, spread = battery.location.averages, battery.spread.averages
     if values.shape[1] > 1:
-        scores, standard = workings.scores.marginal, standardise(values, exact)
-        tested |= _named(LOCATION_SCATTER, labels, *_squared_bias(scores, location.error(0)))
-        tested |= _named(SPREAD_SCATTER, labels, *_squared_bias(scores**2 - 1, spread.error(0)))
-        raw |= _named(LOCATION_SCATTER, labels, *_squared_bias(standard, margins.mean_error))
+        scores = workings.scores.marginal
+        standard = standardise(values, exact)
+        tested |= _named(_LOCATION_SCATTER, labels, *_squared_bias(scores, location.error(0)))
+        tested |= _named(_SPREAD_SCATTER, labels, *_squared_bias(scores**2 - 1, spread.error(0)))
+        raw |= _named(_LOCATION_SCATTER, labels, *_squared_bias(standard, margins.mean_error))
         raw |= _named(
-            SPREAD_SCATTER, labels, *_squared_bias(standard**2 - 1, margins.variance_error)
+            _SPREAD_SCATTER, labels, *_squared_bias(standard**2 - 1, margins.variance_error)
         )
     if prior is not None:
         # Weighing the prior wrongly moves each fit its own way, which cancels under the labels.
@@ -123,14 +127,16 @@ class Pool:
     def __init__(self) -> None:
         self._tested: dict[tuple[str, str], Floats] = {}
         self._raw: dict[tuple[str, str], Floats] = {}
-        self._fits, self._dof = 0, 0.0
+        self._fits = 0
+        self._dof = 0.0
 
     def add(self, fit: Contribution) -> None:
         """Take in one fit."""
         for sums, effects in ((self._tested, fit.tested), (self._raw, fit.raw)):
             for name, (bias, variance) in effects.items():
                 sums[name] = sums.get(name, 0) + np.array([1, bias, bias**2, variance])
-        self._fits, self._dof = self._fits + 1, self._dof + fit.dof
+        self._fits += 1
+        self._dof += fit.dof
 
     @property
     def judges_scatter(self) -> bool:
@@ -142,7 +148,7 @@ class Pool:
         found = []
         for (kind, name), sums in self._tested.items():
             bias, mcse, dof = _average(sums)
-            scatter = kind in (LOCATION_SCATTER, SPREAD_SCATTER)
+            scatter = kind in (_LOCATION_SCATTER, _SPREAD_SCATTER)
             if mcse > 0 and (self.judges_scatter or not scatter):
                 # A squared bias cannot be too low.
                 tail = stdtr(dof, -bias / mcse) if scatter else 2 * stdtr(dof, -abs(bias) / mcse)
@@ -159,9 +165,9 @@ class Pool:
         """Bound the root mean square, over fits, of any variable's error in mean and in sd."""
         if not self.judges_scatter:
             return None
-        squared_shift = _largest(self._raw, LOCATION_SCATTER)
+        squared_shift = _largest(self._raw, _LOCATION_SCATTER)
         # The squares were taken about the exact mean, so a shift is part of them.
-        sd = _sd_error(_largest(self._raw, SPREAD_SCATTER) ** 0.5 + squared_shift)
+        sd = _sd_error(_largest(self._raw, _SPREAD_SCATTER) ** 0.5 + squared_shift)
         mean = squared_shift**0.5
         return Bounds(mean if mean < np.inf else None, sd if sd < np.inf else None, CONFIDENCE)
 
@@ -195,17 +201,17 @@ def pooled_finding(p_value: float, effect: PooledEffect) -> Finding:
     elif effect.kind in SPREADS:
         size = max(1 + size, 0) ** 0.5 - 1
         words = f"on average {describe_spread(1 + size)}{ON_SCORES}"
-    elif effect.kind == LOCATION_SCATTER:
+    elif effect.kind == _LOCATION_SCATTER:
         size = max(size, 0) ** 0.5
         words = f"a typical fit lies {size:.2g} sd off, to one side or the other"
-    elif effect.kind == SPREAD_SCATTER:
+    elif effect.kind == _SPREAD_SCATTER:
         size = max(size, 0) ** 0.5 / 2
         words = f"a typical fit's spread is {size:.1%} off, too wide or too narrow"
     else:
         words = f"on average off by {size:+.2g}"
     text = f"{words} ({abs(effect.error):,.1f} MCSE)"
     unit = Unit.PROBABILITY if effect.kind == Kind.TAIL else Unit.SCORE
-    corrected = min(p_value / POOLED_SHARE, 1.0)
+    corrected = min(p_value / _POOLED_SHARE, 1.0)
     return Finding.about(
         Kind(f"pooled {effect.kind}"), effect.quantity, corrected, text, size, unit
     )

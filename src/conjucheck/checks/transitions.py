@@ -12,7 +12,8 @@ from conjucheck.core.findings import Finding, Kind, Unit
 from conjucheck.core.posterior import Scores
 
 # A covariance needs several points for each score, and its cost is quadratic in their number.
-_POINTS_PER_SCORE, _LARGEST_BLOCK = 16, 250
+_POINTS_PER_SCORE = 16
+_LARGEST_BLOCK = 250
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,8 @@ def _travel(starts: Floats, ends: Floats) -> Floats:
 
 def _slowest_combination(starts: Floats, ends: Floats) -> tuple[Floats, float]:
     """Find the combination on half the points, and measure it on the others, free of selection."""
-    moves, spread = (ends - starts)[:, ::2], np.atleast_2d(np.cov(starts[:, ::2]))
+    moves = (ends - starts)[:, ::2]
+    spread = np.atleast_2d(np.cov(starts[:, ::2]))
     spread += 1e-9 * np.eye(len(spread))
     weights = eigh(moves @ moves.T, spread, subset_by_index=(0, 0))[1][:, 0]
     return weights, float(_travel(weights @ starts[:, 1::2], weights @ ends[:, 1::2]))
@@ -79,7 +81,8 @@ def drift(first: Scores, last: Scores, labels: tuple[str, ...]) -> Finding:
         starts, ends = np.vstack([starts, along[0]]), np.vstack([ends, along[1]])
         names += tuple(first.directions)
     changes = np.vstack([ends - starts, ends**2 - starts**2])
-    means, count = changes.mean(axis=1), changes.shape[1]
+    means = changes.mean(axis=1)
+    count = changes.shape[1]
     errors = means / np.maximum(changes.std(axis=1, ddof=1) / np.sqrt(count), 1e-300)
     index = int(np.abs(errors).argmax())
     p_value = min(1.0, float(2 * stdtr(count - 1, -abs(errors[index])) * len(errors)))

@@ -6,7 +6,8 @@ from typing import Self
 
 from conjucheck.base.errors import InputError
 
-FALSE_ALARM, CI_PROB = 0.001, 0.95
+FALSE_ALARM = 0.001
+CI_PROB = 0.95
 
 
 @dataclass(frozen=True)

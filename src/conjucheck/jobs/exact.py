@@ -25,7 +25,8 @@ class ExactSummary(ExactOutcome, Reportable):
 
     def to_dict(self) -> Document:
         """Return the document that ``--json`` prints."""
-        posterior, overview = self.problem.posterior, self.overview
+        posterior = self.problem.posterior
+        overview = self.overview
         variables = posterior.variables
         entries = [(each.name, at) for each in variables for at in product(*each.coords.values())]
         # Both halves of a symmetric matrix are listed, though they share their columns.
@@ -80,7 +81,8 @@ def exact(problem: Problem | Mapping[str, object], *, ci_prob: float = CI_PROB) 
     """
     validate_levels(ci_prob=ci_prob)
     problem = as_problem(problem)
-    dist, overview = problem.posterior.marginals, overview_of(problem)
+    dist = problem.posterior.marginals
+    overview = overview_of(problem)
     figures = {"mean": dist.mean, "variance": dist.variance, "sd": np.sqrt(dist.variance)}
     figures |= {"median": dist.quantile(np.full(len(dist.mean), 0.5)), "mode": modes_of(dist)}
     figures |= {"eti": dist.eti(ci_prob), "hdi": dist.hdi(ci_prob)}

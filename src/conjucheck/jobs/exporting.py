@@ -40,7 +40,8 @@ def export(problem: Problem, folder: str | os.PathLike[str]) -> list[str]:
     ...     export(cc.named_problem("coal"), folder)[-1]
     'conjucheck check draws_*.csv --problem problem.json'
     """
-    known, place = as_problem(problem), Path(folder)
+    known = as_problem(problem)
+    place = Path(folder)
     stan = require(known, HasStanModel).stan_model()
     unwritten: dict[Path, Iterable[str]] = {
         place / "model.stan": [stan.program],

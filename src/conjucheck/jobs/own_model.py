@@ -22,7 +22,9 @@ if TYPE_CHECKING:
     from pymc import Model
 
 # The extremes of so many draws find a lost tail of one part in 10,000.
-_TYPICAL, _SEARCHED, _SEARCHED_VALUES = 64, 100_000, 2_000_000
+_TYPICAL = 64
+_SEARCHED = 100_000
+_SEARCHED_VALUES = 2_000_000
 # A log density that is this far off at 4 sd moves the mean by about 0.01 sd.
 _INVISIBLE = 0.05
 
@@ -153,8 +155,11 @@ def _probes(posterior: Posterior) -> Floats:
 def _compare(
     problem: Problem, points: Floats, found: Floats, floats: "np.finfo[np.floating]"
 ) -> Comparison:
-    posterior, dist, eps = problem.posterior, problem.posterior.marginals, float(floats.eps)
-    sizes, variables = np.abs(points), posterior.variables
+    posterior = problem.posterior
+    dist = problem.posterior.marginals
+    eps = float(floats.eps)
+    sizes = np.abs(points)
+    variables = posterior.variables
     is_share, is_discrete = np.repeat(
         [[each.simplex, each.discrete] for each in variables], [each.size for each in variables], 0
     ).T
@@ -177,7 +182,8 @@ def _compare(
     allowed = 2 * noise + 1e-7 * (
         1 + np.abs(logs - logs[best]).sum(axis=1) + np.abs(exact - exact[best])
     )
-    differs, digits_left = stray > allowed, eps / shares.min(axis=1) < 0.01
+    differs = stray > allowed
+    digits_left = eps / shares.min(axis=1) < 0.01
     if np.any(digits_left & (stray > allowed + cancelled + cancelled[best])):
         return Comparison(ModelCheck(False, float(stray[digits_left].max())))
     discrepancy = float(stray[~differs].max(initial=0))

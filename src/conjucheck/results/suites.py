@@ -8,7 +8,8 @@ from typing import Any
 
 from conjucheck.results.judgement import Judged
 
-ERROR, SKIPPED = "error", "skipped"
+ERROR = "error"
+SKIPPED = "skipped"
 # From the least alarming to the most.
 VERDICTS = (SKIPPED, "pass", "inconclusive", "fail", ERROR)
 
@@ -115,5 +116,5 @@ class BaselineComparison:
     """What changed since a baseline. Versions and settings map a name to (then, now)."""
 
     changes: tuple[Change, ...]
-    versions: Mapping[str, tuple[Any, Any]]
-    settings: Mapping[str, tuple[Any, Any]]
+    versions: Mapping[str, tuple[object, object]]
+    settings: Mapping[str, tuple[object, object]]

@@ -80,3 +80,10 @@ def test_errors_whose_sign_depends_on_the_data_do_not_cancel(calibrate):
     finding = calibrate(either_way, simulations=60).judgement.findings[0]
     assert (finding.kind, finding.quantity) == ("pooled location scatter", "Other")
     assert finding.size == pytest.approx(0.06 * np.sqrt(0.8), abs=0.01)
+
+
+def test_the_lowest_false_alarm_rate_is_shared_among_the_fits(phones):
+    result = cc.calibrate(
+        phones, "exact", simulations=2, seed=1, false_alarm=1e-12, jobs=1, progress=False
+    )
+    assert result.fits["pass"] == 2

@@ -120,7 +120,9 @@ def _about_their_centres(
 
     A shift must not be reported as a wrong spread, or two shifts as a dependence.
     """
-    marginal, joint, spread = scores.marginal, scores.joint, mixing.squares
+    marginal = scores.marginal
+    joint = scores.joint
+    spread = mixing.squares
     centres = _plain_shifts(shifts)
     if centres.any():
         every = np.concatenate([marginal, joint])
@@ -176,7 +178,9 @@ def _screened(
         [piece.reshape(len(piece), -1).mean(axis=1, dtype=np.float32) for piece in pieces],
         dtype=float,
     )
-    time, dof, seen = np.maximum(usual.time, 1), usual.dof.copy(), np.full(len(mean), variance)
+    time = np.maximum(usual.time, 1)
+    dof = usual.dof.copy()
+    seen = np.full(len(mean), variance)
     rows = np.flatnonzero(
         np.abs(mean - expected) > _UNREMARKABLE * np.sqrt(time * variance / usual.size)
     )

@@ -16,7 +16,8 @@ from conjucheck.core.findings import Finding, Kind, Unit
 from conjucheck.core.posterior import Scores
 
 # So many moves, each of this many rounding steps, never agree by chance.
-_FEWEST_SHARED_MOVES, _FINE_MOVE = 12, 20
+_FEWEST_SHARED_MOVES = 12
+_FINE_MOVE = 20
 # The search for shadows looks at no more than this, so that its cost stays linear.
 _COMPARED_VARIABLES, _COMPARED_CHAINS = 8, 256
 # Chains with the same random numbers and different starts correlate by more than this.
@@ -25,7 +26,9 @@ _SHADOW_CORRELATION = 0.95
 _FARTHEST_SCORE = 3
 # A stray is this many sd off, and so many times further than any other chain; its own error bar
 # needs a few degrees of freedom.
-_STRAY_SHIFT, _STRAY_MARGIN, _STRAY_DOF = 0.5, 8, 10
+_STRAY_SHIFT = 0.5
+_STRAY_MARGIN = 8
+_STRAY_DOF = 10
 
 
 def repeated_chains(
@@ -67,7 +70,8 @@ def _copy(values: Floats) -> tuple[int, int] | None:
     """Compare moves, not draws: resampling and swapping share draws between correct chains."""
     chains, _, variables = values.shape
     mixers = np.random.default_rng(0).integers(2**63, size=variables + 1, dtype=np.uint64) | 1
-    moves, totals = [], np.zeros(chains)
+    moves = []
+    totals = np.zeros(chains)
     for chain, draws in enumerate(values):
         bits = np.ascontiguousarray(draws).view(np.uint64)
         # Fold the high bits down: values that were float32 have nothing in the low ones.

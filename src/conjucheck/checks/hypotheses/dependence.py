@@ -36,9 +36,11 @@ def combinations(scores: Scores, battery: Battery) -> list[Ranked]:
     Independent scores have a variance of 1 along every direction. Three directions are tried: their
     sum, and those in which the draws vary most and least.
     """
-    factor, found = _factor(scores), []
+    factor = _factor(scores)
+    found = []
     for run in _runs(scores):
-        joint, mixing = scores.joint[run], battery.mixing
+        joint = scores.joint[run]
+        mixing = battery.mixing
         where = f", with {spoken(scores.joint_names[run.start])}" if len(scores.runs) > 1 else ""
         for name, (p_value, variance) in {
             "the sum of all parameters": _along(np.ones(len(joint)), joint, mixing),
@@ -78,7 +80,8 @@ def _widest(joint: Series, mixing: Mixing) -> tuple[float, float]:
     count, chains, draws = joint.shape
     if mixing.multiplicity is not None or mixing.allowance.doubt or draws < 2:
         return 1.0, 1.0
-    length, half = max(int(0.475 * draws), 1), max(chains // 2, 1)
+    length = max(int(0.475 * draws), 1)
+    half = max(chains // 2, 1)
     first = joint[:, :half, :length].reshape(count, -1)
     first = np.clip(first - first.mean(axis=1, keepdims=True), -4, 4)
     direction: Series = np.random.default_rng(0).standard_normal(len(first), dtype=np.float32)
@@ -117,12 +120,14 @@ def _narrowest(joint: Series, battery: Battery, factor: float) -> tuple[float, f
     from scipy.linalg import eigh
     from scipy.linalg.lapack import dpotrf
 
-    count, size = len(joint), joint[0].size
+    count = len(joint)
+    size = joint[0].size
     effective = _effective_size(battery)
     unremarkable = _unremarkable(count, effective, factor)
     if unremarkable <= 0:
         return 1.0, 1.0
-    flat, moments = joint.reshape(count, size), np.zeros((count, count))
+    flat = joint.reshape(count, size)
+    moments = np.zeros((count, count))
     for part in blocks(size, min(count, 50)):
         moments += flat[:, part] @ flat[:, part].T
     moments /= size

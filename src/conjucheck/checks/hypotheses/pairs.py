@@ -10,7 +10,8 @@ from conjucheck.base.labels import Labels
 from conjucheck.base.vocabulary import Quantity
 
 # Within a block the cost is quadratic. Only the strongest few pairs can be significant.
-BLOCK, _KEPT = 512, 8
+BLOCK = 512
+_KEPT = 8
 _MEAN_SIZE, _SD_OF_SIZE = np.float32(np.sqrt(2 / np.pi)), np.float32(np.sqrt(1 - 2 / np.pi))
 
 

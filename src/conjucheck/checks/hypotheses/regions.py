@@ -23,10 +23,13 @@ _THIN = 0.05
 # A CDF's differences say nothing below this.
 _LEAST_MASS = 1e-15
 # In a valley, values rise this many times as fast with their scores as they do in the middle.
-_STEEP, _INNER_SCORE, _SCREENED_DRAWS = 15, 4.3, 4000
+_STEEP = 15
+_INNER_SCORE = 4.3
+_SCREENED_DRAWS = 4000
 
 # Draws within this score, and with a mean square below this, cannot give a p-value under 0.1.
-_FAR, _WIDE = 4.5, 2
+_FAR = 4.5
+_WIDE = 2
 
 
 @dataclass(frozen=True)
@@ -72,13 +75,15 @@ def find_gaps(scores: Series, battery: Battery) -> tuple[Gap, Gap]:
     With n effective draws, a given region of mass m is missed with probability exp(-m n). There are
     two ends at which that can happen, and about n places between the draws.
     """
-    count, size = len(scores), scores[0].size
+    count = len(scores)
+    size = scores[0].size
     spans = np.empty((3, 2, count))  # the lower end, the upper end and the widest inner gap
     spans[0, 0], spans[1, 1] = 0, 1
     copies = np.empty(count)
     for part in blocks(count, size):
         ordered = np.sort(scores[part].reshape(-1, size), axis=1)
-        levels, rows = ndtr(ordered), np.arange(len(ordered))
+        levels = ndtr(ordered)
+        rows = np.arange(len(ordered))
         widest = np.diff(levels, axis=1, append=levels[:, -1:]).argmax(axis=1)
         ends = widest, np.minimum(widest + 1, size - 1)
         ties = (np.count_nonzero(ordered == ordered[rows, end, None], axis=1) for end in ends)
@@ -116,7 +121,8 @@ def valleys(values: Floats, posterior: Posterior, scores: Scores, battery: Batte
     columns = _with_steep_scores(values, scores.marginal)
     if not len(columns):
         return []
-    dist, found = posterior.marginals.take(columns), []
+    dist = posterior.marginals.take(columns)
+    found = []
     knots = dist.quantile(_LEVELS[:, None])
     with np.errstate(invalid="ignore"):  # a quantile can overflow
         edges = np.linspace(knots[:-1], knots[1:], _CELLS, endpoint=False, axis=1)
@@ -135,7 +141,8 @@ def valleys(values: Floats, posterior: Posterior, scores: Scores, battery: Batte
 def _with_steep_scores(values: Floats, scores: Series) -> Indices:
     """Return the columns in which some pair of neighbouring draws is far apart for its scores."""
     stride = max(1, scores[0].size // _SCREENED_DRAWS)
-    rows, flat = values.reshape(-1, len(scores))[::stride], scores.reshape(len(scores), -1)
+    rows = values.reshape(-1, len(scores))[::stride]
+    flat = scores.reshape(len(scores), -1)
     low, high = len(rows) // 4, 3 * len(rows) // 4
     steep = []
     for part in blocks(len(scores), len(rows)):
@@ -171,7 +178,8 @@ def _highest(depths: Floats, edges: Floats, low: Floats, high: Floats) -> Floats
     """Return the depth of the shallowest cell that each interval touches."""
     padded = np.concatenate([[1], depths, [1, 1]])
     first, last = edges.searchsorted(low), edges.searchsorted(high)
-    found, wide = padded[first], first < last
+    found = padded[first]
+    wide = first < last
     found[wide] = np.maximum.reduceat(padded, np.ravel([first[wide], last[wide] + 1], "F"))[::2]
     return found
 
@@ -186,7 +194,8 @@ def _crowding(
     counts = _markov_ladder(seen.size)
     levels = np.sort(seen, axis=None)[counts - 1]
     by_markov = np.min(levels * seen.size / counts) * len(counts)
-    mass, share = depths[depths < 1].max(), battery.mixing.averages(inside[None].astype(np.float32))
+    mass = depths[depths < 1].max()
+    share = battery.mixing.averages(inside[None].astype(np.float32))
     time = max(share.time[0], battery.spread.averages.time[column], 1)
     error = math.sqrt(time * max(share.variance[0], mass) / share.size)
     by_error_bar = share.p_value(np.maximum(share.mean - mass, 0) / error)[0]
@@ -195,7 +204,8 @@ def _crowding(
     # Describe the depth at which the draws are most in excess.
     ordered = np.sort(seen[inside])
     excess = rel_entr(np.arange(1, len(ordered) + 1) / seen.size, ordered)
-    count, level = int(excess.argmax()) + 1, ordered[excess.argmax()]
+    count = int(excess.argmax()) + 1
+    level = ordered[excess.argmax()]
     deepest = np.unravel_index(seen.argmin(), seen.shape)
     text = (
         f"valleys that hold at most {level:.1g} of the posterior have "
@@ -229,7 +239,9 @@ def outliers(scores: Scores, labels: tuple[str, ...]) -> list[Ranked]:
     reaches = np.concatenate([np.abs(z).max(axis=(1, 2)) for z in (scores.marginal, scores.joint)])
     # No nearer draw can give a p-value below 1, so most series need no sorting.
     for index in np.flatnonzero(2 * ndtr(-reaches.astype(float)) * factor < 1):
-        name, series, reach = names[index], every[index], float(reaches[index])
+        name = names[index]
+        series = every[index]
+        reach = float(reaches[index])
         if reach < _FAR and np.square(series).mean() < _WIDE:
             continue
         distances = np.sort(np.abs(series), axis=None)[size - counts].astype(float)

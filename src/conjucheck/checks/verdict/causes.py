@@ -26,13 +26,15 @@ _FITS = Levels(false_alarm=0.002)
 # What failed must then be no more than this many standard errors off.
 _EXPLAINED = 3.0
 # In chi-squared: the price of a fitted number (twice Akaike's), and a lead that settles nothing.
-_PRICE, _TIE = 4, 3
+_PRICE = 4
+_TIE = 3
 # A part is blamed only if it differs from the rest at this level.
 _UNLIKE = 1e-4
 # A little, some, and just over the half that Stan and PyMC spend on warm-up.
 _WARM_UP_SHARES = (0.1, 0.25, 0.55)
 # Exact draws give a normal score this far out once in 25 million.
-_FAR_SCORE, _MOST_CORRUPT = 5.5, 10
+_FAR_SCORE = 5.5
+_MOST_CORRUPT = 10
 # A posterior with a mean this many standard errors from the draws' is spared the full test.
 _HOPELESS = 6
 # An error of this size in the log density, or this much mass out of reach, can show in a run.
@@ -104,10 +106,12 @@ def _best_fitting(
     """Try each suspect's posterior, or else the scores that are `given` in its name."""
     misfits: list[tuple[float, Cause]] = []
     assert failed.workings
-    weights, means = None, values.mean(axis=(0, 1))
+    weights = None
+    means = values.mean(axis=(0, 1))
     shifts = failed.workings.battery.location.averages
     with np.errstate(over="ignore"):
-        spread, share = values.var(axis=(0, 1)), np.maximum(shifts.time, 1) / shifts.size
+        spread = values.var(axis=(0, 1))
+        share = np.maximum(shifts.time, 1) / shifts.size
     for suspect in suspects:
         if suspect.posterior is None:
             continue
@@ -172,7 +176,8 @@ def _unlike(part: Series, rest: Series) -> bool:
 
 def _single_precision(values: Floats, problem: Problem) -> tuple[Cause, ...]:
     """Blame float32, if the draws were made in it and the problem is beyond it."""
-    single, dist = np.finfo(np.float32), problem.posterior.marginals
+    single = np.finfo(np.float32)
+    dist = problem.posterior.marginals
     noise = float(single.eps * magnitude_of(problem))
     lost = float(np.max(np.diff(dist.cdf(np.array([[0.0], [single.tiny]])), axis=0)))
     if noise > _VISIBLE_NOISE:

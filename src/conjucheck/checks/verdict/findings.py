@@ -100,7 +100,8 @@ def _describe(tests: Tests, index: int, margins: Margins, failed: bool) -> Findi
     else:
         # The variance of a product of normals is their variances' product, plus its squared mean.
         scale = math.sqrt(max(tests.averages.variance[index] - effect**2, effect**2, 1e-300))
-        size, unit = effect / scale, Unit.CORRELATION
+        size = effect / scale
+        unit = Unit.CORRELATION
         text = f"they should be independent, but correlate by {size:+.2f}{count}"
     p_value = min(1.0, float(tests.p_values[index]))
     return Finding.about(tests.kind, name, p_value, text, size, unit)
@@ -111,12 +112,16 @@ def _in_raw_terms(
 ) -> tuple[str, float, Unit] | None:
     """Describe a variable's own mean or sd, unless it hides what failed in the scores."""
     if tests.kind == Kind.LOCATION:
-        size, unit = float(margins.shift[index]), Unit.SD
-        error, text = size / margins.mean_error[index], describe_location(size, "the mean is")
+        size = float(margins.shift[index])
+        unit = Unit.SD
+        error = size / margins.mean_error[index]
+        text = describe_location(size, "the mean is")
     elif tests.kind == Kind.SPREAD:
-        ratio, unit = math.sqrt(margins.variance[index]), Unit.SD_FRACTION
+        ratio = math.sqrt(margins.variance[index])
+        unit = Unit.SD_FRACTION
         error = (ratio**2 - 1) / margins.variance_error[index]
-        size, text = ratio - 1, describe_spread(ratio, "the sd is")
+        size = ratio - 1
+        text = describe_spread(ratio, "the sd is")
     else:
         return None
     agrees = error * np.sign(tests.errors[index]) > _CONFIRMING_ERROR

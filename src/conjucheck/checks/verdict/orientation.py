@@ -13,7 +13,8 @@ from conjucheck.core.posterior import Posterior
 from conjucheck.results.judgement import Verdict
 
 # Independent chains give a correlation this many standard errors high once in 300,000.
-_CLEAR_CORRELATION, _COMPARED_VARIABLES = 4.5, 8
+_CLEAR_CORRELATION = 4.5
+_COMPARED_VARIABLES = 8
 
 
 def oriented(draws: Draws, posterior: Posterior, false_alarm: float) -> Draws:
@@ -21,7 +22,8 @@ def oriented(draws: Draws, posterior: Posterior, false_alarm: float) -> Draws:
     rows, columns, _ = draws.values.shape
     if not draws.bare or rows < 2 or columns > MAX_CHAINS:
         return draws
-    swapped, weights = draws.values.swapaxes(0, 1), draws.log_weights
+    swapped = draws.values.swapaxes(0, 1)
+    weights = draws.log_weights
     if rows > _CLEAR_CORRELATION**2 and _rows_follow_each_other(draws.values):
         why = "neighbouring rows are correlated, as draws are and chains are not"
     elif rows >= columns and weights is None and _fails(draws.values, posterior, false_alarm):

@@ -27,7 +27,8 @@ _COARSEST_RESOLUTION = 0.4
 # Correct chains that are long enough to pass leave about half of this unvisited at most.
 _SIZEABLE_MASS = 0.03
 # 400 is the least ESS that Vehtari and others (2021) recommend.
-_MANY_DIVERGENCES, _LEAST_ESS_WITH_THEM = 0.01, 400
+_MANY_DIVERGENCES = 0.01
+_LEAST_ESS_WITH_THEM = 400
 _NO_CROSSINGS = (
     "Longer chains may never cross either. Try tempering, as in the sampler smc, or larger steps."
 )
@@ -57,7 +58,9 @@ def doubts(
     false_alarm: float,
 ) -> tuple[tuple[str, ...], int | None]:
     """Return the reasons that forbid a pass, and the draws per chain to try if more would help."""
-    labels, steps, mixing = battery.location.names, scores.rounding, battery.mixing
+    labels = battery.location.names
+    steps = scores.rounding
+    mixing = battery.mixing
     if stuck := standstill(values, scores, labels):
         return stuck, None
     if is_too_coarse(scores):
@@ -73,7 +76,8 @@ def doubts(
     critical = np.median(np.maximum(location.critical(level), spread.critical(level)))
     # Aim at three times the least that passes: a short run overrates its own worth.
     growth = 3 * (errors.max() * -ndtri(level / 2) / _COARSEST_RESOLUTION) ** 2
-    reasons, obstacle = [], ""
+    reasons = []
+    obstacle = ""
     if critical * errors.max() > _COARSEST_RESOLUTION:
         reasons.append(
             f"The effective sample size of {spoken(labels[errors.argmax()])} is too small: "
@@ -177,7 +181,8 @@ def against_tolerance(
         return judgement(Verdict.FAIL, p_value, false_alarm, failed)
     if not doubts and exact_p_value <= false_alarm:
         doubts = _unbounded_sds(margins, tolerance)
-    loosest, more = max(errors, key=lambda each: each.bound), None
+    loosest = max(errors, key=lambda each: each.bound)
+    more = None
     if not doubts and not loosest.bound <= tolerance:
         size = f"is between {loosest.low:+.2g} and {loosest.high:+.2g}"
         doubts = [
@@ -210,9 +215,11 @@ def _unbounded_sds(margins: Margins, tolerance: float) -> list[str]:
 def _finding(estimate: ErrorEstimate, p_value: float) -> Finding:
     subject = f"the {estimate.statistic} is"
     if estimate.statistic in ("mean", "median"):
-        kind, text = Kind.LOCATION, describe_location(estimate.error, subject)
+        kind = Kind.LOCATION
+        text = describe_location(estimate.error, subject)
     else:
-        kind, text = Kind.SPREAD, describe_spread(1 + estimate.error, subject)
+        kind = Kind.SPREAD
+        text = describe_spread(1 + estimate.error, subject)
     if estimate.unit == Unit.SCORE:
         text += ON_SCORES
     return Finding.about(kind, estimate.quantity, p_value, text, estimate.error, estimate.unit)

@@ -26,7 +26,7 @@ def diagnose(draws: Draws) -> Diagnostics:
     """Return the figures of ``az.rhat`` and ``az.ess``, but NaN for a variable that never moves.
 
     ArviZ ranks each variable three times, which is most of its cost. Here the ranks are made once
-    for each block of variables, and ArviZ does the rest.
+    for each block of variables, and so is R-hat, which ArviZ would take one variable at a time.
     """
     chains, length, count = draws.values.shape
     r_hat, ess = np.full((2, count), np.nan)
@@ -43,21 +43,28 @@ def diagnose(draws: Draws) -> Diagnostics:
                 scores = _rank_scores(_split(draws.values, columns), table)
                 ess[columns] = array_stats.ess(scores, method="identity")
                 if chains > 1:
-                    r_hat[columns] = array_stats.rhat(scores, method="identity")
+                    r_hat[columns] = _r_hat(scores)
                     scores = _split(draws.values, columns)
                     scores -= np.median(scores, axis=(1, 2), keepdims=True)
                     scores = _rank_scores(np.abs(scores, out=scores), table)
-                    tails = array_stats.rhat(scores, method="identity")
-                    r_hat[columns] = np.fmax(r_hat[columns], tails)
+                    r_hat[columns] = np.fmax(r_hat[columns], _r_hat(scores))
             del scores  # long chains leave no room for two blocks
     return Diagnostics(
         tuple(r_hat.tolist()), tuple(ess.tolist()), draws.divergences, draws.gradients
     )
 
 
+def _r_hat(block: Floats) -> Floats:
+    draws = block.shape[2]
+    between = draws * block.mean(axis=2).var(axis=1, ddof=1)
+    within = block.var(axis=2, ddof=1).mean(axis=1)
+    return np.sqrt((between / within + draws - 1) / draws)
+
+
 def _split(values: Floats, columns: Indices) -> Floats:
     """Return a copy of some variables, as (variable, half of a chain, draw)."""
-    block, half = np.moveaxis(values[:, :, columns], 2, 0), values.shape[1] // 2
+    block = np.moveaxis(values[:, :, columns], 2, 0)
+    half = values.shape[1] // 2
     return np.ascontiguousarray(np.concatenate([block[:, :, :half], block[:, :, -half:]], axis=1))
 
 
@@ -93,7 +100,8 @@ def tabulate(
     sampled: Floats, values: Floats, posterior: Posterior, workings: Workings | None, ci_prob: float
 ) -> tuple[Row, ...]:
     """Return a row for each variable and statistic, with the error of ArviZ's figure."""
-    dist, discrete = posterior.marginals, discrete_columns(posterior.variables)
+    dist = posterior.marginals
+    discrete = discrete_columns(posterior.variables)
     exact = np.vstack([dist.mean, dist.variance, dist.eti(ci_prob).T, dist.hdi(ci_prob).T])
     mcse, error = np.full((2, *exact.shape), np.nan)
     if workings:
@@ -105,7 +113,7 @@ def tabulate(
                 sampled[2:], exact[2:], values, dist, workings.battery, ci_prob
             )
         # A discrete variable's interval jumps from one value to the next, and has no MCSE.
-        mcse[2:, discrete], error[2:, discrete] = np.nan, np.nan
+        mcse[2:, discrete] = error[2:, discrete] = np.nan
     figures = np.stack([exact, sampled, mcse, error], axis=2).transpose(1, 0, 2).tolist()
     return tuple(
         Row(label, statistic, *numbers)

@@ -23,10 +23,13 @@ _CLEAR_ECHO = 7
 
 # Moved particles have at least this factor on their variance, times a power of their clumping.
 # Both were set on tempered samplers in 1 to 10 dimensions, with 1 to 10 moves at each stage.
-_KINSHIP, _CLUMPING_POWER = 2.5, 3
-_WAVES, _CLUMPED_SCORES = 48, 32
+_KINSHIP = 2.5
+_CLUMPING_POWER = 3
+_WAVES = 48
+_CLUMPED_SCORES = 32
 # A value with fewer draws says little of its cell, and fewer cells say little of their roughness.
-_LEAST_COUNT, _FEWEST_CELLS = 5, 7
+_LEAST_COUNT = 5
+_FEWEST_CELLS = 7
 # A draw is taken to have at most so many copies, and the second figure where little points to any.
 _MOST_COPIES, _MOST_UNSEEN_COPIES = 100, 25
 # The misfit of all cells but the worst is about this share of that of as many random cells.
@@ -102,7 +105,8 @@ def _has_echo(scores: Series, slowest: float) -> bool:
     """Tell whether the draws' distance from the centre repeats itself at some long lag."""
     distance = np.minimum(np.abs(scores), 3).sum(axis=0)
     distance -= distance.mean()
-    size, nearest = len(distance), int(20 * slowest)
+    size = len(distance)
+    nearest = int(20 * slowest)
     if nearest >= size:
         return False
     length = next_fast_len(2 * size, real=True)
@@ -116,7 +120,8 @@ def _for_kin(values: Floats, scores: Scores, mixing: Mixing, is_weighted: bool) 
     """Allow for shared ancestors and, among many copies, for the volumes of nested sampling."""
     if mixing.multiplicity is None and not _has_distant_copies(values, scores, mixing.slowest):
         return NO_ALLOWANCE
-    inflation, seen = _KINSHIP, mixing.slowest
+    inflation = _KINSHIP
+    seen = mixing.slowest
     if mixing.multiplicity is not None:
         seen = max(seen, mixing.multiplicity.mean())
         if not is_weighted:
@@ -190,7 +195,8 @@ def _clumping(scores: Series) -> float:
 def _for_ties(values: Floats, scores: Scores, mixing: Mixing, is_weighted: bool) -> Allowance:
     """Count copies by how rough the histogram is, where every value is tied with many others."""
     chains, draws, _ = values.shape
-    order, fits = np.argsort(scores.rounding, kind="stable"), []
+    order = np.argsort(scores.rounding, kind="stable")
+    fits = []
     tried = order if len(order) <= _COLUMNS else np.append(order[:1], order[1 - _COLUMNS :])
     for column in tried:
         own = values[:, :, column].ravel()
@@ -245,13 +251,16 @@ def _roughness(ties: Ties) -> tuple[float, int]:
         return 0.0, 0
     counts, low, high = counts[usable], low[usable], high[usable]
     masses = (high - low) * (counts + 1) / (counts - 1)
-    logs, places = np.log(counts / masses), ndtri(np.clip((low + high) / 2, 1e-300, 1 - 1e-16))
+    logs = np.log(counts / masses)
+    places = ndtri(np.clip((low + high) / 2, 1e-300, 1 - 1e-16))
     design = np.vander(places, 3) * np.sqrt(counts)[:, None]
-    basis, targets = np.linalg.qr(design)[0], logs * np.sqrt(counts)
+    basis = np.linalg.qr(design)[0]
+    targets = logs * np.sqrt(counts)
     residuals = targets - basis @ (basis.T @ targets)
     # What leaving out each cell would take from the sum of squares.
     gains = residuals**2 / np.maximum(1 - np.square(basis).sum(axis=1), 1e-9)
-    total, dof = float(residuals @ residuals), len(counts) - 3
+    total = float(residuals @ residuals)
+    dof = len(counts) - 3
     trimmed = (total - gains.max()) / _TRIMMED
     if trimmed / (dof - 1) < total / dof / _ONE_WRONG_VALUE:
         return float(max(trimmed, dof - 1)), dof - 1

@@ -24,10 +24,12 @@ _TIMES_PER_COEFFICIENT = 5
 _SLOW_PART_LEVEL, _COUPLING_LEVEL = 0.001, 0.005
 # A window a quarter as wide, and a level that is shared beyond four series. Both were set on the
 # slow drift under noise of benchmarks.verdict.
-_RUNGS_BACK, _FEW_SERIES = 4, 4
+_RUNGS_BACK = 4
+_FEW_SERIES = 4
 # NUTS's squares have an autocorrelation time below the first figure. The second keeps the false
 # alarms of the benchmark's sticky chains within their share.
-_BRISK_TIME, _MOST_DISCOUNT = 2.5, 1.5
+_BRISK_TIME = 2.5
+_MOST_DISCOUNT = 1.5
 # Of a variance. Only slow chains err by more, and theirs is no chi-squared.
 _SMALL_EXCESS = 0.12
 
@@ -140,14 +142,16 @@ class Spectra:
         shared = _flat_until(times.mean(axis=0)[None], dofs * np.sqrt(len(times)), _SLOW_PART_LEVEL)
         window = np.minimum(window, np.minimum(shared, _flat_until(times, dofs, level)))
         chosen = np.arange(len(window)), window
-        long_run, dof = self.separate[chosen], dofs[window]
+        long_run = self.separate[chosen]
+        dof = dofs[window]
         typical = int(np.sort(window)[(len(window) - 1) // 2])
         if self._coupled(typical):
             long_run = np.maximum(long_run, self.together[chosen])
             dof = widths[window].astype(float)
         else:
             long_run = long_run * max(1.0, self.coupling[:, typical].mean())
-        long_run, dof = np.maximum(long_run, self.clustered), np.minimum(dof, self.cluster_dof)
+        long_run = np.maximum(long_run, self.clustered)
+        dof = np.minimum(dof, self.cluster_dof)
         known = moving & (dof > 0) & (long_run > 0)
         time = np.where(known, long_run / np.where(moving, self.variance, 1), self.draws)
         return Averages(self.mean, self.variance, time, np.where(known, dof, 0), size)

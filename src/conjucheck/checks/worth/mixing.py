@@ -13,11 +13,13 @@ from conjucheck.core.posterior import Scores
 # A level that the chains cross more often than this leaves enough crossings for the t tests.
 _FEW_CROSSINGS = 40
 # Independent draws cross into a tail of this exact mass seldom too, but leave it at once.
-_SMALLEST_SIDE, _SHORTEST_STAY = 0.02, 3
+_SMALLEST_SIDE = 0.02
+_SHORTEST_STAY = 3
 # A side counts as explored once its draws span this much of its exact mass.
 _EXPLORED = 0.7
 # Independent draws come this close to their distribution once in 170,000 runs.
-_TOO_EVEN, _SORTED_SERIES = 0.01, 8
+_TOO_EVEN = 0.01
+_SORTED_SERIES = 8
 # The false-alarm rate for weights and particles is measured from this effective number upward.
 LEAST_ESS = 45
 # The slowest motion is this quantile over the series; their maximum would be mostly noise.
@@ -28,7 +30,8 @@ _BOTTLENECK_MARGIN = 2
 _LEAST_ALLOWED_ESS = 10
 
 # Ties matter once they are this common, and once they inflate a variance by this factor.
-_FEWEST_TIES, _LEAST_MULTIPLICITY = 0.01, 1.25
+_FEWEST_TIES = 0.01
+_LEAST_MULTIPLICITY = 1.25
 # Over a cell of at most this many normal scores, the exact density is as good as linear.
 _WIDEST_CELL = 0.06
 # So many scores, or so many neighbouring cells, give a cell's width well enough.
@@ -176,7 +179,8 @@ def _bottleneck(scores: Series) -> Bottleneck | None:
     # A cheap first look: just above the i-th lowest move, few other moves have begun.
     rank = np.arange(chains * (draws - 1))
     few = np.minimum(np.minimum(rank + 1, (len(rank) - rank - 1) // 2), _FEW_CROSSINGS)
-    begun, reach = np.minimum(rank + few + 1, rank[-1]), -ndtri(_SMALLEST_SIDE)
+    begun = np.minimum(rank + few + 1, rank[-1])
+    reach = -ndtri(_SMALLEST_SIDE)
     found = []
     for part in blocks(count, chains * draws):
         before, after = scores[part, :, :-1], scores[part, :, 1:]
@@ -244,7 +248,8 @@ def _multiplicity(values: Floats, scores: Series) -> Floats | None:
     Resampling repeats draws anywhere in a run, where autocorrelation cannot see them. So does
     rounding to a grid that was not recognised. The variable with the most copies speaks for all.
     """
-    most, (chains, draws, _) = None, values.shape
+    most = None
+    chains, draws, _ = values.shape
     for part in blocks(len(scores), chains * draws):
         columns = np.array(np.moveaxis(values[:, :, part], 2, 0), order="C")
         arrives = np.ones(columns.shape, dtype=bool)
@@ -269,7 +274,8 @@ def _copies(values: Floats, scores: Series) -> Floats:
     """Return each value's count, less what rounding puts in the cells beside it by chance."""
     ties = Ties.of(values, scores)
     order, counts = ties.order, ties.counts
-    width, middle = _cell_widths(ties.high - ties.low, counts), (ties.low + ties.high) / 2
+    width = _cell_widths(ties.high - ties.low, counts)
+    middle = (ties.low + ties.high) / 2
     ordered = np.sort(scores).astype(float)
     near = ordered.searchsorted(middle + 1.5 * width, "right")
     near -= ordered.searchsorted(middle - 1.5 * width)

@@ -22,7 +22,8 @@ _SMOOTH = 0.2
 # Draws that change this much less in one step than in a hundredth of the run follow each other.
 _LINKED = 0.85
 # A trend holds at least this share of the variance of sorted draws, in one of so many columns.
-_TREND, _COLUMNS = 0.1, 32
+_TREND = 0.1
+_COLUMNS = 32
 _HEAVY_DRAWS = 5
 
 
@@ -31,7 +32,8 @@ def resampled(draws: Draws) -> Draws:
     logs = draws.log_weights
     if logs is None or np.all(logs == logs.flat[0]):
         return draws
-    weights, rng = np.exp(logs - logs.max()).ravel(), noise_for(logs)
+    weights = np.exp(logs - logs.max()).ravel()
+    rng = noise_for(logs)
     ess = weights.sum() ** 2 / np.sum(weights**2)
     is_sorted = all(map(_is_sorted, logs, draws.values))
     order = rng.permutation(logs.size) if is_sorted else np.arange(logs.size)

@@ -100,7 +100,8 @@ class Tally:
         self.versions: dict[str, str] = {}
         self.sizes: set[tuple[int, ...]] = set()
         self._worst: Finding | None = None
-        self._first_error, self._uninformative = "", 0
+        self._first_error = ""
+        self._uninformative = 0
         self._not_judged: tuple[str, ...] = ()
 
     def add(self, index: int, fit: Fit | Failure) -> None:
@@ -154,7 +155,8 @@ class Tally:
         )
 
     def _doubts(self) -> list[str]:
-        total, doubts = len(self.ranks), []
+        total = len(self.ranks)
+        doubts = []
         if (finished := self.fits.total()) < total:  # those left out may be just the hard ones
             return [f"Interrupted after {finished:,} of {total:,} fits, which are kept."]
         if errors := self.fits["error"]:

@@ -100,7 +100,8 @@ def calibrate(
     each = Levels.at_rate(false_alarm * SINGLE_SHARE / simulations)
     fit = partial(simulate_and_fit, problem, sampler, model, each)
     calls = (partial(fit, replace(settings, seed=derive_seed(seed, n))) for n in range(simulations))
-    tally, early = Tally(simulations, count), {}
+    tally = Tally(simulations, count)
+    early = {}
     with Workers(jobs, executor, timeout, progress) as workers:
         validate = partial(validate_run, problem, sampler, checked)
         if crash := vet(sampler, validate, workers):

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping
 from numbers import Real
-from typing import Any
 
 import msgspec
 
@@ -76,7 +75,7 @@ def storable(option: object) -> object:
     return stored if exact or isinstance(stored, list | dict) else [repr(option)]
 
 
-def with_stored_options(baseline: SuiteRecord, given: Mapping[str, Any]) -> dict[str, Any]:
+def with_stored_options(baseline: SuiteRecord, given: Mapping[str, object]) -> dict[str, object]:
     """Add the baseline's options for the samplers to those given."""
     stored = baseline.settings.get("options", {})
     for name, value in stored.items():

@@ -39,7 +39,9 @@ class Cell:
         except UnsupportedError as error:
             return self.without_result(SKIPPED, str(error)), {}
         assert result.run
-        run, found, judgement = result.run, result.diagnostics, result.judgement
+        run = result.run
+        found = result.diagnostics
+        judgement = result.judgement
         ess = _finite(found.least_ess)
         record = SuiteRun(
             self.problem_name,

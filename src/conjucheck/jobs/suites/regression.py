@@ -8,7 +8,6 @@ how often it comes, and is excused only if the baseline has one like it.
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 from scipy.stats import fisher_exact
 
@@ -42,7 +41,9 @@ _MILD_ERROR, _GROSS_ERROR = 1.0, 3.0
 _REMEDY = "If the set-up has always failed on some seeds, make the baseline with --repeats 20."
 
 
-def counterparts(baseline: SuiteRecord, problems: Mapping[str, Any]) -> dict[Key, list[SuiteRun]]:
+def counterparts(
+    baseline: SuiteRecord, problems: Mapping[str, object]
+) -> dict[Key, list[SuiteRun]]:
     """Return the baseline's runs, without those whose problem now has other data."""
     # Earlier releases stored large data whole.
     other = {name for name, now in problems.items() if abridged(baseline.problems.get(name)) != now}
@@ -73,7 +74,8 @@ def _changes(
 ) -> Iterator[Change]:
     for new in runs:
         key = new.problem, new.sampler
-        old, again = before.pop(key, []), settling.get(key, [])
+        old = before.pop(key, [])
+        again = settling.get(key, [])
         if change := _change(old, new, again, _FALSE_REGRESSIONS / len(runs)):
             yield Change(*key, *change)
     for key in before:
@@ -84,7 +86,8 @@ def _change(old: Runs, new: SuiteRun, again: Runs, level: float) -> tuple[str, s
     """Return the kind and the description of what happened to one problem and sampler."""
     if new.excused:
         return None
-    judged, gravest = _judged(old), worst([new, *again])
+    judged = _judged(old)
+    gravest = worst([new, *again])
     better = _better(judged, new)
     if better is not None and (proof := _proof(judged, better, new, again, level)):
         fell = new.verdict in ("fail", ERROR) or _has_slowed(better, new)
@@ -170,5 +173,7 @@ def _frequency(run: SuiteRun, old: Runs, new: Runs) -> str:
     return f"Runs that fail like this: {now} now, and {then} in the baseline."
 
 
-def _differences(then: Mapping[str, Any], now: Mapping[str, Any]) -> dict[str, tuple[Any, Any]]:
+def _differences(
+    then: Mapping[str, object], now: Mapping[str, object]
+) -> dict[str, tuple[object, object]]:
     return {name: (then[name], now[name]) for name in now if then.get(name, now[name]) != now[name]}
