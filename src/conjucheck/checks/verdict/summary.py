@@ -40,14 +40,15 @@ def diagnose(draws: Draws) -> Diagnostics:
         for part in blocks(len(usable), size):
             columns = usable[part]
             with np.errstate(divide="ignore", invalid="ignore"):
-                scores = _rank_scores(_split(draws.values, columns), table)
+                scores = _split(draws.values, columns)
+                medians = _to_rank_scores(scores, table)
                 ess[columns] = array_stats.ess(scores, method="identity")
                 if chains > 1:
-                    r_hat[columns] = _r_hat(scores)
+                    bulk = _r_hat(scores)
                     scores = _split(draws.values, columns)
-                    scores -= np.median(scores, axis=(1, 2), keepdims=True)
-                    scores = _rank_scores(np.abs(scores, out=scores), table)
-                    r_hat[columns] = np.fmax(r_hat[columns], _r_hat(scores))
+                    scores -= medians[:, None, None]
+                    _to_rank_scores(np.abs(scores, out=scores), table)
+                    r_hat[columns] = np.fmax(bulk, _r_hat(scores))
             del scores  # long chains leave no room for two blocks
     return Diagnostics(
         tuple(r_hat.tolist()), tuple(ess.tolist()), draws.divergences, draws.gradients
@@ -68,15 +69,17 @@ def _split(values: Floats, columns: Indices) -> Floats:
     return np.ascontiguousarray(np.concatenate([block[:, :, :half], block[:, :, -half:]], axis=1))
 
 
-def _rank_scores(block: Floats, table: Floats) -> Floats:
-    """Overwrite each variable's draws with the scores of their ranks, and return the block."""
+def _to_rank_scores(block: Floats, table: Floats) -> Floats:
+    """Overwrite each variable's draws with the scores of their ranks, and return its median."""
+    medians = []
     for row in block.reshape(len(block), -1):
         order = row.argsort()
         row.sort()
+        medians.append((row[len(row) // 2 - 1] + row[len(row) // 2]) / 2)  # halves come in pairs
         starts = np.flatnonzero(np.concatenate([[True], row[1:] != row[:-1], [True]]))
         scores = table[starts[:-1] + starts[1:] - 1]
         row[order] = scores if len(scores) == len(row) else np.repeat(scores, np.diff(starts))
-    return block
+    return np.array(medians)
 
 
 def arviz_summary(
