@@ -73,6 +73,35 @@ class Cell:
         return SuiteRun(self.problem_name, self.sampler_name, self.seed, verdict, reason)
 
 
+class Batch:
+    """Cells and their runs, which stand as skipped until they have finished.
+
+    Ctrl-C ends `run` at any point, and what it has recorded by then is kept.
+    """
+
+    def __init__(self, cells: Sequence[Cell]) -> None:
+        self.cells = cells
+        self.runs = [cell.without_result(SKIPPED, "Interrupted.") for cell in cells]
+        self.versions = library_versions("exact")
+
+    def run(self, workers: Workers, title: str) -> None:
+        """Run the cells, and record each as it finishes."""
+        # Only a named sampler is known to set JAX up in the same way for every run.
+        jobs = [
+            (cell, cell.sampler_name if cell.sampler in SAMPLER_NAMES else None)
+            for cell in self.cells
+        ]
+        for index, outcome in workers.run(jobs, len(jobs), title):
+            cell = self.cells[index]
+            if isinstance(outcome, Failure):
+                self.runs[index] = cell.without_result(ERROR, outcome.reason)
+                if cell.sampler in SAMPLER_NAMES:  # a crash after an upgrade is when these matter
+                    self.versions = library_versions(cell.sampler) | self.versions
+            else:
+                self.runs[index], versions = outcome
+                self.versions |= versions
+
+
 def _worst_error(result: Result) -> float:
     mean, variance = (
         np.array([[row.exact, row.sampled] for row in result.rows if row.statistic == name]).T
@@ -86,26 +115,6 @@ def _worst_error(result: Result) -> float:
 
 def _finite(value: float) -> float | None:
     return value if math.isfinite(value) else None
-
-
-def run_cells(
-    cells: Sequence[Cell], workers: Workers, title: str
-) -> tuple[list[SuiteRun], dict[str, str]]:
-    """Return each cell's run, which stands as skipped unless it finished, and the versions."""
-    runs = [cell.without_result(SKIPPED, "Interrupted.") for cell in cells]
-    versions = library_versions("exact")
-    # Only a named sampler is known to set JAX up in the same way for every run.
-    jobs = [(cell, cell.sampler_name if cell.sampler in SAMPLER_NAMES else None) for cell in cells]
-    for index, outcome in workers.run(jobs, len(jobs), title):
-        cell = cells[index]
-        if isinstance(outcome, Failure):
-            runs[index] = cell.without_result(ERROR, outcome.reason)
-            if cell.sampler in SAMPLER_NAMES:  # a crash after an upgrade is when versions matter
-                versions = library_versions(cell.sampler) | versions
-        else:
-            runs[index], used = outcome
-            versions |= used
-    return runs, versions
 
 
 def excusing(

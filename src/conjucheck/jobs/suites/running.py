@@ -25,7 +25,7 @@ from conjucheck.families.registry import (
 )
 from conjucheck.jobs.checking import compare
 from conjucheck.jobs.suites import baseline as stored
-from conjucheck.jobs.suites.cell import Cell, excusing, run_cells
+from conjucheck.jobs.suites.cell import Batch, Cell, excusing
 from conjucheck.jobs.suites.regression import compare_with, counterparts, seeds_to_settle
 from conjucheck.jobs.suites.result import SuiteResult
 from conjucheck.results.suites import SKIPPED, SuiteRecord, by_cell, worst
@@ -146,32 +146,35 @@ def suite(
         for cell in cells.values()
         for n in range(repeats)
     ]
+    first = Batch(planned)
+    settling = Batch([])
     with Workers(jobs, executor, settings["timeout"], progress) as workers:
         for sampler in named_samplers.values():
             validate = partial(_validate, planned[0].problem, sampler, size, options)
             vet(sampler, validate, workers)  # a crash comes again, and is recorded, in each run
-        first, versions = run_cells(planned, workers, "Runs")
-        first = excusing(first, optional_among(named_problems), named_samplers, before)
-        grouped = by_cell(first)
+        first.run(workers, "Runs")
+        first.runs = excusing(first.runs, optional_among(named_problems), named_samplers, before)
         unsettled = [
             replace(cells[key], seed=again)
-            for key, runs in grouped.items()
+            for key, runs in by_cell(first.runs).items()
             for again in seeds_to_settle(before.get(key, []), worst(runs))
         ]
-        settling, later_versions = run_cells(unsettled, workers, "Repeats")
-    others = [run for runs in grouped.values() for run in runs if run is not worst(runs)] + settling
+        settling = Batch(unsettled)
+        settling.run(workers, "Repeats")
+    grouped = by_cell(first.runs).values()
+    others = [run for runs in grouped for run in runs if run is not worst(runs)] + settling.runs
     settings |= {"repeats": repeats, "options": {k: stored.storable(v) for k, v in options.items()}}
     record = SuiteRecord(
-        tuple(map(worst, grouped.values())),
+        tuple(map(worst, grouped)),
         seed,
         plain(settings),
         descriptions,
-        dict(sorted((versions | later_versions).items())),
+        dict(sorted((first.versions | settling.versions).items())),
         workers.interrupted,
         tuple(run for run in others if run.verdict != SKIPPED),
         {name: PROBLEMS[name].theme for name in descriptions if name in PROBLEMS},
     )
-    comparison = compare_with(earlier, record, settling) if earlier else None
+    comparison = compare_with(earlier, record, settling.runs) if earlier else None
     return SuiteResult(record, comparison, named_problems)
 
 
