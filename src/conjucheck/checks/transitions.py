@@ -6,13 +6,14 @@ import numpy as np
 from scipy.linalg import eigh
 from scipy.special import stdtr
 
-from conjucheck.base.arrays import Floats
+from conjucheck.base.arrays import Floats, Series
 from conjucheck.base.vocabulary import spoken
 from conjucheck.core.findings import Finding, Kind, Unit
 from conjucheck.core.posterior import Scores
 
 # A covariance needs several points for each score, and its cost is quadratic in their number.
-_POINTS_PER_SCORE, _LARGEST_BLOCK = 16, 250
+_POINTS_PER_SCORE = 16
+_LARGEST_BLOCK = 250
 
 
 @dataclass(frozen=True)
@@ -49,10 +50,9 @@ def least_travel(first: Scores, last: Scores, labels: tuple[str, ...]) -> Travel
     return Travel(min(least.share, 1.0), least.direction)
 
 
-def _paired(first: np.ndarray, last: np.ndarray) -> Floats:
-    return np.stack([first, last], dtype=float).reshape(
-        2, len(first), first.shape[1] * first.shape[2]
-    )
+def _paired(first: Series, last: Series) -> Floats:
+    _, chains, draws = first.shape
+    return np.stack([first, last], dtype=float).reshape(2, len(first), chains * draws)
 
 
 def _travel(starts: Floats, ends: Floats) -> Floats:
@@ -62,7 +62,8 @@ def _travel(starts: Floats, ends: Floats) -> Floats:
 
 def _slowest_combination(starts: Floats, ends: Floats) -> tuple[Floats, float]:
     """Find the combination on half the points, and measure it on the others, free of selection."""
-    moves, spread = (ends - starts)[:, ::2], np.atleast_2d(np.cov(starts[:, ::2]))
+    moves = (ends - starts)[:, ::2]
+    spread = np.atleast_2d(np.cov(starts[:, ::2]))
     spread += 1e-9 * np.eye(len(spread))
     weights = eigh(moves @ moves.T, spread, subset_by_index=(0, 0))[1][:, 0]
     return weights, float(_travel(weights @ starts[:, 1::2], weights @ ends[:, 1::2]))
@@ -80,11 +81,13 @@ def drift(first: Scores, last: Scores, labels: tuple[str, ...]) -> Finding:
         starts, ends = np.vstack([starts, along[0]]), np.vstack([ends, along[1]])
         names += tuple(first.directions)
     changes = np.vstack([ends - starts, ends**2 - starts**2])
-    means, count = changes.mean(axis=1), changes.shape[1]
+    means = changes.mean(axis=1)
+    count = changes.shape[1]
     errors = means / np.maximum(changes.std(axis=1, ddof=1) / np.sqrt(count), 1e-300)
     index = int(np.abs(errors).argmax())
     p_value = min(1.0, float(2 * stdtr(count - 1, -abs(errors[index])) * len(errors)))
-    name, rises = names[index % len(names)], means[index] > 0
-    way = ("up" if rises else "down") if index < len(names) else "outward" if rises else "inward"
-    text = f"{spoken(name)}: the kernel pulls exact draws {way} ({abs(errors[index]):,.1f} MCSE)"
-    return Finding(Kind.DRIFT, name, p_value, text, float(means[index]), Unit.SCORE)
+    rising, falling = ("up", "down") if index < len(names) else ("outward", "inward")
+    way = rising if means[index] > 0 else falling
+    text = f"the kernel pulls exact draws {way} ({abs(errors[index]):,.1f} MCSE)"
+    name = names[index % len(names)]
+    return Finding.about(Kind.DRIFT, name, p_value, text, float(means[index]), Unit.SCORE)

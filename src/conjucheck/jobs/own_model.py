@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from conjucheck.base.arrays import Floats
+from conjucheck.base.arrays import Floats, Indices
 from conjucheck.base.errors import InputError, listing
 from conjucheck.core.abilities import magnitude_of
 from conjucheck.core.draws import aligned
+from conjucheck.core.findings import Finding, Kind, Unit
 from conjucheck.core.posterior import Posterior
 from conjucheck.core.problem import Problem
 from conjucheck.core.variables import Variable, VarName, join, renamed, split, split_names
@@ -21,7 +22,9 @@ if TYPE_CHECKING:
     from pymc import Model
 
 # The extremes of so many draws find a lost tail of one part in 10,000.
-_TYPICAL, _SEARCHED, _SEARCHED_VALUES = 64, 100_000, 2_000_000
+_TYPICAL = 64
+_SEARCHED = 100_000
+_SEARCHED_VALUES = 2_000_000
 # A log density that is this far off at 4 sd moves the mean by about 0.01 sd.
 _INVISIBLE = 0.05
 
@@ -42,7 +45,9 @@ def check_model(
     Parameters
     ----------
     model : pm.Model
+        Your own model of the problem, with its data.
     problem : Problem or mapping
+        As in `check`.
     var_name : str or mapping, optional
         The model's name for the problem's variable, or a mapping from its names to the model's. Of
         two shares, the model may have just the first. A list names the pieces of a vector.
@@ -96,7 +101,7 @@ def compare_densities(model: "Model", problem: Problem, var_name: VarName) -> Co
 
 def _places_by_name(
     model: "Model", names: Sequence[str], variable: Variable, pieces: Sequence[str] | None
-) -> dict[str, np.ndarray]:
+) -> dict[str, Indices]:
     """Return the `_places` of the model's variable, or of each that holds a piece of ours."""
     if pieces is None and variable.name in names:
         return {variable.name: _places(model, variable)}
@@ -120,7 +125,7 @@ def _places_by_name(
     return {name: own.reshape(shapes[name]) for name, own in zip(shapes, entries, strict=True)}
 
 
-def _places(model: "Model", variable: Variable) -> np.ndarray:
+def _places(model: "Model", variable: Variable) -> Indices:
     """Return, in the shape of the model's variable, the problem's entry that each stands for."""
     from conjucheck.frontends.pymc.density import axes_of
 
@@ -150,8 +155,11 @@ def _probes(posterior: Posterior) -> Floats:
 def _compare(
     problem: Problem, points: Floats, found: Floats, floats: "np.finfo[np.floating]"
 ) -> Comparison:
-    posterior, dist, eps = problem.posterior, problem.posterior.marginals, float(floats.eps)
-    sizes, variables = np.abs(points), posterior.variables
+    posterior = problem.posterior
+    dist = problem.posterior.marginals
+    eps = float(floats.eps)
+    sizes = np.abs(points)
+    variables = posterior.variables
     is_share, is_discrete = np.repeat(
         [[each.simplex, each.discrete] for each in variables], [each.size for each in variables], 0
     ).T
@@ -174,7 +182,8 @@ def _compare(
     allowed = 2 * noise + 1e-7 * (
         1 + np.abs(logs - logs[best]).sum(axis=1) + np.abs(exact - exact[best])
     )
-    differs, digits_left = stray > allowed, eps / shares.min(axis=1) < 0.01
+    differs = stray > allowed
+    digits_left = eps / shares.min(axis=1) < 0.01
     if np.any(digits_left & (stray > allowed + cancelled + cancelled[best])):
         return Comparison(ModelCheck(False, float(stray[digits_left].max())))
     discrepancy = float(stray[~differs].max(initial=0))
@@ -191,3 +200,14 @@ def _compare(
         )
         return Comparison(ModelCheck(None, float(stray.max()), reason))
     return Comparison(ModelCheck(True, discrepancy), float(gap[best]), float(allowed[best]))
+
+
+def model_findings(check: ModelCheck | None) -> list[Finding]:
+    """Return a finding if the user's own model, where there is one, has the wrong density."""
+    if check is None or check.matches is not False:
+        return []
+    gap = check.discrepancy
+    text = f"its log density differs from the exact one by {gap:.3g}"
+    if not gap < math.inf:
+        text = "its log density is not finite in a part of the posterior"
+    return [Finding.about(Kind.WRONG_MODEL, "the model", 0.0, text, gap, Unit.LOG_DENSITY)]
