@@ -12,7 +12,8 @@ from conjucheck.analytic.distributions.marginals import equal_tailed, shortest_r
 from conjucheck.analytic.distributions.mixtures import GammaMixture
 from conjucheck.analytic.numerics.special import log_sum_exp
 from conjucheck.base.arrays import Floats, Indices
-from conjucheck.core.posterior import Seed, Size
+from conjucheck.base.arrays import Seed
+from conjucheck.base.arrays import Size
 
 # Less probable change points cannot move a rate's quantiles.
 _NEGLIGIBLE = 1e-20

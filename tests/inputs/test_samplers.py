@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import conjucheck as cc
-from conjucheck.checks.weights import resampled
+from conjucheck.checks.worth.weights import resampled
 from conjucheck.inputs.draws.selection import Selection
 from conjucheck.inputs.draws.sources import draws_in
 from conjucheck.jobs.checking import draws_for

@@ -16,7 +16,7 @@ from conjucheck.core.problem import Problem
 from conjucheck.families.dirichlet.problem import DirichletMultinomial
 from conjucheck.families.registry import PROBLEMS, named_problem
 from conjucheck.files import Counts, read_counts
-from conjucheck.files.problems import load_problem
+from conjucheck.files.stored.problems import load_problem
 
 ProblemName = Annotated[
     str | None,

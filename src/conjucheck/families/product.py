@@ -9,7 +9,11 @@ from conjucheck.analytic.distributions.joined import Joined
 from conjucheck.base.arrays import Floats, Series, slices
 from conjucheck.base.labels import Labels
 from conjucheck.core.findings import Finding
-from conjucheck.core.posterior import CoarseScores, Posterior, Scores, Seed, Size
+from conjucheck.core.posterior import CoarseScores
+from conjucheck.core.posterior import Posterior
+from conjucheck.core.posterior import Scores
+from conjucheck.base.arrays import Seed
+from conjucheck.base.arrays import Size
 from conjucheck.core.variables import as_draws, join
 
 

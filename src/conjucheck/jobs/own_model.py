@@ -10,7 +10,7 @@ import numpy as np
 from conjucheck.base.arrays import Floats, Indices
 from conjucheck.base.errors import InputError, listing
 from conjucheck.core.abilities import magnitude_of
-from conjucheck.core.draws import aligned
+from conjucheck.inputs.draws.matching import aligned
 from conjucheck.core.findings import Finding, Kind, Unit
 from conjucheck.core.posterior import Posterior
 from conjucheck.core.problem import Problem

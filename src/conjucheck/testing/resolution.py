@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from conjucheck.base.errors import InputError
-from conjucheck.checks.margins import CONFIDENCE
+from conjucheck.checks.verdict.margins import CONFIDENCE
 from conjucheck.core.problem import Problem
 from conjucheck.jobs.result import Result
 from conjucheck.results.judgement import Verdict

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from conjucheck.base.errors import whole
 from conjucheck.base.limits import MAX_VALUES
 from conjucheck.base.seeds import derive_seed
-from conjucheck.checks.battery import Battery
+from conjucheck.checks.hypotheses.battery import Battery
 from conjucheck.core.findings import Kind
 from conjucheck.jobs.result import Result
 from conjucheck.results.judgement import Verdict

@@ -32,7 +32,7 @@ from conjucheck.families.family import Unconstrained, frozen
 from conjucheck.families.named import NamedProblem, Theme
 from conjucheck.families.univariate import Univariate
 from conjucheck.inputs import data as _data
-from conjucheck.inputs.counts import read_counts
+from conjucheck.inputs.categories import read_counts
 from conjucheck.models import stan_programs
 from conjucheck.report.wording import counted
 

@@ -14,7 +14,12 @@ from conjucheck.base.arrays import Floats, Indices, Series, blocks
 from conjucheck.base.errors import InputError, listing
 from conjucheck.base.labels import Labels
 from conjucheck.core.findings import Finding
-from conjucheck.core.posterior import CoarseScores, Posterior, Scores, Seed, Size, locate
+from conjucheck.core.posterior import CoarseScores
+from conjucheck.core.posterior import Posterior
+from conjucheck.core.posterior import Scores
+from conjucheck.base.arrays import Seed
+from conjucheck.base.arrays import Size
+from conjucheck.core.posterior import locate
 from conjucheck.core.variables import Variable
 from conjucheck.families.dirichlet.cells import ShareCells, before_rescaling
 from conjucheck.families.family import frozen

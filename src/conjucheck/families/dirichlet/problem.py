@@ -19,7 +19,7 @@ from conjucheck.core.supports import SIMPLEX
 from conjucheck.families.dirichlet import faults, overview, questions, tables
 from conjucheck.families.dirichlet.posterior import DirichletPosterior, DirichletRows
 from conjucheck.families.family import Unconstrained, frozen
-from conjucheck.inputs.counts import read_counts
+from conjucheck.inputs.categories import read_counts
 from conjucheck.models import stan_programs
 
 if TYPE_CHECKING:

@@ -21,7 +21,7 @@ from conjucheck.families.distributions.marginals import BetaMarginals, SciPyMarg
 from conjucheck.families.product import Product
 from conjucheck.families.univariate import Univariate
 from conjucheck.inputs.arguments import real_array
-from conjucheck.inputs.indexed import as_pandas
+from conjucheck.inputs.indexes import as_pandas
 from conjucheck.inputs.indexes import is_indexed
 
 # SciPy exports no classes for its frozen multivariate distributions.

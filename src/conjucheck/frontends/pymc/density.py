@@ -10,7 +10,7 @@ from pytensor.tensor.random.type import RandomType
 
 from conjucheck.base.arrays import Floats
 from conjucheck.base.errors import listing
-from conjucheck.core.draws import Axis
+from conjucheck.inputs.draws.matching import Axis
 from conjucheck.frontends.pymc.starts import without_initvals
 
 

@@ -11,7 +11,7 @@ from conjucheck.base.errors import InputError
 from conjucheck.core.problem import Problem
 from conjucheck.families import registry
 from conjucheck.files.paths import PathLike, blaming
-from conjucheck.files.problems import read_document
+from conjucheck.files.stored.problems import read_document
 from conjucheck.jobs.suites.result import SuiteResult
 from conjucheck.results.suites import SuiteRecord
 from conjucheck.sampling.registry import SAMPLER_NAMES

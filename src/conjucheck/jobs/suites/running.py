@@ -33,7 +33,8 @@ from conjucheck.sampling import registry
 from conjucheck.sampling.running import validate_run
 from conjucheck.sampling.settings import RunSettings, Sampler
 from conjucheck.sampling.workers.dispatch import Workers
-from conjucheck.sampling.workers.vetting import refuse_parameters, vet
+from conjucheck.sampling.workers.dispatch import refuse_parameters
+from conjucheck.sampling.workers.dispatch import vet
 
 type Samplers = Sampler | Iterable[Sampler] | Mapping[str, Sampler]
 type OneProblem = Problem | Mapping[str, object]

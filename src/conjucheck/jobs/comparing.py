@@ -1,3 +1,0 @@
-"""Moved to `conjucheck.jobs.checking`."""
-
-from conjucheck.jobs.checking import compare as compare
