@@ -11,9 +11,7 @@ from conjucheck.analytic.distributions.gamma_table import TabulatedGammaMixture
 from conjucheck.analytic.distributions.marginals import equal_tailed, shortest_run
 from conjucheck.analytic.distributions.mixtures import GammaMixture
 from conjucheck.analytic.numerics.special import log_sum_exp
-from conjucheck.base.arrays import Floats, Indices
-from conjucheck.base.arrays import Seed
-from conjucheck.base.arrays import Size
+from conjucheck.base.arrays import Floats, Indices, Seed, Size
 
 # Less probable change points cannot move a rate's quantiles.
 _NEGLIGIBLE = 1e-20

@@ -34,7 +34,7 @@ class ScalePrior(ABC):
 
     def draw_scale(self, rng: np.random.Generator) -> float:
         """Return one draw of the scale."""
-        return self.support.constrain(self.draw(rng))
+        return float(self.support.constrain(self.draw(rng)))
 
     def stretch(self, u: Points) -> Points:
         """Return the slope of the scale's logarithm."""

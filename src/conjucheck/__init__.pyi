@@ -23,11 +23,11 @@ from .families.pareto_uniform import ParetoUniform as ParetoUniform
 from .families.registry import named_problem as named_problem
 from .families.regression.priors import NormalInverseGamma as NormalInverseGamma
 from .families.regression.problem import LinearRegression as LinearRegression
-from .files.problems import load_problem as load_problem
+from .files.stored.problems import load_problem as load_problem
 from .jobs.asking import ask as ask
 from .jobs.calibration.running import calibrate as calibrate
 from .jobs.checking import check as check
-from .jobs.comparing import compare as compare
+from .jobs.checking import compare as compare
 from .jobs.exact import exact as exact
 from .jobs.exporting import export as export
 from .jobs.own_model import check_model as check_model

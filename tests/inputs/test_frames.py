@@ -121,6 +121,7 @@ def test_a_sorted_series_keeps_its_weights():
         (TABLE, TABLE["mu"].set_axis(range(1, 13)), "different indexes"),
         (POSTERIOR, POSTERIOR["mu"].assign_coords(draw=range(1, 5)), "other draw labels"),
         (CHAINS[::-1], POSTERIOR["mu"], "other chain labels"),
+        (TABLE.set_index(["chain", "draw"]), TABLE["mu"], "different indexes"),
         (CHAINS, np.ones(5), "does not fit the 3 chains"),
         (POSTERIOR, [[1, 2], [3]], "no array of numbers"),
         (TABLE, [[1, 2], [3]], "no array of numbers"),

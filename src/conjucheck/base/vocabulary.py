@@ -44,8 +44,6 @@ EVENNESS = Quantity("evenness of the shares", "the product of the shares")
 
 def spoken(name: str) -> str:
     """Return a label or a quantity in plain words. A numbered category is no figure."""
-    if name == EVENNESS:  # the Dirichlet gives it as plain text
-        return EVENNESS.words
     if isinstance(name, Quantity):
         return name.words
     return f"category {name}" if name.isdigit() else name

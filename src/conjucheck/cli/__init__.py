@@ -63,7 +63,7 @@ def _caller(arguments: list[str]) -> Iterator[Callable[[Callable[[], Any]], Any]
     if is_own and "compare" in arguments[:2]:
         from conjucheck.sampling.workers.sandbox import apart
 
-        with apart(preload="conjucheck.jobs.comparing") as caller:
+        with apart(preload="conjucheck.jobs.checking") as caller:
             yield caller
     else:
         yield call

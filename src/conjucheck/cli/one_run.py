@@ -72,13 +72,13 @@ def compare(
     out: Output,
 ) -> None:
     """Run a sampler, then check the draws."""
-    from conjucheck.jobs import comparing
+    from conjucheck.jobs import checking
 
     with out.working(source.files(problem), save):
         posed = source.pose(problem)
         questions.answer(posed, ci_prob)  # a misspelt question should not cost a run
         job = partial(
-            comparing.compare,
+            checking.compare,
             posed.problem,
             sampler,
             fault=fault,
@@ -86,7 +86,7 @@ def compare(
             false_alarm=false_alarm,
             ci_prob=ci_prob,
             **vars(run),
-            **passed_on(options, comparing.compare),
+            **passed_on(options, checking.compare),
         )
         result = context.obj.call(job)
         answers = questions.answer(posed, ci_prob, result.sampled)
@@ -153,9 +153,7 @@ def check(
                 f"settle the order of {listing(doubtful[0])}. Label the draws, or give the counts "
                 "in their order, as --counts NAME=COUNT,NAME=COUNT,... or in a table."
             )
-        result = checking.judge(
-            draws, posed.problem, levels.false_alarm, levels.ci_prob, tolerance=levels.tolerance
-        )
+        result = checking.judge_draws(draws, posed.problem, levels)
         answers = questions.answer(posed, levels.ci_prob, result.sampled)
         result = replace(result, answers=answers, notes=posed.notes + result.notes)
     out.finish(context, result, result.verdict)

@@ -20,7 +20,6 @@ from conjucheck.core.faults import Fault
 from conjucheck.core.findings import Cause
 from conjucheck.core.problem import Problem, described, lacking
 from conjucheck.core.questions import Pictures, Question
-from conjucheck.core.variables import join, split
 
 if TYPE_CHECKING:
     from pymc import Model
@@ -168,15 +167,6 @@ def require[Ability](problem: Problem, ability: type[Ability]) -> Ability:
 def faults_of(problem: Problem, values: Floats | None = None) -> Iterable[Fault]:
     """Return the family's own faults."""
     return problem.faults(values) if isinstance(problem, HasFaults) else ()
-
-
-def exact_points(problem: Problem, size: int, rng: np.random.Generator) -> Floats:
-    """Return exact (size, dim) points: from ``unconstrained_draws``, if values can underflow."""
-    if draw := getattr(problem, "unconstrained_draws", None):
-        return draw(size, rng)
-    variables = problem.posterior.variables
-    columns = join(problem.posterior.draw(size, rng), variables)
-    return require(problem, HasTransform).unconstrain(split(columns, variables))
 
 
 def magnitude_of(problem: Problem) -> float:

@@ -8,13 +8,10 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from conjucheck.base.arrays import Floats, Indices, Series, slices
+from conjucheck.base.arrays import Floats, Indices, Seed, Series, Size, slices
 from conjucheck.base.labels import Labels
 from conjucheck.core.findings import Finding, Kind, Unit
 from conjucheck.core.variables import Variable
-
-type Size = int | tuple[int, ...]
-type Seed = int | np.random.Generator | None
 
 
 class CoarseScores(NamedTuple):

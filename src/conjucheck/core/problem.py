@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
+from conjucheck.base.arrays import Floats
 from conjucheck.base.atomic import write_text
 from conjucheck.base.documents import SCHEMA, Document, Packed, abridged, json_pieces, plain
 from conjucheck.base.errors import InputError, UnsupportedError
 from conjucheck.core.posterior import Marginals, Posterior
+from conjucheck.core.variables import join, split
 
 # Users' classes that a stored problem may name. Defining one adds it; a file never imports any.
 FAMILIES: dict[str, type["Problem"]] = {}
@@ -35,7 +37,8 @@ _ABILITIES = {
     "log_density": "unconstrained view",
     "constrain": "unconstrained view",
     "unconstrain": "unconstrained view",
-    "unconstrained_draws": "unconstrained view",
+    "faults": "faults of its own",
+    "missed_regions": "regions that samplers miss",
     "gradient": "gradient",
     "simulate": "prior to simulate from",
     "with_prior": "prior that --prior can set",
@@ -174,6 +177,20 @@ class Problem(ABC, metaclass=_FrozenOnceBuilt):
     def to_json(self) -> str:
         """Return the text of the problem's file."""
         return "".join(file_pieces(self))
+
+    def unconstrained_draws(self, size: int, rng: np.random.Generator) -> Floats:
+        """Return exact (size, dim) points. Override it where the variables can underflow.
+
+        Parameters
+        ----------
+        size : int
+            The number of points.
+        rng : Generator
+            The source of randomness.
+        """
+        unconstrain = self.unconstrain  # type: ignore[attr-defined]
+        variables = self.posterior.variables
+        return unconstrain(split(join(self.posterior.draw(size, rng), variables), variables))
 
     if not TYPE_CHECKING:  # so that a type checker still finds misspelt names
 

@@ -23,8 +23,7 @@ from conjucheck.families.family import Family, StoredEntries
 from conjucheck.families.gamma_poisson import parse_events
 from conjucheck.families.named import NamedProblem, Theme
 from conjucheck.inputs import data as _data
-from conjucheck.inputs.data import first_gap
-from conjucheck.inputs.data import require_order_of_time
+from conjucheck.inputs.data import first_gap, require_order_of_time
 from conjucheck.models import stan_programs
 
 if TYPE_CHECKING:

@@ -6,19 +6,13 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from conjucheck.base.arrays import MAX_SCORE, Floats, Series, blocks, slices
+from conjucheck.base.arrays import MAX_SCORE, Floats, Seed, Series, Size, blocks, slices
 from conjucheck.base.errors import InputError
 from conjucheck.base.labels import Labels
 from conjucheck.base.rounding import Rounding, noise_for
 from conjucheck.core import faults
 from conjucheck.core.findings import Finding
-from conjucheck.core.posterior import CoarseScores
-from conjucheck.core.posterior import Joint
-from conjucheck.core.posterior import Marginals
-from conjucheck.core.posterior import Posterior
-from conjucheck.core.posterior import Scores
-from conjucheck.base.arrays import Seed
-from conjucheck.base.arrays import Size
+from conjucheck.core.posterior import CoarseScores, Joint, Marginals, Posterior, Scores
 from conjucheck.core.problem import Problem
 from conjucheck.core.variables import Variable, as_draws
 from conjucheck.families.product import Product

@@ -7,11 +7,10 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from conjucheck.base.arrays import Floats, Points
+from conjucheck.base.arrays import Points
 from conjucheck.base.documents import Document
 from conjucheck.core.problem import Problem, described
 from conjucheck.core.transform import Transform
-from conjucheck.core.variables import join, split
 from conjucheck.inputs.labelled import checked_labels
 
 
@@ -136,17 +135,3 @@ class Unconstrained(Family):
             An array of shape (..., *shape) for each variable, by its name.
         """
         return self._transform.unconstrain(values)
-
-    def unconstrained_draws(self, size: int, rng: np.random.Generator) -> Floats:
-        """Return exact (size, dim) points.
-
-        Parameters
-        ----------
-        size : int
-            The number of points.
-        rng : Generator
-            The source of randomness.
-        """
-        variables = self.posterior.variables
-        columns = join(self.posterior.draw(size, rng), variables)
-        return self.unconstrain(split(columns, variables))

@@ -6,14 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from conjucheck.analytic.distributions.joined import Joined
-from conjucheck.base.arrays import Floats, Series, slices
+from conjucheck.base.arrays import Floats, Seed, Series, Size, slices
 from conjucheck.base.labels import Labels
 from conjucheck.core.findings import Finding
-from conjucheck.core.posterior import CoarseScores
-from conjucheck.core.posterior import Posterior
-from conjucheck.core.posterior import Scores
-from conjucheck.base.arrays import Seed
-from conjucheck.base.arrays import Size
+from conjucheck.core.posterior import CoarseScores, Posterior, Scores
 from conjucheck.core.variables import as_draws, join
 
 

@@ -5,15 +5,10 @@ from functools import cached_property, partial
 import numpy as np
 from numpy.typing import NDArray
 
-from conjucheck.base.arrays import MAX_SCORE, Floats
+from conjucheck.base.arrays import MAX_SCORE, Floats, Seed, Size
 from conjucheck.base.rounding import Rounding, held_noise, noise_for, score_between
 from conjucheck.core.findings import Finding
-from conjucheck.core.posterior import Distribution
-from conjucheck.core.posterior import Posterior
-from conjucheck.core.posterior import Scores
-from conjucheck.base.arrays import Seed
-from conjucheck.base.arrays import Size
-from conjucheck.core.posterior import locate
+from conjucheck.core.posterior import Distribution, Posterior, Scores, locate
 from conjucheck.core.variables import Variable
 
 

@@ -78,6 +78,7 @@ def in_order_of(reference: Indexed, other: Indexed, names: str) -> Indexed:
     remedy = "Give them the same index, or give arrays to pair the rows by position."
     if not (wanted.is_unique and given.is_unique):
         raise InputError(f"{names} have different indexes, in which labels are repeated. {remedy}")
+    wanted, given = wanted.to_flat_index(), given.to_flat_index()  # they may differ in depth
     unpaired = [*wanted[~wanted.isin(given)], *given[~given.isin(wanted)]]
     if unpaired:
         raise InputError(

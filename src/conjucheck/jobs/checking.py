@@ -23,7 +23,6 @@ from conjucheck.core.variables import VarName
 from conjucheck.families.registry import as_problem
 from conjucheck.files import read_draws, stored_run
 from conjucheck.files.paths import PathLike, blaming
-from conjucheck.inputs.draws.given_weights import plain_or_labelled
 from conjucheck.inputs.draws.selection import Selection
 from conjucheck.inputs.draws.sources import draws_in
 from conjucheck.jobs.own_model import check_model, model_findings
@@ -183,7 +182,6 @@ def check(
     """
     levels, notes = levels_for(draws, tolerance, false_alarm, ci_prob)
     known = as_problem(saved_problem(draws) if problem is None else problem)
-    log_weights = plain_or_labelled(log_weights)
     wanted = Selection(known.posterior.variables, var_name, log_weights, weight_column, discard)
     found = draws_for(draws, wanted).noting(*notes)
     return judge_draws(found, known, levels)
@@ -243,21 +241,6 @@ def judge_draws(
         answers=(),
         battery=workings.battery if workings else None,
     )
-
-
-def judge(
-    draws: Draws,
-    problem: Problem,
-    false_alarm: float,
-    ci_prob: float,
-    *,
-    known: Sequence[Finding] = (),
-    shown: float = 1.0,
-    tolerance: float | None = None,
-) -> Result:
-    """Call `judge_draws` with levels that are given one by one."""
-    levels = Levels(tolerance, false_alarm, ci_prob)
-    return judge_draws(draws, problem, levels, known=known, shown=shown)
 
 
 def saved_problem(source: object) -> Problem | None:

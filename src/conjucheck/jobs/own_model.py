@@ -10,12 +10,12 @@ import numpy as np
 from conjucheck.base.arrays import Floats, Indices
 from conjucheck.base.errors import InputError, listing
 from conjucheck.core.abilities import magnitude_of
-from conjucheck.inputs.draws.matching import aligned
 from conjucheck.core.findings import Finding, Kind, Unit
 from conjucheck.core.posterior import Posterior
 from conjucheck.core.problem import Problem
 from conjucheck.core.variables import Variable, VarName, join, renamed, split, split_names
 from conjucheck.families.registry import as_problem
+from conjucheck.inputs.draws.matching import aligned
 from conjucheck.results.records import ModelCheck
 
 if TYPE_CHECKING:

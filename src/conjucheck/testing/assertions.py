@@ -12,8 +12,7 @@ from conjucheck.core.levels import validate_error_size
 from conjucheck.core.problem import Problem
 from conjucheck.core.variables import VarName
 from conjucheck.families.registry import as_problem
-from conjucheck.jobs.checking import check
-from conjucheck.jobs.checking import compare
+from conjucheck.jobs.checking import check, compare
 from conjucheck.jobs.result import Result
 from conjucheck.results.judgement import Verdict
 from conjucheck.sampling.registry import validate_size

@@ -11,14 +11,14 @@ from conjucheck.base.arrays import Floats
 from conjucheck.base.errors import InputError, whole
 from conjucheck.base.seeds import seed_for_test
 from conjucheck.checks.transitions import Travel, drift, least_travel
-from conjucheck.core.abilities import HasTransform, exact_points, require
+from conjucheck.core.abilities import HasTransform, require
 from conjucheck.core.draws import Draws, Reliability
 from conjucheck.core.findings import Kind
-from conjucheck.core.levels import CI_PROB
+from conjucheck.core.levels import Levels
 from conjucheck.core.problem import Problem
 from conjucheck.core.variables import join
 from conjucheck.families.registry import as_problem
-from conjucheck.jobs.checking import judge
+from conjucheck.jobs.checking import judge_draws
 from conjucheck.jobs.result import Result
 from conjucheck.sampling.registry import validate_size
 from conjucheck.sampling.running import crash_as_error
@@ -120,7 +120,8 @@ def assert_invariant(
         ends = Draws(last[None], reliability=Reliability(is_independent=True))
         if posterior.log_density(first[:1]) is None:
             ends = ends.noting(_INDEPENDENT)
-        result = judge(ends, known, STAGE_LEVEL / 2, CI_PROB, known=pulls, shown=travel.share)
+        levels = Levels(false_alarm=STAGE_LEVEL / 2)
+        result = judge_draws(ends, known, levels, known=pulls, shown=travel.share)
         # Longer walks teach more than more walks do, until the starts are forgotten.
         factor = min(_steps_needed(travel.share), most_growth // longer)
         longer *= factor
@@ -141,7 +142,7 @@ def _starts_and_ends(
         draws = problem.posterior.draw(count, walker.rng)
         return join(draws, variables), join(walker(draws), variables)
     constrain = require(problem, HasTransform).constrain
-    points = exact_points(problem, count, walker.rng)
+    points = problem.unconstrained_draws(count, walker.rng)
     return join(constrain(points), variables), join(constrain(walker(points)), variables)
 
 

@@ -10,16 +10,12 @@ from scipy.special import digamma, polygamma
 from conjucheck.analytic import Beta, Dirichlet
 from conjucheck.analytic.distributions.log_gammas import log_draws
 from conjucheck.analytic.numerics.interpolation import ScoreTable, nodes_for
-from conjucheck.base.arrays import Floats, Indices, Series, blocks
+from conjucheck.base.arrays import Floats, Indices, Seed, Series, Size, blocks
 from conjucheck.base.errors import InputError, listing
 from conjucheck.base.labels import Labels
+from conjucheck.base.vocabulary import EVENNESS
 from conjucheck.core.findings import Finding
-from conjucheck.core.posterior import CoarseScores
-from conjucheck.core.posterior import Posterior
-from conjucheck.core.posterior import Scores
-from conjucheck.base.arrays import Seed
-from conjucheck.base.arrays import Size
-from conjucheck.core.posterior import locate
+from conjucheck.core.posterior import CoarseScores, Posterior, Scores, locate
 from conjucheck.core.variables import Variable
 from conjucheck.families.dirichlet.cells import ShareCells, before_rescaling
 from conjucheck.families.family import frozen
@@ -89,7 +85,7 @@ class DirichletPosterior(Dirichlet, Posterior):  # type: ignore[misc]  # margina
             joint.reshape(-1, chains, draws),
             self._stick_names(fine),
             steps,
-            {"evenness of the shares": pull},
+            {EVENNESS: pull},
             tuple(self.labels[row] for row in np.flatnonzero(steps > _COARSE)),
             coarse=tuple(coarse),
         )

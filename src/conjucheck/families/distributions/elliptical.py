@@ -5,15 +5,11 @@ from dataclasses import replace
 import numpy as np
 from scipy import linalg, special, stats
 
-from conjucheck.base.arrays import MAX_SCORE, Floats, Indices, Series
+from conjucheck.base.arrays import MAX_SCORE, Floats, Indices, Seed, Series, Size
 from conjucheck.base.errors import InputError
 from conjucheck.base.rounding import Rounding
 from conjucheck.core.findings import Finding
-from conjucheck.core.posterior import CoarseScores
-from conjucheck.core.posterior import Scores
-from conjucheck.base.arrays import Seed
-from conjucheck.base.arrays import Size
-from conjucheck.core.posterior import locate
+from conjucheck.core.posterior import CoarseScores, Scores, locate
 from conjucheck.core.variables import Variable
 from conjucheck.families.distributions.marginals import SciPyMarginals
 from conjucheck.families.univariate import Univariate

@@ -11,9 +11,7 @@ from scipy.special import ndtri_exp
 from conjucheck.analytic import Beta
 from conjucheck.analytic.distributions.marginals import equal_tailed, shortest, shortest_run
 from conjucheck.analytic.numerics.modes import highest_point
-from conjucheck.base.arrays import Floats, Indices
-from conjucheck.base.arrays import Seed
-from conjucheck.base.arrays import Size
+from conjucheck.base.arrays import Floats, Indices, Seed, Size
 from conjucheck.families.distributions.running_sums import RunningSums, has_formula
 
 # Past this many candidates, the shortest interval of a discrete variable is not given.

@@ -21,8 +21,7 @@ from conjucheck.families.distributions.marginals import BetaMarginals, SciPyMarg
 from conjucheck.families.product import Product
 from conjucheck.families.univariate import Univariate
 from conjucheck.inputs.arguments import real_array
-from conjucheck.inputs.indexes import as_pandas
-from conjucheck.inputs.indexes import is_indexed
+from conjucheck.inputs.indexes import as_pandas, is_indexed
 
 # SciPy exports no classes for its frozen multivariate distributions.
 NORMAL, STUDENT = type(stats.multivariate_normal()), type(stats.multivariate_t())

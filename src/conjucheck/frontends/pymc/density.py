@@ -10,8 +10,8 @@ from pytensor.tensor.random.type import RandomType
 
 from conjucheck.base.arrays import Floats
 from conjucheck.base.errors import listing
-from conjucheck.inputs.draws.matching import Axis
 from conjucheck.frontends.pymc.starts import without_initvals
+from conjucheck.inputs.draws.matching import Axis
 
 
 def obstacle(model: pm.Model, names: Sequence[str]) -> str:

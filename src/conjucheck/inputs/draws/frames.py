@@ -11,10 +11,10 @@ from conjucheck.base.labels import tidy
 from conjucheck.core.draws import Draws
 from conjucheck.inputs.draws import bookkeeping
 from conjucheck.inputs.draws.bookkeeping import Columns
-from conjucheck.inputs.draws.pairing import for_index, is_pandas
+from conjucheck.inputs.draws.pairing import for_index
 from conjucheck.inputs.draws.selection import Selection
 from conjucheck.inputs.draws.tables import DrawTable, Table
-from conjucheck.inputs.indexes import in_order_of
+from conjucheck.inputs.indexes import in_order_of, is_indexed
 
 if TYPE_CHECKING:
     from pandas import DataFrame, Index
@@ -65,14 +65,14 @@ def _heading(key: object) -> str:
 def with_rows_paired(mapping: Columns, wanted: Selection) -> tuple[Columns, Selection]:
     """Put the pandas objects of a mapping, and the weights, in the order of the first of them."""
     paired = dict(mapping)
-    indexed = [(name, each) for name, each in mapping.items() if is_pandas(each)]
+    indexed = [(name, each) for name, each in mapping.items() if is_indexed(each)]
     if not indexed:
         return paired, wanted
     (first_name, first), *others = indexed
     for name, each in others:
         if len(each) == len(first):
             paired[name] = in_order_of(first, each, f"{first_name!r} and {name!r}")
-    if is_pandas(wanted.log_weights):
+    if is_indexed(wanted.log_weights):
         wanted = replace(wanted, log_weights=for_index(wanted.log_weights, first.index))
     return paired, wanted
 
@@ -81,7 +81,7 @@ def as_frame(mapping: Columns, wanted: Selection) -> "DataFrame | None":
     """Return a mapping as a table, if it has a row for each draw and numbers them."""
     ranks = {each.name: len(each.shape) for each in wanted.variables}
     shapes = {name: _shape(each) for name, each in mapping.items()}
-    index = next((each.index for each in mapping.values() if is_pandas(each)), None)
+    index = next((each.index for each in mapping.values() if is_indexed(each)), None)
     counters = [name for name in mapping if name not in ranks and len(shapes[name]) == 1]
     counters += [] if index is None else index.names
     if not any(bookkeeping.is_counter(name) for name in counters):

@@ -12,7 +12,7 @@ from conjucheck.inputs.draws import bookkeeping
 from conjucheck.inputs.indexes import in_order_of, is_indexed
 
 if TYPE_CHECKING:
-    from pandas import DataFrame, Index, Series
+    from pandas import Index, Series
     from xarray import DataArray
 
 _NAMES = "The draws and log_weights"
@@ -22,11 +22,6 @@ _BY_POSITION = "or give an array (.to_numpy()) to pair them by position."
 def is_xarray(array: object) -> TypeGuard["DataArray"]:
     """Tell an array with named dims, without importing xarray."""
     return hasattr(array, "dims")
-
-
-def is_pandas(array: object) -> TypeGuard["Series | DataFrame"]:
-    """Tell an array whose rows have an index, without importing pandas."""
-    return is_indexed(array)
 
 
 def names_draws(array: object) -> TypeGuard["DataArray"]:
@@ -87,7 +82,7 @@ def paired_with[Array](like: object, array: Array, name: str = "") -> "Array | D
 
 def plain_or_labelled(weights: ArrayLike | None) -> ArrayLike | None:
     """Return weights that are indexed by chain and draw as a DataArray, and others as they are."""
-    if is_pandas(weights) and "draw" in weights.index.names and weights.index.is_unique:
+    if is_indexed(weights) and "draw" in weights.index.names and weights.index.is_unique:
         weights = weights.to_xarray()
     return by_chain_and_draw(weights)
 
@@ -144,10 +139,10 @@ def for_items[Item](
     """Give each item its own weights. The lengths of its chains are found only if need be."""
     if weights is None:
         return [None] * len(items)
-    if is_pandas(weights):
+    if is_indexed(weights):
         import pandas as pd
 
-        if not all(map(is_pandas, items)):
+        if not all(map(is_indexed, items)):
             raise InputError(
                 f"log_weights has an index, and the draws have none. Drop it, {_BY_POSITION}"
             )

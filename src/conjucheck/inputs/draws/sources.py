@@ -17,10 +17,11 @@ from conjucheck.inputs.draws.bookkeeping import is_statistic
 from conjucheck.inputs.draws.chains import counted, gathered, joined
 from conjucheck.inputs.draws.frames import as_frame, frame_chains, with_rows_paired
 from conjucheck.inputs.draws.groups import group_chains
-from conjucheck.inputs.draws.pairing import for_array, is_pandas, is_xarray
+from conjucheck.inputs.draws.pairing import for_array, is_xarray
 from conjucheck.inputs.draws.samplers import sampler_chains
 from conjucheck.inputs.draws.selection import Selection
 from conjucheck.inputs.draws.weights import weighted
+from conjucheck.inputs.indexes import is_indexed
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -42,9 +43,9 @@ def chains_in(source: object, wanted: Selection) -> list[Draws]:
         return [gathered(chains, wanted, chains_in)]
     if hasattr(source, "columns"):
         # Polars and Arrow have data frames of their own.
-        frame = source if is_pandas(source) else cast("DataFrame", source).to_pandas()
+        frame = source if is_indexed(source) else cast("DataFrame", source).to_pandas()
         return frame_chains(frame, wanted)
-    if is_pandas(source) and len(wanted.variables) == 1:
+    if is_indexed(source) and len(wanted.variables) == 1:
         source = {wanted.variables[0].name: source}
     if isinstance(source, dict):
         source, wanted = with_rows_paired(source, wanted)
@@ -72,11 +73,11 @@ def _from_rows(source: object, wanted: Selection) -> object:
     if not (isinstance(source, list | tuple) and source):
         return source
     first = source[0]
-    if not (isinstance(first, dict) or (is_pandas(first) and first.ndim == 1)):
+    if not (isinstance(first, dict) or (is_indexed(first) and first.ndim == 1)):
         return source
     import pandas as pd
 
-    if is_pandas(first):
+    if is_indexed(first):
         return pd.DataFrame(source) if isinstance(first.index[0], str) else source
     if all(length_of(value) is None for value in first.values()):
         return pd.DataFrame(source)
@@ -119,4 +120,4 @@ def _is_by_chain(values: object) -> TypeGuard[Sequence[object]]:
 
 
 def _is_labelled(item: object) -> bool:
-    return isinstance(item, Mapping) or is_xarray(item) or is_pandas(item)
+    return isinstance(item, Mapping) or is_xarray(item) or is_indexed(item)

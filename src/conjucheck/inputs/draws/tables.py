@@ -144,7 +144,7 @@ class DrawTable:
         weights = self._wanted.log_weights
         if pairing.has_indexes(weights):
             weights = pairing.for_numbers(weights, chain, draw)
-        elif pairing.is_pandas(weights):
+        elif pairing.is_indexed(weights):
             weights = pairing.for_index(weights, self._index)
         wanted = replace(self._wanted, log_weights=_sorted_weights(weights, order, lengths))
 

@@ -24,9 +24,7 @@ from conjucheck.jobs.own_model import check_model
 from conjucheck.sampling import registry
 from conjucheck.sampling.running import validate_run
 from conjucheck.sampling.settings import RunSettings, Sampler
-from conjucheck.sampling.workers.dispatch import Workers
-from conjucheck.sampling.workers.dispatch import refuse_parameters
-from conjucheck.sampling.workers.dispatch import vet
+from conjucheck.sampling.workers.dispatch import Workers, refuse_parameters, vet
 
 
 def calibrate(

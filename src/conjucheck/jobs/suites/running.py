@@ -32,9 +32,7 @@ from conjucheck.results.suites import SKIPPED, SuiteRecord, by_cell, worst
 from conjucheck.sampling import registry
 from conjucheck.sampling.running import validate_run
 from conjucheck.sampling.settings import RunSettings, Sampler
-from conjucheck.sampling.workers.dispatch import Workers
-from conjucheck.sampling.workers.dispatch import refuse_parameters
-from conjucheck.sampling.workers.dispatch import vet
+from conjucheck.sampling.workers.dispatch import Workers, refuse_parameters, vet
 
 type Samplers = Sampler | Iterable[Sampler] | Mapping[str, Sampler]
 type OneProblem = Problem | Mapping[str, object]

@@ -10,7 +10,6 @@ from conjucheck.core.abilities import (
     HasDensity,
     HasGradient,
     HasModel,
-    exact_points,
     magnitude_of,
     require,
 )
@@ -97,7 +96,7 @@ def discrepancy(problem: Problem, gaps: Floats) -> float:
 
 def _points(problem: Problem, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """Return exact unconstrained points that are far from underflow, and their spread."""
-    points = exact_points(problem, 40 * _POINTS, rng)
+    points = problem.unconstrained_draws(40 * _POINTS, rng)
     values = join(require(problem, HasDensity).constrain(points), problem.posterior.variables)
     usable = np.argsort(-np.nan_to_num(np.abs(values).min(axis=1)), kind="stable")
     return points[usable[:_POINTS]], np.minimum(points.std(axis=0), 1)

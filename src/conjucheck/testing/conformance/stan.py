@@ -10,7 +10,7 @@ import numpy as np
 from conjucheck.base.arrays import Floats
 from conjucheck.base.documents import plain
 from conjucheck.base.errors import UnsupportedError, listing
-from conjucheck.core.abilities import HasDensity, HasStanModel, exact_points, require
+from conjucheck.core.abilities import HasDensity, HasStanModel, require
 from conjucheck.core.problem import Problem
 from conjucheck.jobs.checking import check
 from conjucheck.results.judgement import Verdict
@@ -59,7 +59,7 @@ def _density_gaps(
     """Return Stan's log density minus the problem's, both in the problem's coordinates."""
     view = require(problem, HasDensity)
     count = np.clip(_MOST_CALLS // (2 * view.dim), _FEWEST_POINTS, _MOST_POINTS)
-    points = exact_points(problem, 4 * _MOST_POINTS, rng)
+    points = problem.unconstrained_draws(4 * _MOST_POINTS, rng)
     spread = np.minimum(points.std(axis=0), 1)
     with np.errstate(all="ignore"):  # Stan gets the values, which may have underflowed
         lost = np.abs(view.unconstrain(view.constrain(points)) - points)
