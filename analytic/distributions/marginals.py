@@ -18,6 +18,8 @@ from conjucheck.inputs.arguments import interval_mass, probabilities
 
 # Up to this many values, scoring each one exactly is as quick as interpolating.
 _FEW_VALUES = 300
+# The step of a finite difference, as a part of an interval's width.
+_DIFFERENCE = 1e-7
 
 
 class Continuous(ABC):
@@ -156,17 +158,20 @@ def equal_tailed(dist: Marginals, prob: float) -> Floats:
 
 def shortest(dist: Marginals, prob: float) -> Floats:
     """Return the shortest intervals of continuous distributions, which may have several modes."""
-    from scipy.optimize.elementwise import find_root
-
     mass = interval_mass(prob)
 
     def ends(start: Floats, own: Marginals = dist) -> Floats:
         return own.quantile(np.stack([start, np.minimum(start + mass, 1)]))
 
-    def imbalance(start: Floats, columns: Indices) -> Floats:
-        own = dist.take(columns.astype(int))
-        with np.errstate(invalid="ignore"):
-            return np.diff(own.log_density(ends(start, own)), axis=0)[0]
+    @np.errstate(all="ignore")
+    def fall_and_slope(start: Floats, which: Indices) -> tuple[Floats, Floats]:
+        """Return how far the log density is lower at the upper end, and its slope by `start`."""
+        own = dist.take(columns[which])
+        outer = ends(start, own)
+        inward = _DIFFERENCE * (outer[::-1] - outer)
+        heights, inner = own.log_density(np.stack([outer, outer + inward]))
+        slopes = (inner - heights) / inward / np.exp(heights)
+        return heights[0] - heights[1], slopes[0] - slopes[1]
 
     # The mass below the interval, in steps of at most 1%: a mode may lie between any two.
     steps = np.linspace(0, 1, max(7, int(100 * (1 - mass)) + 2))[1:-1]
@@ -179,9 +184,9 @@ def shortest(dist: Marginals, prob: float) -> Floats:
     every = np.arange(tried.shape[2])
     best = tried[:, np.diff(tried, axis=0)[0].argmin(axis=0), every].T
     if len(columns):
-        bracket = starts[step + 1], starts[step + 2]
-        root = find_root(imbalance, bracket, args=(columns,), tolerances={"xatol": 1e-12})
-        found = ends(np.where(root.success, root.x, bracket[1]), dist.take(columns)).T
+        first, last = starts[step + 1], starts[step + 2]
+        root = solve_increasing(fall_and_slope, (first + last) / 2, last - first, (first, last))
+        found = ends(root, dist.take(columns)).T
         for column, (low, high) in zip(columns, found, strict=True):
             if high - low <= np.ptp(best[column]) * (1 + 1e-12):
                 best[column] = low, high

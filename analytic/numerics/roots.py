@@ -12,17 +12,20 @@ _EPSILON = float(np.finfo(np.float64).eps)
 
 
 def solve_increasing(
-    miss_and_slope: Callable[[Floats, Indices], tuple[Floats, Floats]], start: Floats, scale: Floats
+    miss_and_slope: Callable[[Floats, Indices], tuple[Floats, Floats]],
+    start: Floats,
+    scale: Floats,
+    bracket: tuple[Floats | float, Floats | float] = (-np.inf, np.inf),
 ) -> Floats:
     """Find where each of a vector of increasing functions is zero.
 
     ``miss_and_slope(guess, which)`` evaluates the functions at the indices ``which``. Each must be
-    close to a straight line over a small part of its ``scale``.
+    close to a straight line over a small part of its ``scale``. No guess leaves the `bracket`.
     """
     roots = np.array(start, dtype=np.float64)
     which = np.arange(roots.size)
     guess = roots.copy()
-    low, high = np.full_like(roots, -np.inf), np.full_like(roots, np.inf)
+    low, high = (np.full_like(roots, end) for end in bracket)
     last_step = last_miss = np.full_like(roots, np.inf)
     reach = 4 * scale
     for _ in range(_MOST_STEPS):

@@ -8,13 +8,12 @@ import numpy as np
 
 from conjucheck.analytic import Gamma
 from conjucheck.base.arrays import Floats, Points, library_of
-from conjucheck.base.documents import Document
 from conjucheck.base.errors import InputError
 from conjucheck.base.labels import Labels, numbered
 from conjucheck.base.limits import MAX_CATEGORIES, MAX_SCALE, MAX_TOTAL, MIN_PRIOR
 from conjucheck.core import faults
 from conjucheck.core.abilities import Overview, StanModel
-from conjucheck.core.problem import Problem, described
+from conjucheck.core.problem import Problem
 from conjucheck.core.supports import POSITIVE
 from conjucheck.core.variables import Variable
 from conjucheck.families.family import Unconstrained, frozen
@@ -129,10 +128,6 @@ class GammaPoisson(Unconstrained):
         if rates @ self.exposure > MAX_TOTAL / 2:
             raise InputError(f"The prior gave counts past {MAX_TOTAL:g}. Use a narrower prior.")
         return self.changed(counts=rng.poisson(rates * self.exposure)), rates
-
-    def design(self) -> Document:
-        """Return the whole problem."""
-        return described(self)
 
     def faults(self, values: Floats | None = None) -> Iterator[faults.Fault]:
         """Yield the faults that leave the posterior a Gamma."""

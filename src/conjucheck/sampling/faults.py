@@ -124,7 +124,9 @@ def distorted(model: "Model", jacobian: float, power: float) -> "Model":
     if power != 1:
         values = {each: each for each in model.free_RVs}
         values |= {each: model.rvs_to_values[each] for each in model.observed_RVs}
-        term += (power - 1) * sum(pm.logp(each, value).sum() for each, value in values.items())
+        # The potential replaces the variables by their values, so there is nothing to warn of.
+        terms = (pm.logp(each, value, warn_rvs=False).sum() for each, value in values.items())
+        term += (power - 1) * sum(terms)
     with model:
         pm.Potential("fault", term)
     return model

@@ -16,6 +16,7 @@ from conjucheck.inputs.draws import bookkeeping, headings, pairing
 from conjucheck.inputs.draws.chains import counted
 from conjucheck.inputs.draws.selection import Selection
 from conjucheck.inputs.draws.weights import weighted
+from conjucheck.inputs.indexes import is_indexed
 
 if TYPE_CHECKING:
     from pandas import DataFrame, Index, Series
@@ -144,7 +145,7 @@ class DrawTable:
         weights = self._wanted.log_weights
         if pairing.has_indexes(weights):
             weights = pairing.for_numbers(weights, chain, draw)
-        elif pairing.is_indexed(weights):
+        elif is_indexed(weights):
             weights = pairing.for_index(weights, self._index)
         wanted = replace(self._wanted, log_weights=_sorted_weights(weights, order, lengths))
 

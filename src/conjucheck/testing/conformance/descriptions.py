@@ -18,10 +18,12 @@ from conjucheck.families.registry import stored_problem
 def check_data(problem: Problem, rng: np.random.Generator) -> str:
     """They must be arrays, and the first must be what a simulation draws anew."""
     data = _method(problem, "data")()
+    if not data:
+        raise UnsupportedError("It has no data.")
     for name, values in data.items():
         if not isinstance(values, np.ndarray):
             return f"{name!r} is a {type(values).__name__}, not an array."
-    if data and isinstance(problem, Simulates):
+    if isinstance(problem, Simulates):
         other, _ = problem.simulate(rng)
         first = next(iter(data))
         is_kept = np.array_equal(data[first], data_of(other)[first])
