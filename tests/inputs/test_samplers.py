@@ -1,5 +1,8 @@
 """Real samplers' own objects, given straight to check."""
 
+import subprocess
+import sys
+
 import emcee
 import numpy as np
 import pytest
@@ -77,6 +80,24 @@ def test_numpyro():
     assert (result.verdict, result.draws.shape) == ("pass", (2, 500, 3))
     assert result.diagnostics.divergences == 0
     assert cc.check(mcmc, {"mu": stats.norm(0.5)}).verdict == "fail"
+
+
+@pytest.mark.slow
+def test_numpyro_imported_after_arviz():
+    script = """
+import arviz_base
+from numpyro.infer import MCMC, NUTS
+import conjucheck, jax, numpyro, scipy.stats
+
+def model():
+    numpyro.sample("mu", numpyro.distributions.Normal())
+
+mcmc = MCMC(NUTS(model), num_warmup=100, num_samples=100, progress_bar=False)
+mcmc.run(jax.random.key(1))
+print(conjucheck.check(mcmc, {"mu": scipy.stats.norm()}).draws.shape)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert printed == "(1, 100, 1)\n"
 
 
 def test_dynamic_nested_sampling():

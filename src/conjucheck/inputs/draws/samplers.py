@@ -5,6 +5,7 @@ Their libraries are optional, and share no type, so the objects are `Any`.
 
 from collections.abc import Mapping
 from dataclasses import replace
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -44,6 +45,9 @@ def _numpyro(mcmc: Any, wanted: Selection) -> list[Draws]:
         raise InputError("This MCMC object has no draws yet. Call its method run first.")
     samples = mcmc.get_samples(group_by_chain=True)
     if isinstance(samples, Mapping):
+        # ArviZ's lazy import of NumPyro can leave out this submodule, which its converter needs.
+        infer: Any = import_module("numpyro.infer")
+        infer.initialization = import_module("numpyro.infer.initialization")
         return group_chains(from_numpyro(mcmc), wanted)
     # A potential function of one array has no names for ArviZ to go by.
     points = as_floats(samples).reshape(*samples.shape[:2], -1)
