@@ -100,22 +100,22 @@ def test_ctrl_c_exits_130_with_no_verdict(send, wait, start, tmp_path):
     assert not (tmp_path / "out.json").exists()
 
 
-def test_sigterm_ends_compare_with_130(start):
-    process = start(f"{COMPARE} --sampler mine:sample", on_call="print(); time.sleep(300)")
+def test_a_signal_ends_code_that_never_listens(start):
+    deaf = "import hashlib; print(); hashlib.pbkdf2_hmac('sha256', b'', b'', 2 * 10**9)"
+    process = start(f"{COMPARE} --sampler mine:sample", on_call=deaf)
     process.stderr.readline()
     process.terminate()
     assert outcome(process)[:2] == (130, "")
 
 
-def test_a_signal_ends_code_that_never_listens():
-    script = (
-        "import hashlib, os, threading\n"
-        "from conjucheck.cli.process import stop_on_signals\n"
-        "stop_on_signals(with_deadline=True)\n"
-        "threading.Timer(0.5, os.kill, (os.getpid(), 15)).start()\n"
-        "hashlib.pbkdf2_hmac('sha256', b'', b'', 10**9)"
-    )
-    assert subprocess.run([sys.executable, "-c", script], timeout=60).returncode == 130
+def test_a_segfault_in_a_named_sampler_is_a_crash(start):
+    process = start(f"{COMPARE} --sampler pymc")
+    while not (workers := psutil.Process(process.pid).children()):
+        assert process.poll() is None
+    workers[0].send_signal(signal.SIGSEGV)
+    status, out, err = outcome(process)
+    assert (status, out) == (4, "")
+    assert err.startswith("Error: The sampler")
 
 
 def test_the_result_of_a_sampler_in_a_worker_can_be_saved_drawn_and_asked(start, tmp_path):

@@ -1,9 +1,6 @@
 """The command as a process: its exit statuses and its signals."""
 
-import os
 import signal
-import socket
-import threading
 import time
 from types import FrameType
 
@@ -15,11 +12,8 @@ STATUSES = {"pass": 0, "fail": 1, "inconclusive": 3, "error": CRASHED, "interrup
 _MOMENT_SECONDS = 1.0
 
 
-def stop_on_signals(with_deadline: bool) -> None:
-    """Make SIGTERM, with which CI and batch systems stop a job, act as Ctrl-C does.
-
-    Python handles no signal while compiled code runs. A deadline then ends the process anyway.
-    """
+def stop_on_signals() -> None:
+    """Make SIGTERM, with which CI and batch systems stop a job, act as Ctrl-C does."""
     last = -_MOMENT_SECONDS
 
     def interrupt_once(number: int, frame: FrameType | None) -> None:
@@ -28,20 +22,6 @@ def stop_on_signals(with_deadline: bool) -> None:
             last = time.monotonic()
             raise KeyboardInterrupt
 
-    def end_soon(reader: socket.socket, writer: socket.socket) -> None:
-        with reader, writer:
-            while reader.recv(1)[0] not in (signal.SIGINT, signal.SIGTERM):
-                pass
-            time.sleep(2 * _MOMENT_SECONDS)
-            os._exit(INTERRUPTED)
-
     for number in (signal.SIGINT, signal.SIGTERM):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, interrupt_once)
-    if with_deadline:
-        reader, writer = socket.socketpair()
-        writer.setblocking(False)
-        signal.set_wakeup_fd(writer.fileno())
-        threading.Thread(target=end_soon, args=(reader, writer), daemon=True).start()
-    if hasattr(os, "register_at_fork"):  # PyMC stops the processes that it forks with SIGTERM
-        os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
