@@ -236,7 +236,11 @@ def test_every_ability_is_tried():
     ]
 
 
-NO_MODEL = {"model": property(lambda self: cc.Problem.__getattr__(self, "model"))}
+def no_model(problem):
+    raise cc.UnsupportedError("It has no model.")
+
+
+NO_MODEL = {"model": no_model}
 TWICE, DROPPED, HALVED = Able(TIMES).faults()
 SLIPS = {
     "stan_model: .* never mentions 'rate'": {"program": PROGRAM.replace("rate", "x") + "// rate"},
@@ -286,12 +290,25 @@ def test_a_right_stan_program_counts_as_tested(program):
         (RESCALED.replace("0.1)", "0.13)"), "Stan's draws do not pass"),
         (LOCAL, "have no 'rate'"),
         ("N times shape rate", "Stan cannot load"),
+        (f"{PROGRAM} unsupported", "Stan cannot load"),
     ],
-    ids=["prior", "support", "prior of a rescaled parameter", "a local variable", "syntax"],
+    ids=[
+        "prior",
+        "support",
+        "prior of a rescaled parameter",
+        "a local variable",
+        "syntax",
+        "a word of stanli's",
+    ],
 )
 def test_a_wrong_stan_program_fails(program, words):
     with pytest.raises(AssertionError, match=f"stan_model: .*{words}"):
         assert_problem(able(program=program))
+
+
+def test_a_fault_that_cannot_be_run_is_not_claimed():
+    unrunnable = with_fault(TWICE, posterior=gamma(50, 1), build=None)
+    assert "faults" not in assert_problem(able(**unrunnable))
 
 
 def test_what_cannot_be_decided_is_not_claimed(monkeypatch):

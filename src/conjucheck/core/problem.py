@@ -1,9 +1,10 @@
 """A model with data whose posterior is known exactly: what every job works on."""
 
 import os
-from abc import ABC, ABCMeta, abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from contextlib import suppress
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 
@@ -52,19 +53,12 @@ _REMEDIES = {
 }
 
 
-class _FrozenOnceBuilt(ABCMeta):
-    def __call__(cls, *args: Any, **kwargs: Any) -> Any:
-        problem = super().__call__(*args, **kwargs)
-        problem._is_built = True
-        return problem
-
-
-class Problem(ABC, metaclass=_FrozenOnceBuilt):
+class Problem(ABC):
     """The base class of every family. CONTRIBUTING.md shows how to add one.
 
-    A family must set `posterior` and give its `arguments`. Once it is built, its public attributes
-    cannot change. Each further ability, such as ``model`` or ``simulate``, opens further jobs to
-    it: ``help(conjucheck.abilities)`` lists them.
+    A family must set `posterior` and give its `arguments`. Nothing may change those once it is
+    built. Each further ability, such as ``model`` or ``simulate``, opens further jobs to it:
+    ``help(conjucheck.abilities)`` lists them.
 
     Attributes
     ----------
@@ -91,7 +85,6 @@ class Problem(ABC, metaclass=_FrozenOnceBuilt):
     posterior: Posterior
     log_evidence: float | None = None
     prior_marginals: Marginals | None = None
-    _is_built = False
 
     def __init_subclass__(cls) -> None:
         cls.family = vars(cls).get("family", cls.__name__)
@@ -106,26 +99,14 @@ class Problem(ABC, metaclass=_FrozenOnceBuilt):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Problem):
             return NotImplemented
-        return self is other or (type(self) is type(other) and _same(self._key(), other._key()))
+        return self is other or _same(self._compared_by(), other._compared_by())
 
     def __hash__(self) -> int:
         return hash((self.family, self.posterior.labels))
 
-    def _key(self) -> object:
-        """Return what tells this problem from others of its family."""
-        return self.arguments()
-
-    def __setattr__(self, name: str, value: object) -> None:
-        self._refuse_change(name)
-        super().__setattr__(name, value)
-
-    def __delattr__(self, name: str) -> None:
-        self._refuse_change(name)
-        super().__delattr__(name)
-
-    def _refuse_change(self, name: str) -> None:
-        if self._is_built and not name.startswith("_"):
-            raise AttributeError(f"A problem cannot change. Make a new one with another {name!r}.")
+    def _compared_by(self) -> object:
+        """Return what tells this problem from all others."""
+        return entries_of(self)
 
     def __repr__(self) -> str:
         arguments = abridged(self.arguments())
@@ -159,9 +140,9 @@ class Problem(ABC, metaclass=_FrozenOnceBuilt):
 
     def to_dict(self) -> Document:
         """Return the problem with all its data, as saved runs store it."""
-        return plain(self._entries())
+        return plain(self._family_and_arguments())
 
-    def _entries(self) -> Mapping[str, object]:
+    def _family_and_arguments(self) -> Mapping[str, object]:
         return {"family": self.family, **self.arguments()}
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -195,7 +176,8 @@ class Problem(ABC, metaclass=_FrozenOnceBuilt):
     if not TYPE_CHECKING:  # so that a type checker still finds misspelt names
 
         def __getattr__(self, name):
-            if name in _ABILITIES:
+            # An error inside a property also ends here, and must stay what it is.
+            if name in _ABILITIES and not hasattr(type(self), name):
                 raise lacking(self, name)
             return object.__getattribute__(self, name)
 
@@ -212,22 +194,32 @@ def lacking(problem: Problem, member: str) -> UnsupportedError:
 
 
 def _same(first: object, second: object) -> bool:
-    """Compare arguments by value, whether lists, tuples or arrays hold them."""
+    """Compare arguments by value, whatever holds them, and exactly wherever they are numbers."""
     first, second = (each.array if isinstance(each, Packed) else each for each in (first, second))
     if isinstance(first, Mapping) and isinstance(second, Mapping):
-        return first.keys() == second.keys() and all(
-            _same(first[key], second[key]) for key in first
-        )
+        ours = {str(key): value for key, value in first.items()}  # JSON has no other keys
+        theirs = {str(key): value for key, value in second.items()}
+        return ours.keys() == theirs.keys() and all(_same(ours[key], theirs[key]) for key in ours)
     if isinstance(first, list | tuple) and isinstance(second, list | tuple):
         return len(first) == len(second) and all(map(_same, first, second))
-    if isinstance(first, np.ndarray) or isinstance(second, np.ndarray):
-        return np.array_equal(first, second)  # type: ignore[arg-type]
-    return first is second or bool(np.all(first == second))
+    with suppress(ValueError, TypeError):  # ragged, or not numbers
+        left, right = np.asarray(first), np.asarray(second)
+        if left.dtype.kind in "biuf" and right.dtype.kind in "biuf":
+            return np.array_equal(left, right, equal_nan=True)
+    is_number = isinstance(first, float) or isinstance(second, float)  # JSON has no infinity
+    return not is_number and bool(plain(first) == plain(second))
+
+
+def entries_of(problem: Problem) -> Mapping[str, object]:
+    """Return what `to_dict` does, but leave large arrays as they are where that is possible."""
+    if type(problem).to_dict is Problem.to_dict:
+        return problem._family_and_arguments()
+    return problem.to_dict()
 
 
 def described(problem: Problem, without: str = "") -> Document:
     """Return a problem as results and baselines store it: with a digest of any large array."""
-    return abridged({name: value for name, value in problem._entries().items() if name != without})
+    return abridged({name: value for name, value in entries_of(problem).items() if name != without})
 
 
 def file_pieces(problem: Problem) -> Iterator[str]:
@@ -236,7 +228,7 @@ def file_pieces(problem: Problem) -> Iterator[str]:
     # Never write what cannot be read again. Packed data can, and a trial would copy them twice.
     if not any(isinstance(value, Packed) for value in arguments.values()):
         problem.from_arguments(plain(arguments))
-    return json_pieces({"schema": SCHEMA, "family": problem.family, **arguments})
+    return json_pieces({"schema": SCHEMA, "family": problem.family, **entries_of(problem)})
 
 
 def require_problem(problem: object) -> Problem:

@@ -1,9 +1,9 @@
 """What the built-in families share."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
-from functools import cached_property
-from typing import ClassVar, Self
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, wraps
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from conjucheck.base.documents import Document
 from conjucheck.core.problem import Problem, described
 from conjucheck.core.transform import Transform
 from conjucheck.inputs.labelled import checked_labels
+
+# Enough of the data to tell problems apart, and few enough to hash at once.
+_HASHED = 100
 
 
 def frozen[Array: np.ndarray](array: Array) -> Array:
@@ -24,11 +27,44 @@ class StoredEntries(dict[str, object]):
     """Observations by label, from a stored problem. Their order holds, whatever the labels say."""
 
 
+def _freezing(build: Callable[..., None]) -> Callable[..., None]:
+    """Return a constructor that freezes the problem, unless a subclass's own has called it."""
+
+    @wraps(build)
+    def build_and_freeze(problem: "Family", *args: Any, **kwargs: Any) -> None:
+        build(problem, *args, **kwargs)
+        problem._is_frozen = type(problem).__init__ is build_and_freeze
+
+    return build_and_freeze
+
+
 class Family(Problem):
-    """A built-in problem."""
+    """A built-in problem. Once it is built, its public attributes cannot change."""
 
     # The attribute and the argument that hold the observations, if there are any.
     _observed: ClassVar[str] = ""
+    _is_frozen = False
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if "__init__" in vars(cls) and cls.__module__.startswith("conjucheck.families."):
+            cls.__init__ = _freezing(cls.__init__)  # type: ignore[method-assign]
+
+    def __hash__(self) -> int:
+        first_values = (tuple(np.ravel(values)[:_HASHED]) for values in self.data().values())
+        return hash((super().__hash__(), *first_values))
+
+    def __setattr__(self, name: str, value: object) -> None:
+        self._refuse_change(name)
+        super().__setattr__(name, value)
+
+    def __delattr__(self, name: str) -> None:
+        self._refuse_change(name)
+        super().__delattr__(name)
+
+    def _refuse_change(self, name: str) -> None:
+        if self._is_frozen and not name.startswith("_"):
+            raise AttributeError(f"A problem cannot change. Make a new one with another {name!r}.")
 
     def __setstate__(self, state: Mapping[str, object]) -> None:
         # An array comes back writeable from a pickle or a deep copy.

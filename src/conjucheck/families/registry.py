@@ -1,11 +1,18 @@
 """The built-in families and their named problems, and problems that were stored."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from importlib import import_module
 
-from conjucheck.base.documents import SCHEMA, has_digest, require_known_keys, require_schema
+from conjucheck.base.documents import (
+    SCHEMA,
+    Document,
+    has_digest,
+    require_known_keys,
+    require_schema,
+)
 from conjucheck.base.errors import InputError, listing
-from conjucheck.core.problem import FAMILIES, Problem, require_problem
+from conjucheck.core.problem import FAMILIES, Problem, entries_of, require_problem
 from conjucheck.families import (
     change_point,
     gamma_poisson,
@@ -104,7 +111,18 @@ def stored_problem(description: Mapping[str, object]) -> Problem:
             "itself, or a file that problem.save(path) wrote."
         )
     family = arguments.pop("family", "DirichletMultinomial")
-    kind = _class_of(family)
+    try:
+        return _rebuilt(_class_of(family), arguments)
+    except InputError:
+        # Some files of schema 1 give a user's class the plain name of its built-in namesake.
+        if namesake := FAMILIES.get(f"user.{family}"):
+            with suppress(InputError):
+                return _rebuilt(namesake, arguments)
+        raise
+
+
+def _rebuilt(kind: type[Problem], arguments: Document) -> Problem:
+    family = kind.family
     try:
         problem = kind.from_arguments(dict(arguments))
     except InputError:
@@ -117,7 +135,7 @@ def stored_problem(description: Mapping[str, object]) -> Problem:
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise InputError(f"The stored {family} is damaged: {error}.") from error
     # A key that the problem would not write again was not read.
-    require_known_keys(arguments, problem.arguments())
+    require_known_keys(arguments, entries_of(problem))
     return problem
 
 

@@ -137,10 +137,10 @@ class DirichletMultinomial(Unconstrained):
         counts = tables.labelled(rest.pop("counts"), rest.pop("labels"), rest.pop("groups", ()))
         return cls(counts, rest.pop("prior"), **rest)
 
-    def _entries(self) -> Mapping[str, object]:
+    def _family_and_arguments(self) -> Mapping[str, object]:
         # One list of counts names no family, as in schema 1. A subclass must name its own.
         is_implied = type(self) is DirichletMultinomial and not self.groups
-        return self.arguments() if is_implied else super()._entries()
+        return self.arguments() if is_implied else super()._family_and_arguments()
 
     @cached_property
     def log_evidence(self) -> float:  # type: ignore[override]

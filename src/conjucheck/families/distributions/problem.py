@@ -53,7 +53,7 @@ class Distributions(Unconstrained, Mapping[str, object]):
             "variables": [{"variable": name, **storage.stored(dist)} for name, dist in self.items()]
         }
 
-    def _key(self) -> object:
+    def _compared_by(self) -> object:
         return [(name, storage.identity(dist)) for name, dist in self.items()]
 
     @classmethod

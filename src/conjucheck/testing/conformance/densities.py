@@ -1,6 +1,7 @@
 """The PyMC model and the unconstrained view must have the exact posterior's density."""
 
 from collections.abc import Callable
+from typing import cast
 
 import numpy as np
 
@@ -62,11 +63,12 @@ def check_log_density(problem: Problem, rng: np.random.Generator) -> str:
 
 def check_gradient(problem: Problem, rng: np.random.Generator) -> str:
     """Integrate it by Simpson's rule, a short way toward other exact points."""
-    view = require(problem, HasGradient)
+    view = cast(HasGradient, problem)  # a member that it lacks raises `UnsupportedError`
+    gradient = view.gradient
     points, _ = _points(problem, rng)
     moves = np.roll(points, 1, axis=0) - points
     moves *= 0.02 / np.maximum(np.abs(moves).max(axis=1, keepdims=True), 1)
-    slopes = [view.gradient(points + side * moves) * moves for side in (-1, 0, 1)]
+    slopes = [gradient(points + side * moves) * moves for side in (-1, 0, 1)]
     rise = (slopes[0] + 4 * slopes[1] + slopes[2]).sum(axis=1) / 3
     exact = view.log_density(points + moves) - view.log_density(points - moves)
     inside = np.isfinite(exact)  # a step may cross a wall
@@ -97,7 +99,7 @@ def discrepancy(problem: Problem, gaps: Floats) -> float:
 def _points(problem: Problem, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """Return exact unconstrained points that are far from underflow, and their spread."""
     points = problem.unconstrained_draws(40 * _POINTS, rng)
-    values = join(require(problem, HasDensity).constrain(points), problem.posterior.variables)
+    values = join(cast(HasDensity, problem).constrain(points), problem.posterior.variables)
     usable = np.argsort(-np.nan_to_num(np.abs(values).min(axis=1)), kind="stable")
     return points[usable[:_POINTS]], np.minimum(points.std(axis=0), 1)
 

@@ -25,7 +25,7 @@ def check_faults(problem: Problem, rng: np.random.Generator) -> str:
     for fault in (*faults, *faults_of(problem, exact_values(posterior, rng))):
         if fault.posterior is not None and fault.posterior.labels != posterior.labels:
             return f"the posterior of {fault.name!r} has other variables than the problem."
-    is_decided = any(fault.posterior is not None for fault in faults)
+    is_decided = any(fault.posterior is not None and fault.build for fault in faults)
     for fault in faults:
         if fault.posterior is not None and are_same(fault.posterior, posterior):
             return f"the posterior of {fault.name!r} is the true one."

@@ -40,7 +40,8 @@ def check_stan_model(problem: Problem, rng: np.random.Generator) -> str:
     try:
         model = import_module("stanli").Model(stan_code=stan.program, data=plain(stan.data))
     except RuntimeError as error:
-        if "unsupported" in str(error):  # stanli lacks a little of the language
+        if str(error).startswith("stanli") and "unsupported" in str(error):
+            # The program is valid, but stanli lacks a little of the language.
             raise UnsupportedError(str(error)) from error
         return f"Stan cannot load the program with its data: {error}"
     try:
