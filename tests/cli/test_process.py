@@ -108,6 +108,17 @@ def test_a_signal_ends_code_that_never_listens(start):
     assert outcome(process)[:2] == (130, "")
 
 
+def test_ctrl_c_brings_back_the_cursor_that_a_progress_bar_hid(start, monkeypatch):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    hiding = r"print('\x1b[?25l'); time.sleep(300)"
+    process = start(f"{COMPARE} --sampler mine:sample", on_call=hiding)
+    while "?25l" not in (line := process.stderr.readline()):
+        assert line
+    process.send_signal(signal.SIGINT)
+    assert outcome(process)[2].endswith("\x1b[?25h")
+
+
 def test_a_segfault_in_a_named_sampler_is_a_crash(start):
     process = start(f"{COMPARE} --sampler pymc")
     while not (workers := psutil.Process(process.pid).children()):

@@ -15,6 +15,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
+from rich.console import Console
 
 from conjucheck.base.errors import InputError, SamplerError
 from conjucheck.sampling.workers import child
@@ -175,6 +176,8 @@ def apart(preload: str) -> Iterator[Callable[[Callable[[], Any]], Any]]:
                 sandbox.finish()
         finally:
             sandbox.close()
+            if not is_idle:  # a progress bar that is killed leaves the cursor hidden
+                Console(stderr=True).show_cursor()
 
 
 def _result_or_error(call: Callable[[], object]) -> object:
