@@ -117,6 +117,12 @@ def test_other_arguments_make_another_problem(first, second):
     assert Plain(Y, first) != Plain(Y, second)
 
 
+def test_an_infinite_argument_is_not_saved_as_none(tmp_path):
+    with pytest.raises(cc.InputError, match="not finite"):
+        Plain(Y, np.inf).save(tmp_path / "problem.json")
+    assert not list(tmp_path.iterdir())
+
+
 def test_what_a_family_adds_to_its_dictionary_is_kept(tmp_path):
     Titled(Y, title="mine").save(tmp_path / "problem.json")
     assert cc.load_problem(tmp_path / "problem.json").title == "mine"

@@ -227,7 +227,13 @@ def file_pieces(problem: Problem) -> Iterator[str]:
     arguments = problem.arguments()
     # Never write what cannot be read again. Packed data can, and a trial would copy them twice.
     if not any(isinstance(value, Packed) for value in arguments.values()):
-        problem.from_arguments(plain(arguments))
+        again = problem.from_arguments(plain(arguments))
+        is_lossy = not _same(plain(arguments), arguments)
+        if is_lossy and not _same(again.arguments(), arguments):
+            raise InputError(
+                f"This {problem.family} problem has an argument that is not finite, which JSON "
+                "stores as None. Give a finite value, or let from_arguments turn None back."
+            )
     return json_pieces({"schema": SCHEMA, "family": problem.family, **entries_of(problem)})
 
 
