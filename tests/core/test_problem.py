@@ -8,6 +8,7 @@ import pickle
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -121,6 +122,18 @@ def test_an_infinite_argument_is_not_saved_as_none(tmp_path):
     with pytest.raises(cc.InputError, match="not finite"):
         Plain(Y, np.inf).save(tmp_path / "problem.json")
     assert not list(tmp_path.iterdir())
+
+
+def test_the_labels_of_a_series_tell_problems_apart():
+    ab, ba = (pd.Series([1.0, 2.0], index=list(labels)) for labels in ("ab", "ba"))
+    assert Plain(Y, ab) == Plain(Y, ab.copy())
+    assert Plain(Y, ab) != Plain(Y, ba)
+
+
+@pytest.mark.parametrize("table", [pd.Series(Y), pd.DataFrame({"y": Y})], ids=["series", "frame"])
+def test_a_table_is_not_saved_as_its_printed_text(table, tmp_path):
+    with pytest.raises(cc.InputError, match="'extra'"):
+        Plain(Y, table).save(tmp_path / "problem.json")
 
 
 def test_what_a_family_adds_to_its_dictionary_is_kept(tmp_path):

@@ -11,7 +11,7 @@ import numpy as np
 from conjucheck.base.arrays import Floats
 from conjucheck.base.atomic import write_text
 from conjucheck.base.documents import SCHEMA, Document, Packed, abridged, json_pieces, plain
-from conjucheck.base.errors import InputError, UnsupportedError
+from conjucheck.base.errors import InputError, UnsupportedError, listing
 from conjucheck.core.posterior import Marginals, Posterior
 from conjucheck.core.variables import join, split
 
@@ -202,6 +202,9 @@ def _same(first: object, second: object) -> bool:
         return ours.keys() == theirs.keys() and all(_same(ours[key], theirs[key]) for key in ours)
     if isinstance(first, list | tuple) and isinstance(second, list | tuple):
         return len(first) == len(second) and all(map(_same, first, second))
+    for one, other in ((first, second), (second, first)):
+        if hasattr(one, "equals"):  # pandas and xarray, whose labels count too
+            return type(one) is type(other) and bool(one.equals(other))
     with suppress(ValueError, TypeError):  # ragged, or not numbers
         left, right = np.asarray(first), np.asarray(second)
         if left.dtype.kind in "biuf" and right.dtype.kind in "biuf":
@@ -227,12 +230,14 @@ def file_pieces(problem: Problem) -> Iterator[str]:
     arguments = problem.arguments()
     # Never write what cannot be read again. Packed data can, and a trial would copy them twice.
     if not any(isinstance(value, Packed) for value in arguments.values()):
-        again = problem.from_arguments(plain(arguments))
-        is_lossy = not _same(plain(arguments), arguments)
-        if is_lossy and not _same(again.arguments(), arguments):
+        written = plain(arguments)
+        altered = [name for name in arguments if not _same(written[name], arguments[name])]
+        again = problem.from_arguments(written).arguments()
+        if lost := [name for name in altered if not _same(again.get(name), arguments[name])]:
             raise InputError(
-                f"This {problem.family} problem has an argument that is not finite, which JSON "
-                "stores as None. Give a finite value, or let from_arguments turn None back."
+                f"This {problem.family} problem would not come back whole from JSON, which has no "
+                f"table and no number that is not finite. Let arguments() give {listing(lost)} as "
+                "finite numbers, text, lists or mappings."
             )
     return json_pieces({"schema": SCHEMA, "family": problem.family, **entries_of(problem)})
 
