@@ -21,7 +21,7 @@ from conjucheck.core.posterior import Scores
 # About the smallest tail in which 4 x 1000 draws leave enough to count.
 _FAR_TAIL = 0.01
 # A shift of this many standard errors is no accident, so the other tests are taken about it.
-_PLAIN_SHIFT = 4
+PLAIN_SHIFT = 4
 # In standard errors. Even alone, so small an error has a corrected p-value above 1.
 _UNREMARKABLE = 2
 SPREADS = (Kind.SPREAD, Kind.OVERALL_SPREAD, Kind.JOINT_SPREAD)
@@ -135,7 +135,7 @@ def _about_their_centres(
 
 
 def _plain_shifts(shifts: Averages) -> Series:
-    is_plain = np.abs(shifts.mean) > _PLAIN_SHIFT * shifts.error(1)
+    is_plain = np.abs(shifts.mean) > PLAIN_SHIFT * shifts.error(1)
     return (shifts.mean * is_plain).astype(np.float32)[:, None, None]
 
 

@@ -9,7 +9,7 @@ from conjucheck.base.arrays import Floats, Series, blocks
 from conjucheck.base.errors import listing
 from conjucheck.base.rounding import noise_for
 from conjucheck.base.vocabulary import ON_SCORES, describe_spread, spoken
-from conjucheck.checks.hypotheses.battery import Battery
+from conjucheck.checks.hypotheses.battery import PLAIN_SHIFT, Battery
 from conjucheck.checks.hypotheses.budget import SHARES, Ranked, spread_divergence
 from conjucheck.checks.hypotheses.pairs import BLOCK, products_of, strongest_pairs
 from conjucheck.checks.worth.longrun import excess_square
@@ -61,7 +61,7 @@ def _along(direction: Floats | Series, joint: Series, mixing: Mixing) -> tuple[f
     """Return the p-value of the variance along a direction that was chosen beforehand, and it."""
     series = _projected(direction, joint)
     mean = mixing.averages(series)
-    if abs(mean.mean[0]) > 4 * mean.error(1)[0]:  # a shift is not a wrong spread
+    if abs(mean.mean[0]) > PLAIN_SHIFT * mean.error(1)[0]:  # a shift is not a wrong spread
         series -= series.mean()
     excess = mixing.averages(series, excess_square)
     return float(excess.p_value(excess.spread_statistic(2))[0]), max(1 + float(excess.mean[0]), 0)

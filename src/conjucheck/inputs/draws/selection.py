@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Real
 
 from numpy.typing import ArrayLike
 
 from conjucheck.base.errors import InputError
 from conjucheck.core.variables import Variable, VarName, renamed, split_names
+from conjucheck.inputs.arguments import is_number
 from conjucheck.inputs.draws.pairing import plain_or_labelled
 
 # As `weight_column`, this says that the draws have no weights.
@@ -32,8 +32,8 @@ class Selection:
             raise InputError(
                 f"weight_column is {self.weight_column!r:.40}. Give a name, or {NO_WEIGHTS!r}."
             )
-        is_number = isinstance(self.discard, Real) and not isinstance(self.discard, bool)
-        if not (is_number and self.discard >= 0 and (self.discard < 1 or self.discard % 1 == 0)):
+        discard = self.discard
+        if not (is_number(discard) and discard >= 0 and (discard < 1 or discard % 1 == 0)):
             raise InputError(
                 f"discard is {self.discard!r:.40}. Give a number of draws, such as 500, or a share "
                 "of each chain, such as 0.3."
