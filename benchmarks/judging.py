@@ -7,9 +7,9 @@ from conjucheck.checks.verdict.causes import likely_causes
 from conjucheck.checks.verdict.orientation import oriented
 from conjucheck.checks.worth.weights import resampled
 from conjucheck.core.levels import FALSE_ALARM, Levels
-from conjucheck.families.registry import as_problem
 from conjucheck.inputs.draws.selection import Selection
 from conjucheck.inputs.draws.sources import draws_in
+from conjucheck.jobs.problems import as_problem
 
 
 def assessment_of(draws, problem, log_weights=None, tolerance=None):

@@ -11,7 +11,8 @@ from scipy import stats
 
 import conjucheck as cc
 from benchmarks.common import publish, table
-from conjucheck.families.registry import PROBLEMS, as_problem
+from conjucheck.families.registry import PROBLEMS
+from conjucheck.jobs.problems import as_problem
 
 
 def seconds(call):

@@ -12,7 +12,7 @@ from scipy import special, stats
 
 import conjucheck as cc
 from benchmarks import chains, faults
-from conjucheck.families.registry import as_problem
+from conjucheck.jobs.problems import as_problem
 
 
 class Target(NamedTuple):

@@ -10,7 +10,7 @@ from benchmarks import chains
 from benchmarks.common import percent, publish, table
 from benchmarks.judging import explained, judgement_of
 from benchmarks.targets import target
-from conjucheck.families.registry import as_problem
+from conjucheck.jobs.problems import as_problem
 
 _SIZE = (4, 1000)
 

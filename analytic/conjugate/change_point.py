@@ -1,17 +1,15 @@
 """The posterior of Poisson counts whose rate changes once. The columns are change and the rates."""
 
 from functools import cached_property
-from typing import Self
 
 import numpy as np
-from scipy.special import ndtri
 
 from conjucheck.analytic.distributions.gamma import Gamma
 from conjucheck.analytic.distributions.gamma_table import TabulatedGammaMixture
-from conjucheck.analytic.distributions.marginals import equal_tailed, shortest_run
+from conjucheck.analytic.distributions.listed import Listed
 from conjucheck.analytic.distributions.mixtures import GammaMixture
 from conjucheck.analytic.numerics.special import log_sum_exp
-from conjucheck.base.arrays import Floats, Indices, Seed, Size
+from conjucheck.base.arrays import Floats
 
 # Less probable change points cannot move a rate's quantiles.
 _NEGLIGIBLE = 1e-20
@@ -33,7 +31,7 @@ class ChangePointPosterior:
         pooled = (2 * shape + counts.sum()) / (2 * rate + count)
         logs = -Gamma(self._shapes, self._rates).log_density(pooled).sum(axis=1)
         logs -= logs.max()
-        self.change = Numbered(logs - log_sum_exp(logs))
+        self.change = Listed(first, logs - log_sum_exp(logs))
         best = int(logs.argmax())
         given = Gamma(self._shapes[best], self._rates[best])
         each = np.repeat(given.mean, [best + 1, count - best - 1])
@@ -42,7 +40,7 @@ class ChangePointPosterior:
         self.log_evidence = float(joint - self.log_density(np.array([[best + 1, *given.mean]]))[0])
 
     @cached_property
-    def marginals(self) -> tuple["Numbered", GammaMixture]:
+    def marginals(self) -> tuple[Listed, GammaMixture]:
         """The marginals of the change and of the two rates."""
         kept = self.change.masses > _NEGLIGIBLE
         mixture = GammaMixture if kept.sum() <= _FEW_CHANGES else TabulatedGammaMixture
@@ -66,60 +64,3 @@ class ChangePointPosterior:
     def whiten(self, points: Floats, scores: Floats) -> Floats:
         """Return the scores of the change, and of each rate given it."""
         return np.hstack([scores[:, :1], self._given(points[:, 0]).score(points[:, 1:])])
-
-
-class Numbered:
-    """A single column that takes the values 1, 2, ..., with these log probabilities."""
-
-    def __init__(self, logs: Floats) -> None:
-        self._logs = logs
-        self.masses = np.exp(logs)
-        self._values = np.arange(1.0, len(logs) + 1)
-        self.support = 1.0, float(len(logs))
-        self._upto = np.minimum(np.cumsum([0, *self.masses]), 1)
-        self._beyond = np.minimum(np.cumsum([0, *self.masses[::-1]])[::-1], 1)
-        self.mean = np.array([self.masses @ self._values])
-        self.mode = self._values[[logs.argmax()]]
-        squares = (self._values - self.mean) ** 2
-        self.variance = np.array([self.masses @ squares])
-        with np.errstate(all="ignore"):
-            self.excess_kurtosis = self.masses @ squares**2 / self.variance**2 - 3
-
-    def take(self, columns: Indices, /) -> Self:
-        """Return the distribution, which has only the one column."""
-        return self
-
-    def _steps(self, x: Floats) -> Indices:
-        return self._values.searchsorted(x, "right")
-
-    def cdf(self, x: Floats, /) -> Floats:
-        """Return the probability of a value of at most ``x``."""
-        return self._upto[self._steps(x)]
-
-    def score(self, x: Floats, /) -> Floats:
-        """Return ``ndtri(cdf(x))``, from the smaller tail."""
-        steps = self._steps(x)
-        below, above = self._upto[steps], self._beyond[steps]
-        return np.where(below < above, ndtri(below), -ndtri(above))
-
-    def log_density(self, x: Floats, /) -> Floats:
-        """Return the log probability of ``x``."""
-        index = self._steps(x) - 1
-        return np.where(self._values[index] == x, self._logs[index], -np.inf)
-
-    def quantile(self, p: Floats, /) -> Floats:
-        """Return the least value at which the CDF reaches ``p``."""
-        return self._values[np.minimum(self._upto[1:].searchsorted(p), len(self._values) - 1)]
-
-    def eti(self, prob: float = 0.95, /) -> Floats:
-        """Return the equal-tailed interval, which holds at least this probability."""
-        return equal_tailed(self, prob)
-
-    def hdi(self, prob: float = 0.95, /) -> Floats:
-        """Return the shortest interval that holds at least this probability."""
-        return np.array([shortest_run(self._values, self._upto[1:], self.masses, prob)])
-
-    def draw(self, size: Size, seed: Seed = None) -> Floats:
-        """Return independent draws, with a new last axis."""
-        rng = np.random.default_rng(seed)
-        return self.quantile(rng.random((*np.atleast_1d(size), 1)))

@@ -40,8 +40,8 @@ class Continuous(ABC):
         self._columns = np.arange(len(self.mean))
         self._low, self._high = (np.broadcast_to(end, self.mean.shape) for end in support)
         if rough is None:
-            centre = _unbounded(self.mean, self._low, self._high)
-            rough = centre, self.sd * np.exp(-_bounded(centre, self._low, self._high)[1])
+            centre = unbounded(self.mean, self._low, self._high)
+            rough = centre, self.sd * np.exp(-bounded(centre, self._low, self._high)[1])
         self._centre, self._width = map(np.atleast_1d, rough)
 
     @abstractmethod
@@ -112,13 +112,13 @@ class Continuous(ABC):
         width = self._width[own]
 
         def miss_and_slope(guess: Floats, which: Indices) -> tuple[Floats, Floats]:
-            x, log_slope = _bounded(guess, low[which], high[which])
+            x, log_slope = bounded(guess, low[which], high[which])
             score = self._score(x, own[which])
             log_slope += self._log_density(x, own[which]) + score**2 / 2 + LOG_ROOT_TWO_PI
             return score - wanted[which], np.exp(log_slope)
 
         roots = solve_increasing(miss_and_slope, self._centre[own] + wanted * width, width)
-        found[inner] = _bounded(roots, low, high)[0]
+        found[inner] = bounded(roots, low, high)[0]
         return found
 
     def eti(self, prob: float = 0.95, /) -> Floats:
@@ -136,18 +136,20 @@ class Continuous(ABC):
 
 
 @np.errstate(all="ignore")
-def _bounded(u: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats]:
-    """Map the real line to the support, and give the log of the map's slope."""
-    cases = [np.isinf(low), np.isinf(high)]
-    x = np.select(cases, [u, low + np.exp(u)], low + (high - low) * expit(u))
-    log_slope = np.select(cases, [0, u], np.log(high - low) + log_expit(u) + log_expit(-u))
+def bounded(u: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+    """Map the real line upward to the support, and give the log of the map's slope."""
+    cases = [np.isinf(low) & np.isinf(high), np.isinf(high), np.isinf(low)]
+    x = np.select(cases, [u, low + np.exp(u), high - np.exp(-u)], low + (high - low) * expit(u))
+    log_slope = np.select(cases, [0, u, -u], np.log(high - low) + log_expit(u) + log_expit(-u))
     return x, log_slope
 
 
 @np.errstate(all="ignore")
-def _unbounded(x: Floats, low: Floats, high: Floats) -> Floats:
-    above = np.log(x - low)
-    return np.select([np.isinf(low), np.isinf(high)], [x, above], above - np.log(high - x))
+def unbounded(x: Floats, low: Floats, high: Floats) -> Floats:
+    """Undo `bounded`."""
+    above, below = np.log(x - low), np.log(high - x)
+    cases = [np.isinf(low) & np.isinf(high), np.isinf(high), np.isinf(low)]
+    return np.select(cases, [x, above, -below], above - below)
 
 
 def equal_tailed(dist: Marginals, prob: float) -> Floats:

@@ -11,7 +11,7 @@ from benchmarks.bugs import gibbs
 from benchmarks.bugs import gradient_kernels as by_gradient
 from benchmarks.bugs import plain_kernels as plain
 from benchmarks.bugs.target import target_of
-from conjucheck.families.registry import as_problem
+from conjucheck.jobs.problems import as_problem
 
 PROBLEMS = ("phones", "tiny", "cement", "eight-schools", "two-modes", "wall", "covariance")
 _WARM_UP = 30

@@ -15,7 +15,8 @@ from scipy import stats
 import conjucheck as cc
 from conjucheck import cli
 from conjucheck.core.abilities import HasGradient
-from conjucheck.families.registry import ALL_PROBLEMS, DEFAULT_PROBLEMS, PROBLEMS, as_problem
+from conjucheck.families.registry import ALL_PROBLEMS, DEFAULT_PROBLEMS, PROBLEMS
+from conjucheck.jobs.problems import as_problem
 from conjucheck.testing import assert_invariant, assert_problem
 
 MAPPING = as_problem(

@@ -10,7 +10,8 @@ from scipy import stats
 
 import conjucheck as cc
 from conjucheck.core.problem import FAMILIES, RESERVED_FAMILIES
-from conjucheck.families.registry import BUILT_IN, as_problem, stored_problem
+from conjucheck.families.registry import BUILT_IN, stored_problem
+from conjucheck.jobs.problems import as_problem
 
 SCHOOLS, BIRTHS = map(cc.named_problem, ("eight-schools", "births"))
 MAPPING = as_problem({"x": stats.norm(1, 2), "y": stats.expon()})

@@ -7,10 +7,10 @@ import xarray as xr
 from scipy import stats
 
 import conjucheck as cc
-from conjucheck.families.registry import as_problem
 from conjucheck.files import save_run
 from conjucheck.inputs.draws.selection import Selection
 from conjucheck.jobs.checking import draws_for
+from conjucheck.jobs.problems import as_problem
 
 NORMAL = {"x": stats.norm()}
 # Three chains of 4 warm-up draws, which all diverge and cost 100, and 6 that cost 7.

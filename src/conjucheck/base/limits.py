@@ -27,3 +27,5 @@ MAX_SIMULATIONS = 1_000_000
 MAX_VALUES = 200_000_000
 # Seconds for one run of a suite or a calibration, unless the user allows more.
 TIMEOUT = 300.0
+# Seconds for solving a model, unless the user allows more.
+SOLVING_TIMEOUT = 120.0

@@ -138,6 +138,14 @@ class HasRegions(Protocol):
 
 
 @runtime_checkable
+class Revises(Protocol):
+    """Its posterior was found by a search, which a sampler's draws can show to be incomplete."""
+
+    def in_light_of(self, values: Floats) -> Problem:
+        """Return the problem, with any mass that these (chain, draw, column) values have found."""
+
+
+@runtime_checkable
 class TakesPrior(Protocol):
     """Its prior can be set by ``--prior``."""
 
@@ -192,6 +200,11 @@ def facts_of(problem: Problem) -> Mapping[str, np.ndarray]:
 def overview_of(problem: Problem) -> Overview:
     """Return ``overview()``: what the exact summary adds to the moments and intervals."""
     return _optional(problem, "overview") or Overview(problem.family)
+
+
+def solution_of(problem: Problem) -> Mapping[str, object]:
+    """Return ``solution()``: the "method" and the "accuracy" of a solved model's posterior."""
+    return _optional(problem, "solution") or {}
 
 
 def _optional(problem: Problem, name: str) -> Any:

@@ -159,6 +159,8 @@ class Posterior(ABC):
     has_wall : bool
         Whether the density drops to 0 at a place that samplers run into. Transitions that hit it
         count as divergences, which then say nothing about the draws.
+    error : float
+        How far a normal score, a mean or an sd may be from the truth, in sd. The verdict allows for it.
 
     Examples
     --------
@@ -172,6 +174,7 @@ class Posterior(ABC):
     labels: Labels
     marginals: Marginals
     has_wall: bool = False
+    error: float = 0.0
 
     @abstractmethod
     def draw(self, size: Size, seed: Seed = None) -> Floats | dict[str, Floats]:

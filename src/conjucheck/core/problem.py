@@ -28,6 +28,7 @@ RESERVED_FAMILIES = (
     "NormalWishart",
     "ParetoUniform",
     "PoissonChangePoint",
+    "SolvedModel",
 )
 
 # What a problem lacks without each member of an ability.
@@ -88,7 +89,7 @@ class Problem(ABC):
 
     def __init_subclass__(cls) -> None:
         cls.family = vars(cls).get("family", cls.__name__)
-        if cls.__module__.startswith("conjucheck.families."):
+        if cls.__module__.startswith(("conjucheck.families.", "conjucheck.solving.")):
             return
         if cls.family in RESERVED_FAMILIES:
             cls.family = f"user.{cls.family}"
@@ -106,6 +107,10 @@ class Problem(ABC):
 
     def _compared_by(self) -> object:
         """Return what tells this problem from all others."""
+        return entries_of(self)
+
+    def _summary(self) -> Mapping[str, object]:
+        """Return what results and baselines record of this problem."""
         return entries_of(self)
 
     def __repr__(self) -> str:
@@ -222,7 +227,7 @@ def entries_of(problem: Problem) -> Mapping[str, object]:
 
 def described(problem: Problem, without: str = "") -> Document:
     """Return a problem as results and baselines store it: with a digest of any large array."""
-    return abridged({name: value for name, value in entries_of(problem).items() if name != without})
+    return abridged({name: value for name, value in problem._summary().items() if name != without})
 
 
 def file_pieces(problem: Problem) -> Iterator[str]:
@@ -247,7 +252,7 @@ def require_problem(problem: object) -> Problem:
     if not isinstance(problem, Problem):
         found = "missing" if problem is None else f"a {type(problem).__name__}"
         raise InputError(
-            f"The problem is {found}. Give one such as DirichletMultinomial(counts, prior), or a "
-            "mapping from names to SciPy distributions."
+            f"The problem is {found}. Give one such as DirichletMultinomial(counts, prior), a "
+            "pm.Model, or a mapping from names to SciPy distributions."
         )
     return problem

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from conjucheck.analytic import Gamma
-from conjucheck.analytic.conjugate.change_point import ChangePointPosterior, Numbered
+from conjucheck.analytic.conjugate.change_point import ChangePointPosterior
 from conjucheck.analytic.distributions.joined import Joined
+from conjucheck.analytic.distributions.listed import Listed
 from conjucheck.base.arrays import Floats
 from conjucheck.base.errors import InputError
 from conjucheck.base.limits import MAX_PERIODS, MAX_TOTAL, MIN_PRIOR
@@ -83,7 +84,7 @@ class PoissonChangePoint(Family):
     def prior_marginals(self) -> Marginals:  # type: ignore[override]
         """The marginal priors."""
         places = len(self.counts) - 1
-        uniform = Numbered(np.full(places, -np.log(places)))
+        uniform = Listed(np.arange(1.0, places + 1), np.full(places, -np.log(places)))
         return Joined([uniform, Gamma([self.shape] * 2, self.rate)])
 
     def arguments(self) -> Mapping[str, object]:

@@ -70,7 +70,10 @@ class Dependent(Posterior):
         rng = noise_for(values)
         grid = _Grid(self.variables, values)
         joint = self._whitened(values, alone)
-        coarse = _is_coarse(joint, self._whitened(values, alone, partial(grid.nudge, rng=rng)))
+        moved = joint
+        if self._nudges_matter(grid.is_rounded):
+            moved = self._whitened(values, alone, partial(grid.nudge, rng=rng))
+        coarse = _is_coarse(joint, moved)
         if coarse.sum() <= _NEGLIGIBLE * np.sqrt(coarse.size):
             # Deep in a funnel, say, a draw has too few digits. Noise is as right as its scores.
             joint[1:, coarse] = rng.standard_normal(joint[1:, coarse].shape)
@@ -90,6 +93,10 @@ class Dependent(Posterior):
             marginal_only=self.labels,
             coarse=(CoarseScores(self.labels, self._joint_names, joint, rounded_alike),),
         )
+
+    def _nudges_matter(self, is_rounded: bool) -> bool:
+        """Tell whether a draw's last digit could move its joint scores."""
+        return True
 
     def _marginal_scores(self, values: Floats) -> Scores:
         return self._parts.scores(values)
@@ -113,6 +120,7 @@ class _Grid:
     def __init__(self, variables: Sequence[Variable], values: Floats) -> None:
         places = zip(variables, slices([each.size for each in variables]), strict=True)
         self._parts = [(at, Rounding.of(values[..., at])) for own, at in places if not own.discrete]
+        self.is_rounded = any(rounding for _, rounding in self._parts)
 
     def nudge(self, values: Floats, rng: np.random.Generator) -> Floats:
         """Move each value by one step, up or down."""

@@ -35,7 +35,7 @@ class Product(Posterior):
 
     def log_density(self, columns: Floats, /) -> Floats | None:
         """Return the log density at (..., column) points, if the joint distribution is known."""
-        terms = [part.log_density(own) for part, own in self._each(columns)]
+        terms = [part.log_density(own) for part, own in self.each(columns)]
         known = [term for term in terms if term is not None]
         if not self._independent or len(known) < len(terms):
             return None
@@ -43,11 +43,11 @@ class Product(Posterior):
 
     def flaws(self, values: Floats) -> list[Finding]:
         """Say where the first faulty part leaves its support."""
-        return next(filter(None, (part.flaws(own) for part, own in self._each(values))), [])
+        return next(filter(None, (part.flaws(own) for part, own in self.each(values))), [])
 
     def scores(self, values: Floats) -> Scores:
         """Score each part on its own."""
-        every = [part.scores(own) for part, own in self._each(values)]
+        every = [part.scores(own) for part, own in self.each(values)]
         # A lone score says nothing of dependence, unless it is independent of the others.
         least = 1 if self._independent else 2
         related = [each for each in every if len(each.joint) >= least]
@@ -87,7 +87,8 @@ class Product(Posterior):
         seen = np.concatenate([each.seen for each in sets])
         return (CoarseScores(labels, names, seen, rounded_alike),)
 
-    def _each(self, values: Floats) -> list[tuple[Posterior, Floats]]:
+    def each(self, values: Floats) -> list[tuple[Posterior, Floats]]:
+        """Return each part with its own columns."""
         pairs = zip(self.parts, self._columns, strict=True)
         return [(part, np.ascontiguousarray(values[..., place])) for part, place in pairs]
 

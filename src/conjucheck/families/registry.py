@@ -12,7 +12,7 @@ from conjucheck.base.documents import (
     require_schema,
 )
 from conjucheck.base.errors import InputError, listing
-from conjucheck.core.problem import FAMILIES, Problem, entries_of, require_problem
+from conjucheck.core.problem import FAMILIES, Problem, entries_of
 from conjucheck.families import (
     change_point,
     gamma_poisson,
@@ -53,6 +53,7 @@ BUILT_IN = {
     "NormalWishart": "normal_wishart",
     "ParetoUniform": "pareto_uniform",
     "PoissonChangePoint": "change_point",
+    "SolvedModel": "solved.problem",
 }
 
 
@@ -90,15 +91,6 @@ def expanded(names: object) -> list[str]:
 def optional_among(names: Iterable[str]) -> tuple[str, ...]:
     """Return those of these problems that a sampler need not be able to run."""
     return _OPTIONAL_IN_CORE if set(CORE_PROBLEMS) <= set(names) else ()
-
-
-def as_problem(given: object) -> Problem:
-    """Return a problem as it is, and a mapping from names to distributions as a problem."""
-    if isinstance(given, Mapping) and not isinstance(given, Problem):
-        from conjucheck.families.distributions.problem import Distributions
-
-        return Distributions(given)
-    return require_problem(given)
 
 
 def stored_problem(description: Mapping[str, object]) -> Problem:

@@ -16,9 +16,9 @@ from conjucheck.core.levels import CI_PROB, validate_levels
 from conjucheck.core.problem import Problem
 from conjucheck.core.questions import Question
 from conjucheck.core.variables import VarName
-from conjucheck.families.registry import as_problem
 from conjucheck.inputs.draws.selection import Selection
 from conjucheck.jobs.checking import draws_for
+from conjucheck.jobs.problems import as_problem
 from conjucheck.report.answers import answer_parts
 from conjucheck.report.layout import Report
 from conjucheck.report.reportable import Reportable

@@ -1,7 +1,7 @@
 """Check draws against an exact answer: sample or read them, judge them, and build the result."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -15,17 +15,18 @@ from conjucheck.checks.verdict.assessment import assess
 from conjucheck.checks.verdict.causes import likely_causes
 from conjucheck.checks.verdict.orientation import oriented
 from conjucheck.checks.worth.weights import resampled
+from conjucheck.core.abilities import Revises
 from conjucheck.core.draws import Draws, refuse_oversize
 from conjucheck.core.findings import Finding
 from conjucheck.core.levels import CI_PROB, FALSE_ALARM, Levels
 from conjucheck.core.problem import Problem
 from conjucheck.core.variables import VarName
-from conjucheck.families.registry import as_problem
 from conjucheck.files import read_draws, stored_run
 from conjucheck.files.paths import PathLike, blaming
 from conjucheck.inputs.draws.selection import Selection
 from conjucheck.inputs.draws.sources import draws_in
 from conjucheck.jobs.own_model import check_model, model_findings
+from conjucheck.jobs.problems import Posed, as_problem
 from conjucheck.jobs.result import Result
 from conjucheck.results.records import ModelCheck, Run
 from conjucheck.sampling.registry import DEFAULT_SAMPLER
@@ -36,7 +37,7 @@ if TYPE_CHECKING:
 
 
 def compare(
-    problem: Problem | Mapping[str, object],
+    problem: Posed,
     sampler: Sampler = DEFAULT_SAMPLER,
     *,
     draws: int = 1000,
@@ -56,8 +57,8 @@ def compare(
 
     Parameters
     ----------
-    problem : Problem or mapping
-        As in `check`. A mapping has no PyMC model, so it needs `model` or your own sampler.
+    problem : Problem, model or mapping
+        As in `check`. A model is solved, and then sampled as it is. A mapping has no PyMC model, so it needs `model` or your own sampler.
     sampler : str or callable, default "pymc"
         "pymc" (its own NUTS), "nutpie", "hmc", "metropolis", "demetropolisz", "slice", "smc",
         "advi", "numpyro", "blackjax", "stan", "exact", or your own function
@@ -97,8 +98,8 @@ def compare(
     pass exact
     """
     levels = Levels(tolerance, false_alarm, ci_prob)
-    problem = as_problem(problem)
     seed = settle_seed(seed)
+    problem = as_problem(problem, progress)
     settings = RunSettings(draws, chains, tune, seed, options, model, var_name, fault, progress)
     found, run, model_check = sampled(problem, sampler, settings)
     found = draws_for(found, Selection(problem.posterior.variables))
@@ -121,7 +122,7 @@ def sampled(
 
 def check(
     draws: object,
-    problem: Problem | Mapping[str, object] | None = None,
+    problem: Posed | None = None,
     *,
     var_name: VarName = None,
     log_weights: ArrayLike | None = None,
@@ -141,7 +142,8 @@ def check(
         are matched by name and entries by label. A DataFrame is read like a CSV file. A list may
         hold chains of unequal length. The results of NumPyro, CmdStanPy, emcee and dynesty are
         taken as they are.
-    problem : Problem or mapping
+    problem : Problem, model or mapping
+        A ``pm.Model`` is solved, as by `solve`.
         A mapping gives each variable's exact distribution: any of SciPy's univariate ones, with
         numbers or arrays as parameters; ``multivariate_normal``, ``multivariate_t`` or
         ``dirichlet``; or a `Beta`, `Gamma` or `Dirichlet`. A file from ``compare --save`` carries
@@ -201,6 +203,8 @@ def judge_draws(
     # ArviZ takes a second to import, so bad input is refused first.
     from conjucheck.checks.verdict.summary import arviz_summary, diagnose, tabulate
 
+    if isinstance(problem, Revises):
+        problem = problem.in_light_of(draws.values)
     posterior = problem.posterior
     draws = resampled(oriented(draws, posterior, levels.false_alarm))
     values = draws.values

@@ -1,6 +1,5 @@
 """The exact posterior alone."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
 
@@ -8,11 +7,10 @@ import numpy as np
 
 from conjucheck.analytic.numerics.modes import modes_of
 from conjucheck.base.documents import Document, document
-from conjucheck.core.abilities import facts_of, overview_of
+from conjucheck.core.abilities import facts_of, overview_of, solution_of
 from conjucheck.core.levels import CI_PROB, validate_levels
-from conjucheck.core.problem import Problem
 from conjucheck.core.variables import split
-from conjucheck.families.registry import as_problem
+from conjucheck.jobs.problems import Posed, as_problem
 from conjucheck.report.exact import exact_report
 from conjucheck.report.layout import Report
 from conjucheck.report.reportable import Reportable
@@ -42,6 +40,7 @@ class ExactSummary(ExactOutcome, Reportable):
         return document(
             posterior=overview.posterior,
             log_evidence=self.problem.log_evidence,
+            **solution_of(self.problem),
             ci_prob=self.ci_prob,
             **{
                 key: [
@@ -58,12 +57,12 @@ class ExactSummary(ExactOutcome, Reportable):
         return exact_report(self, for_page)
 
 
-def exact(problem: Problem | Mapping[str, object], *, ci_prob: float = CI_PROB) -> ExactSummary:
+def exact(problem: Posed, *, ci_prob: float = CI_PROB) -> ExactSummary:
     """Summarise the exact posterior.
 
     Parameters
     ----------
-    problem : Problem or mapping
+    problem : Problem, model or mapping
         As in `check`.
     ci_prob : float, default 0.95
         The probability of the intervals.

@@ -11,7 +11,7 @@ from conjucheck.base.documents import json_pieces
 from conjucheck.base.errors import InputError
 from conjucheck.core.abilities import HasStanModel, require
 from conjucheck.core.problem import Problem, file_pieces
-from conjucheck.families.registry import as_problem
+from conjucheck.jobs.problems import as_problem
 
 # Any other character may mean something to make, or to the shell that CmdStan's rules run.
 _FIT_FOR_MAKE = re.compile(r"[\w./-]+", re.ASCII)

@@ -1,7 +1,7 @@
 """Compare a user's PyMC model with the exact posterior, without sampling it."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -14,8 +14,8 @@ from conjucheck.core.findings import Finding, Kind, Unit
 from conjucheck.core.posterior import Posterior
 from conjucheck.core.problem import Problem
 from conjucheck.core.variables import Variable, VarName, join, renamed, split, split_names
-from conjucheck.families.registry import as_problem
 from conjucheck.inputs.draws.matching import aligned
+from conjucheck.jobs.problems import Posed, as_problem
 from conjucheck.results.records import ModelCheck
 
 if TYPE_CHECKING:
@@ -37,16 +37,14 @@ class Comparison(NamedTuple):
     error: float = np.nan
 
 
-def check_model(
-    model: "Model", problem: Problem | Mapping[str, object], var_name: VarName = None
-) -> ModelCheck:
+def check_model(model: "Model", problem: Posed, var_name: VarName = None) -> ModelCheck:
     """Compare a PyMC model's log density with the exact one, up to a constant.
 
     Parameters
     ----------
     model : pm.Model
         Your own model of the problem, with its data.
-    problem : Problem or mapping
+    problem : Problem, model or mapping
         As in `check`.
     var_name : str or mapping, optional
         The model's name for the problem's variable, or a mapping from its names to the model's. Of

@@ -8,6 +8,7 @@ from conjucheck.base.arrays import Floats, Series
 from conjucheck.base.documents import Document, document
 from conjucheck.base.errors import InputError
 from conjucheck.checks.hypotheses.battery import Battery
+from conjucheck.core.abilities import solution_of
 from conjucheck.core.problem import described
 from conjucheck.core.variables import split
 from conjucheck.report import plots
@@ -94,6 +95,7 @@ class Result(CheckOutcome, Reportable):
             **vars(self.judgement),
             causes=self.causes,
             problem=described(self.problem),
+            **solution_of(self.problem),
             chains=chains,
             draws=draws,
             ci_prob=self.ci_prob,

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import batched, zip_longest
 
 from conjucheck.base import vocabulary
-from conjucheck.core.abilities import facts_of
+from conjucheck.core.abilities import facts_of, solution_of
 from conjucheck.core.findings import Kind, Unit
 from conjucheck.report import wording
 from conjucheck.report.answers import answer_parts
@@ -30,6 +30,7 @@ _AT_TOLERANCE = {
     Verdict.FAIL: "The draws are off by more than the tolerance of {}.",
     Verdict.INCONCLUSIVE: "The draws may or may not be within the tolerance of {}.",
 }
+_NOT_THE_MODEL = "The verdict is on the sampler: a slip in the model is solved like the rest of it."
 _TERMS = {"normal score": vocabulary.NORMAL_SCORES, "stick-breaking": vocabulary.STICKS}
 # The usual rule of thumb, in MCSE.
 _NOTABLE_ERROR = 4
@@ -200,6 +201,8 @@ def _context(result: CheckOutcome) -> Iterator[tuple[str, str]]:
         fault = f" with the fault {run.settings['fault']}" if "fault" in run.settings else ""
         ran = f"{run.sampler}{fault}, {ran}, seed {run.seed}"
     yield "Run", f"{ran}, at a false-alarm rate of {percent(result.judgement.false_alarm)}."
+    if solution := solution_of(result.problem):
+        yield "Exact answer", f"{solution['method']} {_NOT_THE_MODEL}"
     exact = result.problem.log_evidence
     if run and run.log_evidence is not None and exact is not None:
         text = f"The estimate is {run.log_evidence:.3f}, and the exact value is {exact:.3f}."

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from conjucheck.base import vocabulary
-from conjucheck.core.abilities import facts_of
+from conjucheck.core.abilities import facts_of, solution_of
 from conjucheck.core.posterior import discrete_columns
 from conjucheck.core.questions import Pictures
 from conjucheck.report import plots
@@ -57,6 +57,8 @@ def exact_report(summary: ExactOutcome, for_page: bool) -> Report:
     lead = [("Posterior", summary.overview.posterior)] if summary.overview.posterior else []
     if problem.log_evidence is not None:
         lead.append(("Log evidence", f"{problem.log_evidence:z.6f}"))
+    if solution := solution_of(problem):
+        lead.append(("Method", str(solution["method"])))
     notes = [vocabulary.INTERVALS]
     if not all(np.isfinite(figures[key][shown]).all() for key in ("sd", "mode")):
         notes.append("A figure that is shown as - or inf does not exist.")

@@ -1,6 +1,5 @@
 """Assert that draws, or a sampler, are right."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -9,10 +8,9 @@ from conjucheck.base.errors import InputError, whole
 from conjucheck.base.limits import MAX_VALUES
 from conjucheck.base.seeds import seed_for_test
 from conjucheck.core.levels import validate_error_size
-from conjucheck.core.problem import Problem
 from conjucheck.core.variables import VarName
-from conjucheck.families.registry import as_problem
 from conjucheck.jobs.checking import check, compare
+from conjucheck.jobs.problems import Posed, as_problem
 from conjucheck.jobs.result import Result
 from conjucheck.results.judgement import Verdict
 from conjucheck.sampling.registry import validate_size
@@ -23,7 +21,7 @@ from conjucheck.testing.stages import MAX_RUNS, STAGE_LEVEL, Stage, settle, spre
 
 def assert_draws(
     draws: object,
-    problem: Problem | Mapping[str, object] | None = None,
+    problem: Posed | None = None,
     *,
     var_name: VarName = None,
     log_weights: ArrayLike | None = None,
@@ -67,7 +65,7 @@ def assert_draws(
 
 def assert_sampler(
     sampler: Sampler,
-    problem: Problem | Mapping[str, object],
+    problem: Posed,
     *,
     seed: int | None = None,
     draws: int = 1000,
@@ -87,7 +85,7 @@ def assert_sampler(
     ----------
     sampler : str or callable
         A name, or ``sampler(problem, *, draws, chains, seed)``.
-    problem : Problem or mapping
+    problem : Problem, model or mapping
         As in `conjucheck.check`.
     seed : int, optional
         By default pytest's ``--conjucheck-seed``, or else a fresh one. A failure shows it.

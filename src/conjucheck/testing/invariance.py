@@ -1,7 +1,7 @@
 """Assert that a transition leaves the exact posterior unchanged."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,8 +17,8 @@ from conjucheck.core.findings import Kind
 from conjucheck.core.levels import Levels
 from conjucheck.core.problem import Problem
 from conjucheck.core.variables import join
-from conjucheck.families.registry import as_problem
 from conjucheck.jobs.checking import judge_draws
+from conjucheck.jobs.problems import Posed, as_problem
 from conjucheck.jobs.result import Result
 from conjucheck.sampling.registry import validate_size
 from conjucheck.sampling.running import crash_as_error
@@ -41,7 +41,7 @@ _FEWEST_STARTS = 8
 
 def assert_invariant(
     kernel: Kernel,
-    problem: Problem | Mapping[str, object],
+    problem: Posed,
     *,
     unconstrained: bool = False,
     batched: bool = False,
@@ -62,7 +62,7 @@ def assert_invariant(
     ----------
     kernel : callable
         ``kernel(point, rng)`` returns the next point, given a NumPy generator.
-    problem : Problem or mapping
+    problem : Problem, model or mapping
         The starts for a mapping have independent variables.
     unconstrained : bool, default False
         Whether a point is in the coordinates of ``problem.log_density``. Otherwise it is the

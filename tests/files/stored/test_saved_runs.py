@@ -11,8 +11,8 @@ from scipy import stats
 import conjucheck as cc
 from conjucheck import cli
 from conjucheck.core.levels import Levels
-from conjucheck.families.registry import as_problem
 from conjucheck.files import save_run
+from conjucheck.jobs.problems import as_problem
 
 
 @pytest.mark.parametrize(

@@ -83,7 +83,9 @@ def assess(
     if flaws := flaws or posterior.flaws(values):
         return Assessment(judgement(Verdict.FAIL, 0.0, findings=(*known, *flaws)))
     scores = scores or posterior.scores(values)
-    mixing = measure_mixing(values, scores, reliability.inflation)
+    # An error of the exact answer is one that no number of draws averages away.
+    inflation = reliability.inflation + values[:, :, 0].size * (2 * posterior.error) ** 2
+    mixing = measure_mixing(values, scores, inflation)
 
     # The draws pass only as they seem to be, and fail only with every allowance.
     test = partial(_run_tests, values, posterior, scores, levels.ci_prob, reliability.is_weighted)

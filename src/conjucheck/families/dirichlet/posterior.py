@@ -120,9 +120,8 @@ class DirichletRows(Product):
 
     marginals: Beta
 
-    def __init__(self, alpha: Floats, groups: Labels, categories: Labels) -> None:
-        variable = Variable("theta", {"group": groups, "category": categories}, simplex=True)
-        names = list(batched(variable.labels, len(categories)))
+    def __init__(self, alpha: Floats, variable: Variable) -> None:
+        names = list(batched(variable.labels, variable.shape[-1]))
         rows = [DirichletPosterior(*each) for each in zip(alpha, names, strict=True)]
         super().__init__(rows)
         self.variables = (variable,)
@@ -139,7 +138,8 @@ class DirichletRows(Product):
 
     def draw(self, size: Size, seed: Seed = None) -> Floats:
         """Return independent draws of shape (*size, group, category)."""
-        return np.exp(self.log_draw(size, seed))
+        shape = *np.atleast_1d(size), *self.variables[0].shape
+        return np.exp(self.log_draw(size, seed)).reshape(shape)
 
     def log_draw(self, size: Size, seed: Seed = None) -> Floats:
         """Return the logs of the draws that `draw` makes from the same seed."""

@@ -16,6 +16,7 @@ from conjucheck.core.faults import Fault
 from conjucheck.core.problem import Problem
 from conjucheck.core.questions import Question
 from conjucheck.core.supports import SIMPLEX
+from conjucheck.core.variables import Variable
 from conjucheck.families.dirichlet import faults, overview, questions, tables
 from conjucheck.families.dirichlet.posterior import DirichletPosterior, DirichletRows
 from conjucheck.families.family import Unconstrained, frozen
@@ -103,7 +104,8 @@ class DirichletMultinomial(Unconstrained):
             The Dirichlet parameters, in the shape of the counts.
         """
         if self.groups:
-            return DirichletRows(alpha, self.groups, self.labels)
+            coords = {"group": self.groups, "category": self.labels}
+            return DirichletRows(alpha, Variable("theta", coords, simplex=True))
         return DirichletPosterior(alpha, self.labels)
 
     def with_data(self, counts: np.ndarray, prior: object) -> Self:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import msgspec
 import numpy as np
 
+from conjucheck.base.arrays import Floats, Series
 from conjucheck.base.atomic import atomic_path
 from conjucheck.base.documents import SCHEMA, Document, from_json, plain, require_schema
 from conjucheck.core.abilities import data_of
@@ -20,6 +21,7 @@ from conjucheck.core.levels import Levels
 from conjucheck.core.problem import Problem
 from conjucheck.core.variables import split
 from conjucheck.families.registry import stored_problem
+from conjucheck.families.solved.problem import SolvedModel
 from conjucheck.files.formats import HDF5, signature
 from conjucheck.files.paths import PathLike, as_damage, blaming
 from conjucheck.inputs.draws.selection import Selection
@@ -33,6 +35,7 @@ ATTRIBUTE = "conjucheck"
 
 AS_STORED = {"decode_times": False, "chunks": None}
 HDF5_FILE = "netCDF or HDF5 file"
+_SCORED = "joint_scores"
 _SAMPLE_DIMS = ("chain", "draw")
 
 
@@ -55,11 +58,16 @@ class SavedRun:
 
     description: Document
     levels: Levels | None
+    # The draws and their joint scores, which only the code of a solved model can work out.
+    scored: tuple[Floats, Series] | None = None
 
     @property
     def problem(self) -> Problem:
         """The problem itself."""
-        return stored_problem(self.description)
+        problem = stored_problem(self.description)
+        if self.scored and isinstance(problem, SolvedModel):
+            problem.remember(*self.scored)
+        return problem
 
 
 def stored_run(path: PathLike) -> SavedRun | None:
@@ -76,12 +84,18 @@ def stored_run(path: PathLike) -> SavedRun | None:
         with as_damage(HDF5_FILE), open_netcdf(file) as tree:
             record = _record(tree)
             if record.problem is not None:
-                return SavedRun(record.problem, record.levels)
+                return SavedRun(record.problem, record.levels, _scored(tree))
             # A file without that entry holds a single Dirichlet.
             counts = tree["observed_data/counts"]
             prior = tree["constant_data/prior"].values
             labels = list(map(str, counts["category"].values))
             return SavedRun({"labels": labels, "counts": counts.values, "prior": prior}, None)
+
+
+def _scored(tree: "DataTree") -> tuple[Floats, Series] | None:
+    if _SCORED not in tree.children:
+        return None
+    return tree[_SCORED]["values"].values, tree[_SCORED]["scores"].values
 
 
 def open_netcdf(path: Path) -> "DataTree":
@@ -137,6 +151,12 @@ def save_run(path: PathLike, draws: Draws, problem: Problem, levels: Levels | No
     groups = {"/": xr.Dataset(attrs={ATTRIBUTE: json.dumps(plain(record))}), "posterior": posterior}
     if draws.log_weights is not None:
         groups["sample_stats"] = xr.Dataset({"log_weight": (_SAMPLE_DIMS, draws.log_weights)})
+    if (
+        isinstance(problem, SolvedModel)
+        and (joint := problem.joint_scores(draws.values)) is not None
+    ):
+        scored = {"values": ((*_SAMPLE_DIMS, "column"), draws.values)}
+        groups[_SCORED] = xr.Dataset({**scored, "scores": (("score", *_SAMPLE_DIMS), joint)})
     groups |= _data_groups(data_of(problem), axes, dims.values())
     # HDF5 crashes the process when its own write fails, so it gets no disk to write to.
     image = io.BytesIO()

@@ -16,11 +16,11 @@ from conjucheck.core.abilities import Simulates, require
 from conjucheck.core.levels import FALSE_ALARM, Levels, validate_levels
 from conjucheck.core.problem import Problem
 from conjucheck.core.variables import VarName
-from conjucheck.families.registry import as_problem
 from conjucheck.jobs.calibration.fits import MOST_RANKED, ModelBuilder, Tally, simulate_and_fit
 from conjucheck.jobs.calibration.result import Calibration
 from conjucheck.jobs.checking import compare
 from conjucheck.jobs.own_model import check_model
+from conjucheck.jobs.problems import as_problem
 from conjucheck.sampling import registry
 from conjucheck.sampling.running import validate_run
 from conjucheck.sampling.settings import RunSettings, Sampler

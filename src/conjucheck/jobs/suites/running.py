@@ -18,12 +18,13 @@ from conjucheck.core.problem import Problem, described
 from conjucheck.families.registry import (
     DEFAULT_PROBLEMS,
     PROBLEMS,
-    as_problem,
     expanded,
     named_problem,
     optional_among,
 )
+from conjucheck.frontends.registry import is_model
 from conjucheck.jobs.checking import compare
+from conjucheck.jobs.problems import Posed, as_problem
 from conjucheck.jobs.suites import baseline as stored
 from conjucheck.jobs.suites.cell import Batch, Cell, excusing
 from conjucheck.jobs.suites.regression import compare_with, counterparts, seeds_to_settle
@@ -35,8 +36,7 @@ from conjucheck.sampling.settings import RunSettings, Sampler
 from conjucheck.sampling.workers.dispatch import Workers, refuse_parameters, vet
 
 type Samplers = Sampler | Iterable[Sampler] | Mapping[str, Sampler]
-type OneProblem = Problem | Mapping[str, object]
-type Problems = str | Problem | Iterable[str | OneProblem] | Mapping[str, OneProblem]
+type Problems = str | Posed | Iterable[str | Posed] | Mapping[str, Posed]
 
 _DEFAULTS = {
     "draws": 1000,
@@ -74,7 +74,7 @@ def suite(
     ----------
     samplers : name, callable, list of them, or mapping from names to them, default "nutpie"
         The samplers to run, as in `compare`.
-    problems : name, problem, list of either, or mapping from names to problems
+    problems : name, problem or model, list of these, or mapping from names to problems or models
         By default these are the single Dirichlets. "core" stands for the few problems that catch
         the most bugs, and "all" for the whole catalogue. A problem in a list is named after its
         family, with a number from the second of that family on.
@@ -214,15 +214,15 @@ def _problems(
 
     if given is None:
         named = dict(map(by_name, earlier.problems if earlier else DEFAULT_PROBLEMS))
-    elif isinstance(given, Problem):
-        named = {"custom": given}
+    elif isinstance(given, Problem) or is_model(given):
+        named = {"custom": as_problem(given)}
     elif isinstance(given, Mapping):
         named = {name: as_problem(problem) for name, problem in given.items()}
     else:
         named = {}
         is_list = isinstance(given, Iterable) and not isinstance(given, str)
         for each in given if is_list else [given]:
-            if isinstance(each, Problem | Mapping):
+            if isinstance(each, Problem | Mapping) or is_model(each):
                 problem = as_problem(each)
                 named[_free_name(problem.family, named)] = problem
             else:

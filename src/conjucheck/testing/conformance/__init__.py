@@ -4,14 +4,14 @@ Each part takes the problem and a generator, and returns a complaint or an empty
 `UnsupportedError` if the problem lacks the ability, or if nothing could be learnt about it.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 
 import numpy as np
 
 from conjucheck.base.errors import UnsupportedError
 from conjucheck.core.problem import Problem
-from conjucheck.families.registry import as_problem
+from conjucheck.jobs.problems import Posed, as_problem
 from conjucheck.testing.conformance import densities, descriptions, draws, faults, priors, stan
 
 _PARTS: dict[str, Callable[[Problem, np.random.Generator], str]] = {
@@ -34,7 +34,7 @@ _PARTS: dict[str, Callable[[Problem, np.random.Generator], str]] = {
 }
 
 
-def assert_problem(problem: Problem | Mapping[str, object], *, seed: int = 0) -> tuple[str, ...]:
+def assert_problem(problem: Posed, *, seed: int = 0) -> tuple[str, ...]:
     """Raise `AssertionError` unless all that a problem offers agrees with its exact posterior.
 
     Exact draws must score as independent normals and have the stated moments and intervals, and
@@ -44,7 +44,7 @@ def assert_problem(problem: Problem | Mapping[str, object], *, seed: int = 0) ->
 
     Parameters
     ----------
-    problem : Problem or mapping
+    problem : Problem, model or mapping
         An instance of the family to test.
     seed : int, default 0
         The seed of the exact draws and the simulations.

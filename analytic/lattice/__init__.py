@@ -1,0 +1,1 @@
+"""Integration of any density of a few coordinates. `integration.integrate` tells the story."""

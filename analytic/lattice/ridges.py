@@ -1,0 +1,151 @@
+"""Follow a density outward from a peak, along each coordinate, with the others at their best."""
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+import numpy as np
+from scipy.linalg import null_space
+
+from conjucheck.analytic.lattice.climbing import LONGEST_STEP, Climbers, climb
+from conjucheck.analytic.lattice.integrand import Integrand, measured_noise
+from conjucheck.base.arrays import Floats
+
+# Rounding turns from noise into a smooth but wrong density within this many units of a logarithm.
+_CAREFUL_DISTANCE = 40
+_FARTHEST = 1e120
+_FARTHEST_LOGARITHM = 300
+# Beyond this, a logit or the exponential of a logarithm may have lost its digits.
+_SATURATED = 30
+_DEEPEST = 1e5
+_TRUSTED_NOISE = 1e-6
+_HALVINGS = 3
+_NEWTON_STEPS = 3
+
+
+class End(Enum):
+    """Why a ridge ends: it has fallen far, the support ends, or floats can go no further."""
+
+    FELL = auto()
+    WALL = auto()
+    LIMIT = auto()
+
+
+@dataclass
+class Ridge:
+    """Points from the peak outward, and the log of the coordinate's marginal density at each."""
+
+    coordinate: int
+    sign: int
+    width: float
+    frame: Floats
+    points: list[Floats]
+    logs: list[float]
+    end: End | None = None
+    # The nearest distance at which the density failed, and how.
+    barrier: float = np.inf
+    failures: list[End] = field(default_factory=list)
+
+    @property
+    def distances(self) -> Floats:
+        """How far each point's own coordinate is from the peak's."""
+        return np.abs(np.array(self.points)[:, self.coordinate] - self.points[0][self.coordinate])
+
+
+def follow_ridges(integrand: Integrand, peak: Climbers, noise: float) -> list[Ridge]:
+    """Return both ridges of each coordinate of one peak, at which the density has this noise."""
+    space = integrand.space
+    ridges = [
+        _ridge_at(peak, coordinate, sign, is_discrete)
+        for coordinate, is_discrete in enumerate(space.is_discrete)
+        for sign in (-1, 1)
+    ]
+    while going := [ridge for ridge in ridges if ridge.end is None]:
+        for size in {ridge.frame.shape[1] for ridge in going}:
+            alike = [ridge for ridge in going if ridge.frame.shape[1] == size]
+            _advance(integrand, alike, peak, noise)
+    return ridges
+
+
+def _ridge_at(peak: Climbers, coordinate: int, sign: int, is_discrete: bool) -> Ridge:
+    frame = peak.frames[0]
+    width = 1.0
+    if not is_discrete:
+        width = float(np.linalg.norm(frame[coordinate]))
+        frame = frame @ null_space(frame[[coordinate]] / width)
+        frame[coordinate] = 0
+    start = Climbers(peak.points, peak.heights, frame[None])
+    return Ridge(coordinate, sign, width, frame, [peak.points[0]], [float(start.log_masses[0])])
+
+
+def _advance(integrand: Integrand, ridges: list[Ridge], peak: Climbers, least: float) -> None:
+    """Try one more point on each ridge."""
+    space = integrand.space
+    distances = [_next_distance(ridge, space.is_discrete[ridge.coordinate]) for ridge in ridges]
+    guesses = np.array([_guess(*pair, peak) for pair in zip(ridges, distances, strict=True)])
+    guesses[:, space.is_discrete] = np.rint(guesses[:, space.is_discrete])
+    frames = np.array([ridge.frame for ridge in ridges])
+    found = climb(integrand, guesses, frames, _NEWTON_STEPS)
+    steps = 1e-4 * found.frames.sum(axis=2)
+    for step, ridge, distance in zip(steps, ridges, distances, strict=True):
+        if not space.is_discrete[ridge.coordinate]:
+            step[ridge.coordinate] = 1e-4 * max(min(ridge.width, 1), 1e-3 * distance)
+    noises = measured_noise(integrand, found.points, steps)
+    logs = found.log_masses
+    for row, (ridge, distance) in enumerate(zip(ridges, distances, strict=True)):
+        fall = max(ridge.logs) - logs[row]
+        if np.isfinite(logs[row]) and noises[row] <= max(_TRUSTED_NOISE, 100 * least, 1e-9 * fall):
+            ridge.points.append(found.points[row])
+            ridge.logs.append(float(logs[row]))
+            ridge.frame = found.frames[row]
+        else:
+            ridge.barrier = distance
+            ridge.failures.append(End.LIMIT if noises[row] else End.WALL)
+        ridge.end = _end_of(ridge, integrand)
+
+
+def _next_distance(ridge: Ridge, is_discrete: bool) -> float:
+    last = ridge.distances[-1]
+    if ridge.failures:
+        distance = (last + ridge.barrier) / 2
+    else:
+        growth = 1 if last < 8 * ridge.width else 2
+        step = max(growth * last, ridge.width)
+        if last < _CAREFUL_DISTANCE and not is_discrete:
+            step = min(step, max(LONGEST_STEP, ridge.width))
+        elif last > 1e6 * ridge.width:
+            step = last * np.sqrt(last / ridge.width)
+        distance = last + step
+    return float(np.ceil(distance) if is_discrete else distance)
+
+
+def _guess(ridge: Ridge, distance: float, peak: Climbers) -> Floats:
+    """Continue the ridge in a straight line."""
+    own = ridge.coordinate
+    if len(ridge.points) > 1:
+        direction = ridge.points[-1] - ridge.points[-2]
+    else:
+        direction = ridge.sign * peak.frames[0] @ peak.frames[0, own]
+        direction[own] = direction[own] or ridge.sign
+    return ridge.points[-1] + direction / abs(direction[own]) * (distance - ridge.distances[-1])
+
+
+def _end_of(ridge: Ridge, integrand: Integrand) -> End | None:
+    space = integrand.space
+    is_logarithm = space.is_logarithm[ridge.coordinate]
+    distance = ridge.distances[-1]
+    if max(ridge.logs) - ridge.logs[-1] > _DEEPEST:
+        return End.FELL
+    if ridge.failures:
+        is_adjacent = space.is_discrete[ridge.coordinate] and ridge.barrier - distance <= 1
+        is_short = len(ridge.points) < 3 and len(ridge.failures) < 10 * _HALVINGS
+        has_halved = len(ridge.failures) > _HALVINGS or ridge.barrier - distance < distance / 8
+        if not is_adjacent and (is_short or not has_halved):
+            return None
+        is_far = abs(ridge.points[0][ridge.coordinate] + ridge.sign * ridge.barrier) > _SATURATED
+        # A density that is flat and then ends has more likely overflowed than met a wall.
+        is_flat = len(ridge.logs) > 2 and abs(ridge.logs[-1] - ridge.logs[-2]) < 1e-6
+        is_flat &= ridge.logs[-1] != ridge.logs[0] and not space.is_discrete[ridge.coordinate]
+        return End.LIMIT if is_far and (is_logarithm or is_flat) else ridge.failures[-1]
+    if distance > (_FARTHEST_LOGARITHM if is_logarithm else _FARTHEST * ridge.width):
+        return End.LIMIT
+    return None

@@ -1,0 +1,194 @@
+"""What the ridges say of the tails: whether there is a posterior, and which moments it has."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from conjucheck.analytic.lattice.integrand import Derived, Integrand, Nodes, Space
+from conjucheck.analytic.lattice.ridges import End, Ridge
+from conjucheck.base.arrays import Floats, Indices
+from conjucheck.base.errors import ImproperError, UnsupportedError
+
+# The log of a share of an integral that no figure can show.
+_NEGLIGIBLE = -25
+# A slope that is nearer to 0 cannot be told from it. Optimising other coordinates adds an error.
+_FLAT_ALONE, _FLAT = 2e-4, 0.01
+
+
+class Tails(NamedTuple):
+    """What is known of the columns before any integration.
+
+    Attributes
+    ----------
+    orders : ndarray of int
+        The highest of the moments 0, 1, 2 and 4 that each column has.
+    centres, scales : ndarray
+        Where each column lies, and how far it spreads, roughly.
+    points, logs : ndarray
+        The ridges' points, and the log of the share that each adds to the mass or to a variance.
+    lost : float
+        The share of a mean or a variance that lies beyond what floats can compute.
+    """
+
+    orders: Indices
+    centres: Floats
+    scales: Floats
+    points: list[Floats]
+    logs: list[Floats]
+    lost: float
+
+
+@np.errstate(all="ignore")
+def read_tails(integrand: Integrand, ridges: Sequence[Ridge]) -> Tails:
+    """Raise `UnsupportedError` for an improper density, and otherwise describe its tails."""
+    space = integrand.space
+    for ridge in ridges:
+        _require_decay(ridge, integrand)
+    every = [integrand.nodes(np.array(ridge.points)) for ridge in ridges]
+    near = Nodes.joined([nodes.take(slice(2)) for nodes in every])
+    means, variances = integrand.moments(near)
+    centres = np.nan_to_num(means[0], posinf=0, neginf=0)
+    scales = np.sqrt(variances[0] + np.square(means - centres).max(axis=0))
+    scales = np.where((scales > 0) & (scales < np.inf), scales, 1)
+    orders = np.full(len(centres), 4)
+    shares = []
+    lost = 0.0
+    for ridge, nodes in zip(ridges, every, strict=True):
+        logs = _log_shares(ridge)[:, None]
+        sizes = {
+            order: integrand.log_sizes(nodes, centres, order) - order * np.log(scales)
+            for order in (4, 2, 1)
+        }
+        for order, size in sizes.items():
+            is_infinite = np.any(size == np.inf, axis=0) | _diverges(ridge, size, space, order)
+            orders[is_infinite] = np.minimum(orders[is_infinite], order // 2)
+        shares.append((logs, sizes))
+    tilted = []
+    for ridge, (logs, sizes) in zip(ridges, shares, strict=True):
+        size = np.select([orders >= 2, orders == 1], [sizes[2], sizes[1]], 0)
+        tilted.append(logs[:, 0] + np.maximum(size.max(axis=1), 0))
+        if ridge.end == End.LIMIT and len(logs) > 1:
+            # Beyond the limit the details stay as they are, which is wrong if they still grow.
+            is_growing = integrand.is_random & (size[-1] > size[-2] + 0.1)
+            lost += float(np.exp(logs[-1] + size[-1, is_growing]).max(initial=0))
+    return Tails(orders, centres, scales, [nodes.points for nodes in every], tilted, lost)
+
+
+def _log_shares(ridge: Ridge) -> Floats:
+    """Return the log of the mass within a factor of e of each point's distance, as a share."""
+    return np.array(ridge.logs) - max(ridge.logs) + np.log1p(ridge.distances / ridge.width)
+
+
+def _last_slopes(ridge: Ridge, sizes: Floats, space: Space) -> tuple[Floats, Floats, float]:
+    """Return the last two slopes of the ridge plus the sizes, and the least that is surely not 0.
+
+    A logarithm has straight tails. Any other coordinate has them against its own logarithm.
+    """
+    distances = ridge.distances[1:]
+    logs = np.array(ridge.logs)[1:, None] + sizes[1:]
+    if not space.is_logarithm[ridge.coordinate]:
+        distances = np.log(distances)
+        logs += distances[:, None]
+    # The halving steps before a limit are too short for a slope.
+    rows = [len(distances) - 1]
+    for row in range(len(distances) - 2, -1, -1):
+        if distances[rows[-1]] - distances[row] > 0.5 or row < 3 - len(rows):
+            rows.append(row)
+    rows = rows[2::-1]
+    slopes = np.diff(logs[rows], axis=0) / np.diff(distances[rows])[:, None]
+    return slopes[0], slopes[-1], _FLAT if ridge.frame.size else _FLAT_ALONE
+
+
+def _diverges(ridge: Ridge, sizes: Floats, space: Space, order: int) -> np.ndarray:
+    """Tell for which columns the integral of the density times the sizes has no end."""
+    if ridge.end == End.WALL or len(ridge.points) < 3:
+        return np.zeros(sizes.shape[1], dtype=bool)
+    before, last, flat = _last_slopes(ridge, sizes, space)
+    if order <= 2 and np.any((last > -flat) & (last < before - 10 * flat)):
+        raise _out_of_reach(ridge, space)
+    return last > -flat
+
+
+def _require_decay(ridge: Ridge, integrand: Integrand) -> None:
+    space = integrand.space
+    if ridge.end != End.LIMIT:
+        return
+    if len(ridge.points) < 3:
+        raise _out_of_reach(ridge, space)
+    before, last, flat = _last_slopes(ridge, np.zeros((len(ridge.points), 1)), space)
+    if last[0] < -flat:
+        return
+    if not integrand.is_proper and last[0] > before[0] - 10 * flat:
+        name = space.names[ridge.coordinate]
+        raise ImproperError(
+            f"The posterior is improper: its mass does not fall off as {name!r} "
+            f"{_way(ridge)}. Give {name!r} a proper prior."
+        )
+    if _log_shares(ridge)[-1] > _NEGLIGIBLE:
+        raise _out_of_reach(ridge, space)
+
+
+def _way(ridge: Ridge) -> str:
+    return "grows" if ridge.sign > 0 else "shrinks"
+
+
+def _out_of_reach(ridge: Ridge, space: Space) -> UnsupportedError:
+    name = space.names[ridge.coordinate]
+    return UnsupportedError(
+        f"As {name!r} {_way(ridge)}, rounding hides the model's density before its tail has "
+        f"fallen off, so the posterior may be improper. A tighter prior on {name!r} would help."
+    )
+
+
+class Extended(Derived):
+    """The integrand, continued in a straight line beyond the end of a ridge that met a limit."""
+
+    def __init__(self, source: Integrand, ridge: Ridge) -> None:
+        super().__init__(source)
+        self._coordinate = ridge.coordinate
+        self._sign = ridge.sign
+        self._limit = ridge.points[-1][ridge.coordinate]
+        distances = ridge.distances
+        earlier = max(int(distances.searchsorted(distances[-1] - 2)) - 1, 0)
+        length = distances[-1] - distances[earlier]
+        self._direction = (ridge.points[-1] - ridge.points[earlier]) / length
+        self._direction[source.space.is_discrete] = 0
+        self._slope = (ridge.logs[-1] - ridge.logs[earlier]) / length
+
+    def _excess(self, points: Floats) -> Floats:
+        return np.maximum(self._sign * (points[:, self._coordinate] - self._limit), 0)
+
+    def heights(self, points: Floats) -> Floats:
+        """Return the log density."""
+        return (
+            self.nodes(points).heights
+            if self._excess(points).any()
+            else self.source.heights(points)
+        )
+
+    @np.errstate(all="ignore")
+    def nodes(self, points: Floats) -> Nodes:
+        """Return the nodes. The noise of those beyond the limit allows for a bend in the line."""
+        excess = self._excess(points)
+        nodes = self.source.nodes(points - excess[:, None] * self._direction)
+        beyond = np.flatnonzero(excess)
+        if len(beyond):
+            excess = excess[beyond]
+            inward = nodes.points[beyond] - np.array([1, 2])[:, None, None] * self._direction
+            first, second = self.source.heights(np.vstack(inward)).reshape(2, -1)
+            slope = nodes.heights[beyond] - first
+            bend = np.abs(slope - first + second)
+            used = np.minimum(slope, self._slope / 2)
+            nodes.heights[beyond] += excess * used if self._slope < 0 else -np.inf
+            doubt = excess * (slope - used + bend * (1 + excess / 2))
+            nodes.noise[beyond] += np.fmin(doubt, 10)
+        return nodes._replace(points=points)
+
+
+def extended(integrand: Integrand, ridges: Sequence[Ridge]) -> Integrand:
+    """Return an integrand that is never evaluated beyond the limits of these ridges."""
+    for ridge in ridges:
+        if ridge.end == End.LIMIT and not integrand.space.is_discrete[ridge.coordinate]:
+            integrand = Extended(integrand, ridge)
+    return integrand

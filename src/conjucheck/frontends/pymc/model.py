@@ -1,0 +1,180 @@
+"""A ``pm.Model`` as a `Density`."""
+
+import math
+import warnings
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pymc as pm
+import pytensor
+import pytensor.tensor as pt
+from pymc.initial_point import make_initial_point_fn
+from pymc.model.fgraph import clone_model
+from pymc.model.transform.optimization import freeze_dims_and_data
+from pymc.pytensorf import rewrite_pregrad
+from pytensor.graph import Variable as Node
+from pytensor.graph import ancestors, graph_replace
+from pytensor.tensor.random.type import RandomType
+
+from conjucheck.base.arrays import Floats, slices
+from conjucheck.base.errors import InputError, UnsupportedError
+from conjucheck.core.density import Density
+from conjucheck.core.variables import Variable
+from conjucheck.frontends.pymc import priors
+from conjucheck.frontends.pymc.batches import Batched
+from conjucheck.frontends.pymc.density import axes_of
+from conjucheck.frontends.pymc.fingerprint import data_of
+from conjucheck.frontends.pymc.starts import without_initvals
+
+_FUNCTIONS = ("_logp", "_constrain", "_unconstrain")
+
+
+class PyMCDensity(Density):
+    """The model as it is now. Later changes to it, or to its data, do not reach this."""
+
+    language = "PyMC"
+    simplex_power = 1.0
+
+    def __init__(self, model: pm.Model) -> None:
+        if not model.free_RVs:
+            raise InputError("The model has no free variables, so it has no posterior.")
+        self._original = model
+        self._state = _state_of(model)
+        self._model = freeze_dims_and_data(clone_model(without_initvals(model)))
+        if any(each.dtype == "float32" for each in self._model.value_vars):
+            raise UnsupportedError(
+                "The model is in float32, which has too few digits for an exact answer. Build it "
+                "with PyTensor's floatX set to float64."
+            )
+        point = model.initial_point(random_seed=0)
+        starts = [point[each.name] for each in self._values]
+        self._shapes = [each.shape for each in starts]
+        self.sizes = tuple(each.size for each in starts)
+        self.start = np.concatenate(starts, axis=None, dtype=float)
+        self.variables = tuple(_variable(self._model, each) for each in self._model.free_RVs)
+        self.no_evidence = priors.why_no_evidence(self._model)
+        self.is_proper = not self.no_evidence
+        self.is_plain = priors.is_plain(self._model)
+        self._logp  # noqa: B018  (it finds out whether there is a gradient)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in _FUNCTIONS}
+
+    @property
+    def _values(self) -> list[Node]:
+        return [self._model.rvs_to_values[each] for each in self._model.free_RVs]
+
+    def model(self) -> pm.Model:
+        """Return the user's own model if it is still the same, and otherwise the copy."""
+        before, now = self._state, _state_of(self._original)
+        is_same = len(before) == len(now) and all(map(np.array_equal, before, now))
+        return self._original if is_same else self._model
+
+    @cached_property
+    def _logp(self) -> Batched:
+        logp = rewrite_pregrad(self._model.logp())
+        if any(isinstance(node.type, RandomType) for node in ancestors([logp])):
+            raise UnsupportedError(
+                "The model's log density is random, as with pm.Minibatch or pm.Simulator, so it "
+                "has no exact posterior."
+            )
+        try:
+            slopes = [_gradient(logp, each) for each in self._values]
+        except (NotImplementedError, pytensor.gradient.NullTypeGradError):
+            self.has_gradient = False
+            slopes = [pt.zeros(len(self.start))]
+        return _batched(self._values, self._shapes, [logp, *slopes], 1 + len(self.start))
+
+    def with_gradient(self, x: Floats) -> tuple[Floats, Floats]:
+        """Return the log density and its gradient."""
+        found = self._logp(x)
+        return np.where(found[:, 0] < np.inf, found[:, 0], -np.inf), found[:, 1:]
+
+    @cached_property
+    def _constrain(self) -> Batched:
+        outputs = self._model.replace_rvs_by_values(self._model.free_RVs)
+        width = sum(each.size for each in self.variables)
+        return _batched(self._values, self._shapes, outputs, width)
+
+    def constrain(self, x: Floats) -> Floats:
+        """Return the variables' values."""
+        return self._constrain(x)
+
+    @cached_property
+    def _unconstrain(self) -> Batched:
+        free = self._model.free_RVs
+        outputs = [
+            transform.forward(each, *each.owner.inputs) if transform else each
+            for each in free
+            for transform in [self._model.rvs_to_transforms[each]]
+        ]
+        return _batched(free, [each.shape for each in self.variables], outputs, len(self.start))
+
+    def unconstrain(self, columns: Floats) -> Floats:
+        """Undo `constrain`."""
+        return self._unconstrain(columns)
+
+    def prior_points(self, size: int, rng: np.random.Generator) -> Floats:
+        """Return draws of the prior, in which a variable with an improper one is at its start."""
+        drawn = {each: "prior" for each in self._model.free_RVs if not priors.is_flat(each)}
+        points = []
+        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+            try:
+                draw = make_initial_point_fn(model=self._model, overrides=drawn, jitter_rvs=set())
+            except NotImplementedError:
+                return super().prior_points(size, rng)
+            for seed in rng.integers(2**30, size=size).tolist():
+                try:
+                    point = draw(seed)
+                except (NotImplementedError, ValueError):  # a draw may be no valid parameter
+                    continue
+                points.append(
+                    np.concatenate([point[each.name] for each in self._values], axis=None)
+                )
+        return np.array(points, dtype=float).reshape(-1, len(self.start))
+
+
+def _state_of(model: pm.Model) -> list[Any]:
+    return [list(model.named_vars), *(each.get_value() for each in data_of(model))]
+
+
+def _tensor(node: Node) -> Node:
+    return getattr(node, "values", node)  # pymc.dims wraps the tensor
+
+
+def _gradient(logp: Node, value: Node) -> Node:
+    if value.dtype != "float64":
+        return pt.zeros(_tensor(value).shape)
+    return pytensor.grad(logp, value, disconnected_inputs="ignore")
+
+
+def _batched(
+    inputs: Sequence[Node], shapes: Sequence[tuple[int, ...]], outputs: Sequence[Node], width: int
+) -> Batched:
+    """Return the outputs, flat and side by side, as a function of the inputs in that form."""
+    places = slices([math.prod(shape) for shape in shapes])
+    vector = pt.dvector("x", shape=(places[-1].stop,))
+    pieces = {
+        each: each.type.filter_variable(vector[place].reshape(shape).astype(each.dtype))
+        for each, place, shape in zip(inputs, places, shapes, strict=True)
+    }
+    flat = pt.concatenate([_tensor(each).ravel().astype("float64") for each in outputs])
+    return Batched(vector, [graph_replace(flat, pieces, strict=False)], width)
+
+
+def _variable(model: pm.Model, free: Node) -> Variable:
+    """Return a variable with the model's labels, or else with PyMC's numbers from 0."""
+    shape, axes = axes_of(model, free.name)
+    coords = {}
+    for number, (length, axis) in enumerate(zip(shape, axes, strict=True)):
+        is_named = axis.name and axis.name not in coords
+        is_labelled = axis.labels and len(set(axis.labels)) == len(axis.labels) == length
+        name = axis.name if is_named else f"{free.name}_dim_{number}"
+        coords[str(name)] = (
+            axis.labels if axis.labels and is_labelled else tuple(map(str, range(length)))
+        )
+    transform = model.rvs_to_transforms[free]
+    is_simplex = getattr(transform, "name", "") == "simplex"
+    return Variable(free.name, coords, simplex=is_simplex, discrete=free.dtype != "float64")

@@ -1,0 +1,156 @@
+"""Test a solution against the model's density, away from the points that built it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from conjucheck.base.arrays import Floats, Indices
+from conjucheck.core.variables import join
+from conjucheck.solving.block import Block
+from conjucheck.solving.closed_forms import ClosedForm
+from conjucheck.solving.section import Section
+from conjucheck.solving.structure import swap_gaps
+
+# A branch in a model can make a narrow hole, which only many draws would meet.
+_FEW_DRAWS, _MANY_DRAWS = 100, 20_000
+_MOST_VALUES = 1_000_000
+_MOST_KEPT = 8
+# How far interpolation may be off within a radius of so many sd, and beyond it.
+_RADIUS, _NEAR_GAP, _FAR_GAP = 3.3, 0.05, 1.0
+_FARTHEST = 4.5
+
+
+class Contradiction(Exception):  # noqa: N818
+    """The model's density is not the solution's at these points, along these coordinates."""
+
+    def __init__(self, points: Floats, coordinates: Indices, joins_blocks: bool = False) -> None:
+        self.points = points[:_MOST_KEPT]
+        self.coordinates = coordinates
+        self.joins_blocks = joins_blocks
+
+
+def draws_for(section: Section) -> int:
+    """Return how many draws confirm a solution of these coordinates."""
+    wanted = _FEW_DRAWS if section.chart.density.is_plain else _MANY_DRAWS
+    return max(min(wanted, _MOST_VALUES // section.chart.dim), 20)
+
+
+def _require(is_right: np.ndarray, section: Section, points: Floats, gaps: Floats) -> None:
+    if not is_right.all():
+        worst = np.argsort(-np.nan_to_num(np.abs(gaps[~is_right]), nan=np.inf), kind="stable")
+        raise Contradiction(section.whole(points[~is_right][worst]), section.coordinates)
+
+
+@np.errstate(all="ignore")
+def drawn(whole: Section, form: ClosedForm, size: int, rng: np.random.Generator) -> Floats:
+    """Return the coordinates of draws, kept from the bounds at which floats lose their digits."""
+    chart = whole.chart
+    variable, columns = form.named.variable, chart.columns[form.number]
+    values = np.tile(chart.constrain(whole.base[None]), (size, 1))
+    own = join(form.named.posterior().draw(size, rng), [variable])
+    if variable.simplex:
+        shares = np.maximum(own, 1e-7 / variable.shape[-1]).reshape(size, -1, variable.shape[-1])
+        own = (shares / shares.sum(axis=2, keepdims=True)).reshape(size, -1)
+    elif form.named.kind != "normal":
+        own = np.clip(own, 1e-100, np.minimum(chart.high[columns] - 1e-7, 1e100))
+    values[:, columns] = own
+    return chart.unconstrain(values)[:, chart.coordinates[form.number]]
+
+
+def log_density_of(whole: Section, form: ClosedForm, points: Floats) -> Floats:
+    """Return a closed form's log density at its own coordinates."""
+    chart = whole.chart
+    x = whole.part(chart.coordinates[form.number]).whole(points)
+    own = form.named.posterior().log_density(chart.constrain(x)[:, chart.columns[form.number]])
+    return np.asarray(own) + chart.log_jacobian(x, form.number)
+
+
+@np.errstate(all="ignore")
+def confirm_closed_form(whole: Section, form: ClosedForm, rng: np.random.Generator) -> float:
+    """Require one ratio of the model's density to the closed form's, and return its rounding."""
+    section = whole.part(whole.chart.coordinates[form.number])
+    points = drawn(whole, form, draws_for(section), rng)
+    logs = section.log_density(points)
+    gaps = logs - log_density_of(whole, form, points)
+    gaps -= np.median(gaps)
+    # The model's terms can be far larger than their sum.
+    sizes = np.abs(form.named.parameters).sum() * (form.named.kind != "normal") * 30 + np.abs(logs)
+    _require(
+        np.abs(gaps) < 1e-7 + 1e-14 * sizes + 100 * form.error * section.size**0.5,
+        section,
+        points,
+        gaps,
+    )
+    return float(np.median(np.abs(gaps)) * 3)
+
+
+@np.errstate(all="ignore")
+def confirm_outer(block: Block, rng: np.random.Generator) -> None:
+    """Require that the rule's density is the integrand's, at draws that fall between its nodes."""
+    given, rule = block.given, block.rule
+    if not len(given.outer):
+        return
+    size = max(draws_for(block.section) // (20 if len(given.inner) else 1), _FEW_DRAWS)
+    outer = rule.draw(size, rng)
+    gaps = block.integrand.heights(outer) - rule.log_integral - rule.log_density(outer)
+    radii = np.linalg.norm(rule.whiten(outer, np.zeros(outer.shape)), axis=1)
+    allowed = np.select([radii < _RADIUS, radii < _FARTHEST], [_NEAR_GAP, _FAR_GAP], np.inf)
+    points = given.joined(outer, block.section.base[block.section.coordinates[given.inner]])
+    # Where rounding hides the density, the rule's own error has allowed for that.
+    _require(~(np.abs(gaps) > allowed), block.section, points, gaps)
+
+
+@np.errstate(all="ignore")
+def confirm_inner(block: Block, rng: np.random.Generator) -> None:
+    """Require that the conditional density is the model's, at its own draws and at wider ones."""
+    given = block.given
+    if not len(given.inner):
+        return
+    size = draws_for(block.section)
+    nodes = block.rule.draw(min(size, _FEW_DRAWS) // 4, rng)
+    for _, conditionals in (every := list(given.at(nodes))):
+        conditionals.noise = np.nan_to_num(conditionals.noise, nan=np.inf)
+    for turn in range(size // len(nodes)):
+        for rows, conditionals in every:
+            white = rng.standard_normal((len(nodes[rows]), len(given.inner)))
+            if turn % 2:  # one coordinate far out, where a wall would stand
+                far = rng.integers(white.shape[1], size=len(white))
+                white[np.arange(len(white)), far] = rng.uniform(-5, 5, len(white))
+            inner = conditionals.colour(white)
+            points = given.joined(nodes[rows], np.nan_to_num(inner))
+            logs = block.section.log_density(points)
+            gaps = logs - conditionals.heights - conditionals.log_density(inner)
+            allowed = given.precision * (30 + len(given.inner)) + 300 * conditionals.noise
+            is_saturated = np.any(np.abs(inner) > 18, axis=1, where=_is_logarithm(block))
+            is_right = (
+                (np.abs(gaps) < allowed + 1e-13 * np.abs(logs)) | (allowed > 0.3) | is_saturated
+            )
+            _require(is_right, block.section, points, gaps)
+
+
+def _is_logarithm(block: Block) -> np.ndarray:
+    return block.section.chart.is_logarithm[block.section.coordinates[block.given.inner]]
+
+
+def confirm_independence(
+    whole: Section, parts: Sequence[Indices], draws: Floats, rng: np.random.Generator
+) -> None:
+    """Require that the parts can be swapped between draws, as they are and further out."""
+    chart = whole.chart
+    centre = np.median(draws, axis=0)
+    spread = np.resize([1, 1, 2, 4], (len(draws), 1))
+    reach = np.where(chart.is_logarithm, 8, np.inf)
+    points = np.where(
+        chart.is_discrete, draws, draws + np.clip((spread - 1) * (draws - centre), -reach, reach)
+    )
+    first, second = np.split(points[: len(points) // 2 * 2], 2)
+    is_swapped = np.zeros(first.shape, dtype=bool)
+    for part in parts:
+        is_swapped[:, part] = rng.random((len(first), 1)) < 0.5
+    is_joined = swap_gaps(whole, first, second, is_swapped)
+    is_outside = ~np.isfinite(
+        whole.log_density(np.where(chart.is_logarithm, draws.clip(-30, 18), draws))
+    )
+    if is_joined.any() or is_outside.any():
+        points = np.vstack([first[is_joined], draws[is_outside]])
+        raise Contradiction(points, whole.coordinates, joins_blocks=True)

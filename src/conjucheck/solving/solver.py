@@ -1,0 +1,212 @@
+"""Find the exact posterior of a density: split it, solve each part, and confirm the whole."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from conjucheck.base.arrays import Floats, Indices
+from conjucheck.base.errors import ImproperError, UnsupportedError, listing
+from conjucheck.base.limits import MAX_CATEGORIES, MAX_SAMPLED_CATEGORIES
+from conjucheck.core.density import Density
+from conjucheck.solving import confirmation
+from conjucheck.solving.block import Block
+from conjucheck.solving.budget import Budget, OutOfTimeError
+from conjucheck.solving.chart import Chart
+from conjucheck.solving.closed_forms import ClosedForm, closed_form
+from conjucheck.solving.confirmation import Contradiction
+from conjucheck.solving.joint import Blocks
+from conjucheck.solving.plans import Plan, plans_for
+from conjucheck.solving.probes import Probes, scattered
+from conjucheck.solving.section import Section
+from conjucheck.solving.structure import components, interactions
+from conjucheck.solving.walls import confined
+
+_ATTEMPTS = 3
+# More blocks than this are first tried all at once.
+_MANY_BLOCKS = 8
+# A log density of this size would round away the changes of one small block.
+_HUGE = 1e6
+_TOLERANCE = 1e-6
+
+
+class Solution(NamedTuple):
+    """Closed forms, and the blocks of all other variables.
+
+    `log_integral` is that of the whole density, and `rounding` is what the closed forms add to its
+    error.
+    """
+
+    whole: Section
+    forms: list[ClosedForm]
+    blocks: list[Block]
+    joint: Blocks | None
+    log_integral: float
+    rounding: float
+    has_wall: bool
+
+
+@np.errstate(all="ignore")
+def solve_density(density: Density, budget: Budget, hints: Floats) -> Solution:
+    """Return the solution, or raise `UnsupportedError`. `hints` are values that it must explain."""
+    count = sum(each.size for each in density.variables)
+    if count > MAX_CATEGORIES:
+        raise UnsupportedError(
+            f"The model has {count:,} parameters, and the limit is {MAX_CATEGORIES:,}."
+        )
+    rng = np.random.default_rng(0)
+    whole, probes = _explored(density, budget, hints, rng)
+    if walled := confined(whole, probes, rng):
+        whole, probes = _explored(walled, budget, hints, rng)
+    may_split = True
+    for _ in range(_ATTEMPTS):
+        try:
+            return _attempt(whole, probes, may_split, rng)._replace(has_wall=walled is not None)
+        except Contradiction as contradiction:
+            names = whole.chart.names_of(contradiction.coordinates)
+            may_split &= not contradiction.joins_blocks
+            probes = probes.with_hints(contradiction.points, whole)
+    raise UnsupportedError(
+        f"No solution agreed with the model's density of {listing(names)} everywhere. It has a "
+        "hole, a wall, a narrow spike or a bend that the integration cannot follow."
+    )
+
+
+def _explored(
+    density: Density, budget: Budget, hints: Floats, rng: np.random.Generator
+) -> tuple[Section, Probes]:
+    chart = Chart(density)
+    whole = Section(chart, budget, density.start, np.arange(chart.dim))
+    probes = scattered(whole, rng)
+    if len(hints):
+        probes = probes.with_hints(chart.unconstrain(hints), whole)
+    return whole.part(whole.coordinates, probes.typical[0]), probes
+
+
+def _attempt(whole: Section, probes: Probes, may_split: bool, rng: np.random.Generator) -> Solution:
+    chart = whole.chart
+    numbers = range(len(chart.variables))
+    tried = (closed_form(whole, number, probes.typical, rng) for number in numbers if may_split)
+    forms = [
+        form
+        for form in tried
+        if form and form.error <= _TOLERANCE and _explains(whole, form, probes)
+    ]
+    left = sorted(set(numbers) - {form.number for form in forms})
+    rest = np.flatnonzero(np.isin(chart.owners, left))
+    if len(rest) > MAX_SAMPLED_CATEGORIES:
+        raise UnsupportedError(
+            f"The {len(rest):,} parameters in {listing(chart.names_of(rest))} are not conjugate, "
+            f"and the limit for those is {MAX_SAMPLED_CATEGORIES:,}."
+        )
+    graph = (
+        interactions(whole.part(rest), probes.typical[:, rest], rng) if left else csr_array((0, 0))
+    )
+    pieces = components(graph) if may_split and left else [np.arange(len(rest))] if left else []
+    whole = _rebased(whole, forms, len(forms) + len(pieces) > 1, rng)
+    rounding = sum(confirmation.confirm_closed_form(whole, form, rng) for form in forms)
+    blocks = _blocks_of(whole.part(rest), graph, pieces, probes, rng)
+    if len(forms) + len(blocks) > 1:
+        _confirm_together(whole, forms, blocks, rng)
+    whole.budget.task = "Tabulating the marginal distributions"
+    joint = Blocks(whole, left, blocks) if blocks else None
+    log_integral = whole.log_density(whole.base[None])[0] + (joint.log_gain if joint else 0)
+    for form in forms:
+        own = whole.base[None, chart.coordinates[form.number]]
+        log_integral -= confirmation.log_density_of(whole, form, own)[0]
+    return Solution(whole, forms, blocks, joint, float(log_integral), rounding, False)
+
+
+def _explains(whole: Section, form: ClosedForm, probes: Probes) -> bool:
+    """Tell whether a closed form has the model's density at the points that contradicted another."""
+    if not len(probes.hints):
+        return True
+    own = whole.chart.coordinates[form.number]
+    points = np.vstack([probes.typical[0], probes.hints])[:, own]
+    logs = whole.part(own).log_density(points)
+    gaps = logs - confirmation.log_density_of(whole, form, points)
+    return bool(np.ptp(gaps) < 1e-7 + 1e-12 * np.abs(logs).max(where=np.isfinite(logs), initial=0))
+
+
+def _rebased(
+    whole: Section, forms: Sequence[ClosedForm], is_shared: bool, rng: np.random.Generator
+) -> Section:
+    """Hold each part where its own log density is small, so that it costs the others no digits."""
+    chart = whole.chart
+    base = whole.base.copy()
+    for form in forms:
+        base[chart.coordinates[form.number]] = confirmation.drawn(whole, form, 1, rng)[0]
+    whole = whole.part(whole.coordinates, base)
+    if not is_shared or not chart.density.has_gradient or whole.log_density(base[None])[0] > -_HUGE:
+        return whole
+    from scipy.optimize import minimize
+
+    def objective(x: Floats) -> tuple[float, Floats]:
+        # The logarithm keeps the first steps modest, however far down the start is.
+        logs, gradients = whole.with_gradient(x[None])
+        depth = -max(logs[0], -1e300)
+        return np.arcsinh(depth), -np.nan_to_num(gradients[0]) / np.hypot(1, depth)
+
+    near = np.where(chart.is_logarithm, 15, np.inf)
+    bounds = np.transpose([base - near, base + near])
+    found = minimize(objective, base, jac=True, bounds=bounds, options={"maxiter": 300, "gtol": 0})
+    return whole.part(whole.coordinates, found.x)
+
+
+def _blocks_of(
+    section: Section,
+    graph: csr_array,
+    pieces: Sequence[Indices],
+    probes: Probes,
+    rng: np.random.Generator,
+) -> list[Block]:
+    """Solve the pieces of a section, which are independent of each other."""
+
+    def plans_of(own: Indices) -> list[Plan]:
+        part = section.part(section.coordinates[own])
+        return plans_for(part, graph[own][:, own], probes.typical[:, part.coordinates], rng)
+
+    if len(pieces) > _MANY_BLOCKS:
+        with suppress(UnsupportedError):
+            at_once = [plan for plan in plans_of(np.arange(section.size)) if not plan.outer]
+            return [_first_that_works(at_once, probes, rng)]
+    # A piece that the structure rules out is refused before any other is integrated.
+    every = list(map(plans_of, pieces))
+    return [_first_that_works(plans, probes, rng) for plans in every]
+
+
+def _first_that_works(plans: Sequence[Plan], probes: Probes, rng: np.random.Generator) -> Block:
+    errors = []
+    for plan in plans:
+        try:
+            given = plan.build()
+            section = given.section
+            names = section.chart.names_of(
+                section.coordinates[given.outer if plan.outer else given.inner]
+            )
+            section.budget.task = f"Integrating over {listing(names)}"
+            block = Block(given, probes.along(section.coordinates), rng)
+        except (ImproperError, OutOfTimeError):
+            raise
+        except UnsupportedError as error:
+            errors.append(error)
+        else:
+            confirmation.confirm_outer(block, rng)
+            confirmation.confirm_inner(block, rng)
+            return block
+    raise errors[0] if errors else UnsupportedError()
+
+
+def _confirm_together(
+    whole: Section, forms: Sequence[ClosedForm], blocks: Sequence[Block], rng: np.random.Generator
+) -> None:
+    size = max(confirmation.draws_for(whole) // 10, 40)
+    parts = [whole.chart.coordinates[form.number] for form in forms]
+    parts += [block.section.coordinates for block in blocks]
+    drawn = [confirmation.drawn(whole, form, size, rng) for form in forms]
+    drawn += [block.draw(size, rng) for block in blocks]
+    draws = np.empty((size, whole.size))
+    draws[:, np.concatenate(parts)] = np.hstack(drawn)
+    confirmation.confirm_independence(whole, parts, draws, rng)
