@@ -1,8 +1,7 @@
 """A PyTensor graph of one vector, as a function of many."""
 
 import time
-from collections.abc import Callable, Sequence
-from typing import Any
+from contextlib import suppress
 
 import numpy as np
 import pymc as pm
@@ -10,53 +9,78 @@ from pytensor.compile.mode import Mode
 from pytensor.graph import Variable
 
 from conjucheck.base.arrays import Floats
+from conjucheck.frontends.pymc.vectorised import Vectorised
 
 # The same rewrites as in a compiled function, so that both lose the same digits.
 _INTERPRETED = Mode("py", "fast_run").excluding("fusion", "inplace", "BlasOpt", "cxx_only")
-# Seconds. Compiling takes about twice as long, and is a hundred times as quick afterward.
-_PATIENCE = 0.25
+# Seconds. Compiling takes about twice as long, and is then many times as quick.
+_PATIENCE = 0.5
+# NumPy holds every intermediate array of a batch at once.
+_MOST_VALUES = 2_000_000
 # What an operation raises at a point outside the support, such as an index that is out of range.
 _OUTSIDE = (IndexError, ValueError, ArithmeticError, AssertionError)
 
 
 class Batched:
-    """Interprets the graph, until that has cost about as much as compiling it does."""
+    """Runs the graph in NumPy, until that has cost about half of what compiling it does."""
 
-    def __init__(self, vector: Variable, outputs: Sequence[Variable], width: int) -> None:
-        self._graph = [vector], list(outputs)
+    def __init__(self, vector: Variable, output: Variable, start: Floats, width: int) -> None:
+        self._graph = [vector], [output]
         self._width = width
-        self._function: Callable[[Floats], Any] | None = None
-        self._is_compiled = False
         self._spent = 0.0
-        self._calls = 0
+        self._single = pm.compile(*self._graph, mode=_INTERPRETED, on_unused_input="ignore")
+        self._vectorised = self._verified(start)
+        self._is_compiled = False
 
-    def compile(self) -> None:
-        """Compile now, because many calls will follow."""
-        if not self._is_compiled:
-            function = pm.compile(*self._graph, mode="NUMBA", on_unused_input="ignore")
-            storage = [each.storage for each in function.input_storage[1:]]
-            jitted = function.vm.jit_fn  # the wrapper costs more than a small model does
-            self._function = lambda x: jitted(x, *(each[0] for each in storage))
-            self._function = self._function if storage else jitted
-            self._is_compiled = True
+    @np.errstate(all="ignore")
+    def _verified(self, start: Floats) -> Vectorised | None:
+        """Return the vectorised function, unless PyTensor cannot make one that agrees."""
+        points = np.array([start, start * 1.001, start * 0.999])
+        try:
+            vectorised = Vectorised(self._single)
+            found = vectorised(points)
+        except Exception:  # the model may have any operation, and each can fail in its own way
+            return None
+        is_same = np.allclose(found, self._one_by_one(points), rtol=1e-11, equal_nan=True)
+        return vectorised if is_same else None
+
+    def _compile(self) -> None:
+        function = pm.compile(*self._graph, mode="NUMBA", on_unused_input="ignore")
+        shared = [each.data for each in function.input_storage[1:]]
+        jitted = function.vm.jit_fn  # the wrapper would cost more than a small model does
+        self._single = (lambda point: jitted(point, *shared)) if shared else jitted
+        self._vectorised = None
+        self._is_compiled = True
 
     @np.errstate(all="ignore")
     def __call__(self, points: Floats) -> Floats:
-        """Return the only output at each point, and NaN where it cannot be computed."""
-        if self._spent * (1 + len(points) / max(self._calls, 1)) > _PATIENCE:
-            self.compile()
-        if self._function is None:
-            self._function = pm.compile(
-                *self._graph, mode=_INTERPRETED, on_unused_input="ignore", trust_input=True
-            )
-        function = self._function
+        """Return the output at each point, and NaN where it cannot be computed."""
+        points = np.array(points, dtype=float, order="C")
         found = np.empty((len(points), self._width))
-        started = time.perf_counter()
-        for row, point in enumerate(np.array(points, dtype=float, order="C")):
+        done = 0
+        while done < len(points) and not self._is_compiled:
+            started = time.perf_counter()
+            rows = slice(done, done + (_MOST_VALUES // self._vectorised.size + 1 if self._vectorised else 10))
+            found[rows] = self._at_once(points[rows])
+            done = rows.stop
+            self._spent += time.perf_counter() - started
+            if self._spent > _PATIENCE:
+                self._compile()
+        found[done:] = self._one_by_one(points[done:])
+        return found
+
+    def _at_once(self, points: Floats) -> Floats:
+        if self._vectorised:
+            with suppress(*_OUTSIDE):
+                return self._vectorised(points)
+        return self._one_by_one(points)
+
+    def _one_by_one(self, points: Floats) -> Floats:
+        found = np.empty((len(points), self._width))
+        function = self._single
+        for row, point in enumerate(points):
             try:
                 found[row] = function(point)[0]
             except _OUTSIDE:
                 found[row] = np.nan
-        self._spent += time.perf_counter() - started
-        self._calls += len(points)
         return found

@@ -11,7 +11,6 @@ import pymc as pm
 import pytensor
 import pytensor.tensor as pt
 from pymc.initial_point import make_initial_point_fn
-from pymc.model.fgraph import clone_model
 from pymc.model.transform.optimization import freeze_dims_and_data
 from pymc.pytensorf import rewrite_pregrad
 from pytensor.graph import Variable as Node
@@ -42,7 +41,8 @@ class PyMCDensity(Density):
             raise InputError("The model has no free variables, so it has no posterior.")
         self._original = model
         self._state = _state_of(model)
-        self._model = freeze_dims_and_data(clone_model(without_initvals(model)))
+        with warnings.catch_warnings(action="ignore"):  # of objects that only the user's model has
+            self._model = freeze_dims_and_data(without_initvals(model))
         if any(each.dtype == "float32" for each in self._model.value_vars):
             raise UnsupportedError(
                 "The model is in float32, which has too few digits for an exact answer. Build it "
@@ -85,7 +85,7 @@ class PyMCDensity(Density):
         except (NotImplementedError, pytensor.gradient.NullTypeGradError):
             self.has_gradient = False
             slopes = [pt.zeros(len(self.start))]
-        return _batched(self._values, self._shapes, [logp, *slopes], 1 + len(self.start))
+        return _batched(self._values, self._shapes, [logp, *slopes], self.start, 1 + len(self.start))
 
     def with_gradient(self, x: Floats) -> tuple[Floats, Floats]:
         """Return the log density and its gradient."""
@@ -96,7 +96,7 @@ class PyMCDensity(Density):
     def _constrain(self) -> Batched:
         outputs = self._model.replace_rvs_by_values(self._model.free_RVs)
         width = sum(each.size for each in self.variables)
-        return _batched(self._values, self._shapes, outputs, width)
+        return _batched(self._values, self._shapes, outputs, self.start, width)
 
     def constrain(self, x: Floats) -> Floats:
         """Return the variables' values."""
@@ -110,7 +110,8 @@ class PyMCDensity(Density):
             for each in free
             for transform in [self._model.rvs_to_transforms[each]]
         ]
-        return _batched(free, [each.shape for each in self.variables], outputs, len(self.start))
+        shapes = [each.shape for each in self.variables]
+        return _batched(free, shapes, outputs, self.constrain(self.start[None])[0], len(self.start))
 
     def unconstrain(self, columns: Floats) -> Floats:
         """Undo `constrain`."""
@@ -151,7 +152,7 @@ def _gradient(logp: Node, value: Node) -> Node:
 
 
 def _batched(
-    inputs: Sequence[Node], shapes: Sequence[tuple[int, ...]], outputs: Sequence[Node], width: int
+    inputs: Sequence[Node], shapes: Sequence[tuple[int, ...]], outputs: Sequence[Node], start: Floats, width: int
 ) -> Batched:
     """Return the outputs, flat and side by side, as a function of the inputs in that form."""
     places = slices([math.prod(shape) for shape in shapes])
@@ -161,7 +162,7 @@ def _batched(
         for each, place, shape in zip(inputs, places, shapes, strict=True)
     }
     flat = pt.concatenate([_tensor(each).ravel().astype("float64") for each in outputs])
-    return Batched(vector, [graph_replace(flat, pieces, strict=False)], width)
+    return Batched(vector, graph_replace(flat, pieces, strict=False), start, width)
 
 
 def _variable(model: pm.Model, free: Node) -> Variable:
