@@ -6,6 +6,7 @@ import numpy as np
 
 from conjucheck.analytic.lattice.climbing import Climbers, distances
 from conjucheck.analytic.lattice.integrand import Derived, Integrand, Nodes, measured_noise
+from conjucheck.analytic.lattice.peaks import MOST_NOISE, not_computable
 from conjucheck.analytic.lattice.ridges import follow_ridges
 from conjucheck.analytic.lattice.tails import Tails, extended, read_tails
 from conjucheck.analytic.numerics.special import log_sum_exp
@@ -35,8 +36,11 @@ class Mode:
 def explored(integrand: Integrand, peaks: Climbers) -> Mode:
     """Follow the tails of the first peak. The others are only seeds."""
     peak = peaks.take([0])
+    # Beside the peak, which may be a kink.
     steps = 1e-4 * peak.frames.sum(axis=2) * np.linspace(0.5, 1.5, 4)[:, None]
-    noise = float(measured_noise(integrand, np.repeat(peak.points, 4, axis=0), steps).max())
+    noise = float(measured_noise(integrand, peak.points + 300 * steps, steps).max())
+    if not noise < MOST_NOISE:
+        raise not_computable(integrand.space)
     ridges = follow_ridges(integrand, peak, noise)
     tails = read_tails(integrand, ridges)
     on_ridges = np.vstack(tails.points)[np.concatenate(tails.logs) > 2 * _NEGLIGIBLE]

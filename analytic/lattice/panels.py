@@ -98,7 +98,7 @@ class Panels:
     def _lines(self) -> Lines:
         count = len(self.edges) - 1
         pieces = [_TO_FINE] * (count - 1) + [np.vstack([_TO_FINE, np.eye(_SIZE)[-1]])]
-        refine = csr_array(block_diag(pieces))
+        refine = block_diag(list(map(csr_array, pieces)), format="csr")
         fine = self.edges[:-1, None] + np.diff(self.edges)[:, None] * (_FINE + 1) / 2
         positions, kept = np.unique(np.append(fine, self.edges[-1]), return_index=True)
         refine = refine[kept]

@@ -6,7 +6,7 @@ from itertools import permutations, product
 import numpy as np
 
 from conjucheck.analytic.lattice.climbing import Climbers, climb, distances
-from conjucheck.analytic.lattice.integrand import Integrand, known, measured_noise
+from conjucheck.analytic.lattice.integrand import Integrand, Space, known, measured_noise
 from conjucheck.base.arrays import Floats
 from conjucheck.base.errors import UnsupportedError, listing
 
@@ -15,7 +15,7 @@ _FIRST_WIDTH = 0.1
 # A mode with this much less log mass could still move a variance, from far away.
 _NEGLIGIBLE = 60
 _MOST_SCANNED = 30_000
-_MOST_NOISE = 1e-3
+MOST_NOISE = 1e-3
 
 
 def find_peaks(
@@ -30,10 +30,7 @@ def find_peaks(
     chosen = np.vstack([_most_promising(integrand, starts, effort, rng), hints])
     peaks = _climbed(integrand, chosen)
     if not len(peaks.points):
-        raise UnsupportedError(
-            f"No point was found at which the density of {listing(space.names)} is finite and can "
-            "be computed accurately."
-        )
+        raise not_computable(space)
     for _ in range(6):
         if space.is_discrete.any():
             others = _most_promising(integrand, _scanned(integrand, peaks, starts, rng), 64, rng)
@@ -47,6 +44,14 @@ def find_peaks(
     if space.is_discrete.any() and len(space.continuous):
         peaks = _climbed(integrand, _most_promising(integrand, _images(peaks), effort, rng), peaks)
     return peaks
+
+
+def not_computable(space: Space) -> UnsupportedError:
+    """Return the error for a density whose peak is not known well enough to start from."""
+    return UnsupportedError(
+        f"The density of {listing(space.names)} has no peak at which it can be computed accurately. "
+        "Rounding, a wall or an improper posterior can cause that."
+    )
 
 
 def _most_promising(
@@ -70,7 +75,7 @@ def _climbed(integrand: Integrand, starts: Floats, earlier: Climbers | None = No
     found = climb(integrand, starts, np.tile(axes, (len(starts), 1, 1)), _MOST_STEPS, merge=True)
     steps = 1e-4 * found.frames.sum(axis=2)
     noise = measured_noise(integrand, found.points, steps)
-    found = found.take(np.isfinite(found.log_masses) & (noise < _MOST_NOISE))
+    found = found.take(np.isfinite(found.log_masses) & (noise < MOST_NOISE))
     if earlier:
         found = Climbers(*map(np.concatenate, zip(earlier, found, strict=True)))
     masses = found.log_masses

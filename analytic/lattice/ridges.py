@@ -7,13 +7,14 @@ import numpy as np
 from scipy.linalg import null_space
 
 from conjucheck.analytic.lattice.climbing import LONGEST_STEP, Climbers, climb
-from conjucheck.analytic.lattice.integrand import Integrand, measured_noise
+from conjucheck.analytic.lattice.integrand import Integrand, Space, measured_noise
 from conjucheck.base.arrays import Floats
 
 # Rounding turns from noise into a smooth but wrong density within this many units of a logarithm.
 _CAREFUL_DISTANCE = 40
-_FARTHEST = 1e120
-_FARTHEST_LOGARITHM = 300
+# The fourth power of such a distance, in sd, still fits a float.
+_FARTHEST = 1e45
+_FARTHEST_LOGARITHM = 100
 # Beyond this, a logit or the exponential of a logarithm may have lost its digits.
 _SATURATED = 30
 _DEEPEST = 1e5
@@ -80,7 +81,7 @@ def _ridge_at(peak: Climbers, coordinate: int, sign: int, is_discrete: bool) -> 
 def _advance(integrand: Integrand, ridges: list[Ridge], peak: Climbers, least: float) -> None:
     """Try one more point on each ridge."""
     space = integrand.space
-    distances = [_next_distance(ridge, space.is_discrete[ridge.coordinate]) for ridge in ridges]
+    distances = [_next_distance(ridge, space) for ridge in ridges]
     guesses = np.array([_guess(*pair, peak) for pair in zip(ridges, distances, strict=True)])
     guesses[:, space.is_discrete] = np.rint(guesses[:, space.is_discrete])
     frames = np.array([ridge.frame for ridge in ridges])
@@ -90,6 +91,7 @@ def _advance(integrand: Integrand, ridges: list[Ridge], peak: Climbers, least: f
         if not space.is_discrete[ridge.coordinate]:
             step[ridge.coordinate] = 1e-4 * max(min(ridge.width, 1), 1e-3 * distance)
     noises = measured_noise(integrand, found.points, steps)
+    noises = np.fmax(noises, integrand.nodes(found.points).noise / 100)
     logs = found.log_masses
     for row, (ridge, distance) in enumerate(zip(ridges, distances, strict=True)):
         fall = max(ridge.logs) - logs[row]
@@ -103,7 +105,12 @@ def _advance(integrand: Integrand, ridges: list[Ridge], peak: Climbers, least: f
         ridge.end = _end_of(ridge, integrand)
 
 
-def _next_distance(ridge: Ridge, is_discrete: bool) -> float:
+def _farthest(ridge: Ridge, space: Space) -> float:
+    return _FARTHEST_LOGARITHM if space.is_logarithm[ridge.coordinate] else _FARTHEST * ridge.width
+
+
+def _next_distance(ridge: Ridge, space: Space) -> float:
+    is_discrete = space.is_discrete[ridge.coordinate]
     last = ridge.distances[-1]
     if ridge.failures:
         distance = (last + ridge.barrier) / 2
@@ -114,7 +121,7 @@ def _next_distance(ridge: Ridge, is_discrete: bool) -> float:
             step = min(step, max(LONGEST_STEP, ridge.width))
         elif last > 1e6 * ridge.width:
             step = last * np.sqrt(last / ridge.width)
-        distance = last + step
+        distance = min(last + step, 1.5 * _farthest(ridge, space))
     return float(np.ceil(distance) if is_discrete else distance)
 
 
@@ -145,7 +152,8 @@ def _end_of(ridge: Ridge, integrand: Integrand) -> End | None:
         # A density that is flat and then ends has more likely overflowed than met a wall.
         is_flat = len(ridge.logs) > 2 and abs(ridge.logs[-1] - ridge.logs[-2]) < 1e-6
         is_flat &= ridge.logs[-1] != ridge.logs[0] and not space.is_discrete[ridge.coordinate]
-        return End.LIMIT if is_far and (is_logarithm or is_flat) else ridge.failures[-1]
-    if distance > (_FARTHEST_LOGARITHM if is_logarithm else _FARTHEST * ridge.width):
+        has_overflowed = is_logarithm or is_flat or ridge.barrier > 1e15 * ridge.width
+        return End.LIMIT if is_far and has_overflowed else ridge.failures[-1]
+    if distance > _farthest(ridge, space):
         return End.LIMIT
     return None

@@ -12,6 +12,7 @@ from conjucheck.base.errors import ImproperError, UnsupportedError
 
 # The log of a share of an integral that no figure can show.
 _NEGLIGIBLE = -25
+_UNDERFLOW = -650
 # A slope that is nearer to 0 cannot be told from it. Optimising other coordinates adds an error.
 _FLAT_ALONE, _FLAT = 2e-4, 0.01
 
@@ -68,11 +69,23 @@ def read_tails(integrand: Integrand, ridges: Sequence[Ridge]) -> Tails:
     for ridge, (logs, sizes) in zip(ridges, shares, strict=True):
         size = np.select([orders >= 2, orders == 1], [sizes[2], sizes[1]], 0)
         tilted.append(logs[:, 0] + np.maximum(size.max(axis=1), 0))
-        if ridge.end == End.LIMIT and len(logs) > 1:
-            # Beyond the limit the details stay as they are, which is wrong if they still grow.
-            is_growing = integrand.is_random & (size[-1] > size[-2] + 0.1)
-            lost += float(np.exp(logs[-1] + size[-1, is_growing]).max(initial=0))
+        if ridge.end == End.LIMIT:
+            lost += _lost(ridge, integrand, size, tilted[-1])
     return Tails(orders, centres, scales, [nodes.points for nodes in every], tilted, lost)
+
+
+def _lost(ridge: Ridge, integrand: Integrand, sizes: Floats, tilted: Floats) -> float:
+    """Estimate the share of a moment that a straight line beyond the ridge's limit gets wrong."""
+    logs = _log_shares(ridge)
+    if ridge.distances[-1] > 1e6 * ridge.width:  # this tail is a power, which no line follows
+        return 100 * float(np.exp(tilted[-1]))
+    # Beyond the limit the details stay as they are, which is wrong if they still grow.
+    is_growing = integrand.is_random & (sizes[-1] > sizes[-2] + 0.1)
+    lost = np.exp(logs[-1] + sizes[-1, is_growing]).max(initial=0)
+    if logs[-1] < logs[-2]:  # a moment can still have a share where the weights underflow
+        rate = (tilted[-1] - tilted[-2]) / (logs[-1] - logs[-2])
+        lost += 100 * np.exp(tilted[-1] + rate * (_UNDERFLOW - logs[-1]))
+    return float(lost)
 
 
 def _log_shares(ridge: Ridge) -> Floats:

@@ -71,7 +71,7 @@ class HasModel(Protocol):
     """It can be sampled by PyMC."""
 
     def model(self) -> "Model":
-        """Return a new ``pm.Model``. Those that differ only in ``pm.Data`` are compiled once."""
+        """Return a ``pm.Model``. Those that differ only in ``pm.Data`` are compiled once."""
 
 
 @runtime_checkable

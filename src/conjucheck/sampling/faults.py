@@ -113,6 +113,9 @@ def distorted(model: "Model", jacobian: float, power: float) -> "Model":
     """Count the transforms' Jacobian so many times, and raise the whole density to a power."""
     import pymc as pm
 
+    from conjucheck.frontends.pymc.starts import copied
+
+    model = copied(model)  # it may be the user's own
     log_jacobian = 0
     for variable in model.free_RVs:
         if transform := model.rvs_to_transforms[variable]:
@@ -122,6 +125,7 @@ def distorted(model: "Model", jacobian: float, power: float) -> "Model":
             ).sum()
     term = (jacobian * power - 1) * log_jacobian
     if power != 1:
+        term += (power - 1) * sum(each.sum() for each in model.potentials)
         values = {each: each for each in model.free_RVs}
         values |= {each: model.rvs_to_values[each] for each in model.observed_RVs}
         # The potential replaces the variables by their values, so there is nothing to warn of.

@@ -6,7 +6,7 @@ from conjucheck.analytic.lattice.integrand import Nodes
 from conjucheck.base.arrays import Floats, blocks
 from conjucheck.solving.given import Conditionals, Given
 
-# A log density with more noise than this, and than this share of itself, says nothing.
+# A log density with more noise than this, and than this share of its depth, says nothing.
 _MOST_NOISE, _MOST_SHARE = 0.01, 1e-7
 
 
@@ -101,5 +101,5 @@ class Marginalised:
 
 def _trusted(conditionals: Conditionals) -> Floats:
     heights = conditionals.heights
-    is_trusted = conditionals.noise <= _MOST_NOISE + _MOST_SHARE * np.abs(heights)
+    is_trusted = conditionals.noise <= _MOST_NOISE + _MOST_SHARE * np.maximum(-heights, 0)
     return np.where(is_trusted, heights, np.nan)

@@ -26,9 +26,7 @@ class Blocks:
         self.variables = [chart.variables[number] for number in numbers]
         self._columns = np.concatenate([chart.columns[number] for number in numbers])
         self._held = chart.constrain(whole.base[None])
-        self._base_height = float(whole.log_density(whole.base[None])[0])
-        # The log of the density's integral, over its value at the base.
-        self.log_gain = sum(block.rule.log_integral - self._base_height for block in blocks)
+        self.log_integral = log_integral_of(whole, blocks)
         self.names: Labels = tuple(name for block in blocks for name in _score_names(block))
         self.marginals = self._marginals()
 
@@ -74,7 +72,7 @@ class Blocks:
         """Return the normalised log density."""
         x = self.coordinates_of(points)
         log_jacobian = sum(self._chart.log_jacobian(x, number) for number in self.numbers)
-        return self._whole.log_density(x) - self._base_height - self.log_gain - log_jacobian
+        return self._whole.log_density(x) - self.log_integral - log_jacobian
 
     def whiten(self, points: Floats, scores: Floats) -> Floats:
         """Return the scores of one block after another."""
@@ -92,6 +90,12 @@ class Blocks:
                 for block, own in zip(self._blocks, parts, strict=True)
             ]
         )
+
+
+def log_integral_of(whole: Section, blocks: Sequence[Block]) -> float:
+    """Integrate over all these blocks. Each one's own integral counts the others at the base."""
+    at_base = whole.log_density(whole.base[None])[0]
+    return float(sum(block.rule.log_integral for block in blocks) - (len(blocks) - 1) * at_base)
 
 
 @np.errstate(all="ignore")

@@ -17,7 +17,8 @@ from conjucheck.solving.budget import Budget, OutOfTimeError
 from conjucheck.solving.chart import Chart
 from conjucheck.solving.closed_forms import ClosedForm, closed_form
 from conjucheck.solving.confirmation import Contradiction
-from conjucheck.solving.joint import Blocks
+from conjucheck.solving.given import Given
+from conjucheck.solving.joint import Blocks, log_integral_of
 from conjucheck.solving.plans import Plan, plans_for
 from conjucheck.solving.probes import Probes, scattered
 from conjucheck.solving.section import Section
@@ -112,7 +113,7 @@ def _attempt(whole: Section, probes: Probes, may_split: bool, rng: np.random.Gen
         _confirm_together(whole, forms, blocks, rng)
     whole.budget.task = "Tabulating the marginal distributions"
     joint = Blocks(whole, left, blocks) if blocks else None
-    log_integral = whole.log_density(whole.base[None])[0] + (joint.log_gain if joint else 0)
+    log_integral = log_integral_of(whole, blocks)
     for form in forms:
         own = whole.base[None, chart.coordinates[form.number]]
         log_integral -= confirmation.log_density_of(whole, form, own)[0]
@@ -178,25 +179,37 @@ def _blocks_of(
 
 
 def _first_that_works(plans: Sequence[Plan], probes: Probes, rng: np.random.Generator) -> Block:
-    errors = []
+    errors: list[Exception] = []
     for plan in plans:
         try:
-            given = plan.build()
-            section = given.section
-            names = section.chart.names_of(
-                section.coordinates[given.outer if plan.outer else given.inner]
-            )
-            section.budget.task = f"Integrating over {listing(names)}"
-            block = Block(given, probes.along(section.coordinates), rng)
+            return _confirmed(plan.build(), probes, rng)
         except (ImproperError, OutOfTimeError):
             raise
+        except Contradiction as contradiction:
+            if not len(probes.hints):  # the structure deserves another look first
+                raise
+            errors.insert(0, contradiction)
         except UnsupportedError as error:
             errors.append(error)
-        else:
-            confirmation.confirm_outer(block, rng)
-            confirmation.confirm_inner(block, rng)
-            return block
     raise errors[0] if errors else UnsupportedError()
+
+
+def _confirmed(given: Given, probes: Probes, rng: np.random.Generator) -> Block:
+    section = given.section
+    outer, inner = (
+        listing(section.chart.names_of(section.coordinates[own]))
+        for own in (given.outer, given.inner)
+    )
+    section.budget.task = f"Integrating over {outer or inner}"
+    try:
+        block = Block(given, probes.along(section.coordinates), rng)
+    except UnsupportedError as error:
+        if type(error) is UnsupportedError and outer and inner:
+            raise UnsupportedError(f"{error} That is with {inner} integrated out.") from None
+        raise
+    confirmation.confirm_outer(block, rng)
+    confirmation.confirm_inner(block, rng)
+    return block
 
 
 def _confirm_together(

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from conjucheck.base.arrays import Floats, Series
+from conjucheck.base.arrays import Floats, Seed, Series, Size
+from conjucheck.base.errors import UnsupportedError
 from conjucheck.base.labels import Labels
 from conjucheck.core.posterior import Distribution, Posterior, Scores
 from conjucheck.core.variables import Variable
@@ -36,6 +37,15 @@ class Recorded(Product):
         self.joint_names = joint_names
         self._places: dict[bytes, int] = {}
         self._joint = np.empty((len(joint_names), 0), dtype=np.float32)
+
+    def draw(self, size: Size, seed: Seed = None) -> Floats | dict[str, Floats]:
+        """Refuse, unless there is only one column."""
+        if len(self.labels) > 1:
+            raise UnsupportedError(
+                "A solved model that was read from a file has its marginal distributions only, "
+                "and so no exact draws. Give the model itself."
+            )
+        return super().draw(size, seed)
 
     def remember(self, values: Floats, joint: Series) -> None:
         """Keep the joint scores of these (chain, draw, column) values."""

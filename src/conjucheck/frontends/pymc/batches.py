@@ -60,7 +60,9 @@ class Batched:
         done = 0
         while done < len(points) and not self._is_compiled:
             started = time.perf_counter()
-            rows = slice(done, done + (_MOST_VALUES // self._vectorised.size + 1 if self._vectorised else 10))
+            rows = slice(
+                done, done + (_MOST_VALUES // self._vectorised.size + 1 if self._vectorised else 10)
+            )
             found[rows] = self._at_once(points[rows])
             done = rows.stop
             self._spent += time.perf_counter() - started

@@ -25,7 +25,7 @@ from conjucheck.frontends.pymc import priors
 from conjucheck.frontends.pymc.batches import Batched
 from conjucheck.frontends.pymc.density import axes_of
 from conjucheck.frontends.pymc.fingerprint import data_of
-from conjucheck.frontends.pymc.starts import without_initvals
+from conjucheck.frontends.pymc.starts import copied
 
 _FUNCTIONS = ("_logp", "_constrain", "_unconstrain")
 
@@ -41,8 +41,9 @@ class PyMCDensity(Density):
             raise InputError("The model has no free variables, so it has no posterior.")
         self._original = model
         self._state = _state_of(model)
-        with warnings.catch_warnings(action="ignore"):  # of objects that only the user's model has
-            self._model = freeze_dims_and_data(without_initvals(model))
+        self._model = copied(model, freeze_dims_and_data)
+        # The copy has them in another order.
+        self._free = [self._model[each.name] for each in model.free_RVs]
         if any(each.dtype == "float32" for each in self._model.value_vars):
             raise UnsupportedError(
                 "The model is in float32, which has too few digits for an exact answer. Build it "
@@ -53,8 +54,8 @@ class PyMCDensity(Density):
         self._shapes = [each.shape for each in starts]
         self.sizes = tuple(each.size for each in starts)
         self.start = np.concatenate(starts, axis=None, dtype=float)
-        self.variables = tuple(_variable(self._model, each) for each in self._model.free_RVs)
-        self.no_evidence = priors.why_no_evidence(self._model)
+        self.variables = tuple(_variable(self._model, each) for each in self._free)
+        self.no_evidence = priors.why_no_evidence(model)
         self.is_proper = not self.no_evidence
         self.is_plain = priors.is_plain(self._model)
         self._logp  # noqa: B018  (it finds out whether there is a gradient)
@@ -64,7 +65,7 @@ class PyMCDensity(Density):
 
     @property
     def _values(self) -> list[Node]:
-        return [self._model.rvs_to_values[each] for each in self._model.free_RVs]
+        return [self._model.rvs_to_values[each] for each in self._free]
 
     def model(self) -> pm.Model:
         """Return the user's own model if it is still the same, and otherwise the copy."""
@@ -85,7 +86,9 @@ class PyMCDensity(Density):
         except (NotImplementedError, pytensor.gradient.NullTypeGradError):
             self.has_gradient = False
             slopes = [pt.zeros(len(self.start))]
-        return _batched(self._values, self._shapes, [logp, *slopes], self.start, 1 + len(self.start))
+        return _batched(
+            self._values, self._shapes, [logp, *slopes], self.start, 1 + len(self.start)
+        )
 
     def with_gradient(self, x: Floats) -> tuple[Floats, Floats]:
         """Return the log density and its gradient."""
@@ -94,7 +97,7 @@ class PyMCDensity(Density):
 
     @cached_property
     def _constrain(self) -> Batched:
-        outputs = self._model.replace_rvs_by_values(self._model.free_RVs)
+        outputs = self._model.replace_rvs_by_values(self._free)
         width = sum(each.size for each in self.variables)
         return _batched(self._values, self._shapes, outputs, self.start, width)
 
@@ -104,7 +107,7 @@ class PyMCDensity(Density):
 
     @cached_property
     def _unconstrain(self) -> Batched:
-        free = self._model.free_RVs
+        free = self._free
         outputs = [
             transform.forward(each, *each.owner.inputs) if transform else each
             for each in free
@@ -119,7 +122,7 @@ class PyMCDensity(Density):
 
     def prior_points(self, size: int, rng: np.random.Generator) -> Floats:
         """Return draws of the prior, in which a variable with an improper one is at its start."""
-        drawn = {each: "prior" for each in self._model.free_RVs if not priors.is_flat(each)}
+        drawn = {each: "prior" for each in self._free if not priors.is_flat(each)}
         points = []
         with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
             try:
@@ -152,7 +155,11 @@ def _gradient(logp: Node, value: Node) -> Node:
 
 
 def _batched(
-    inputs: Sequence[Node], shapes: Sequence[tuple[int, ...]], outputs: Sequence[Node], start: Floats, width: int
+    inputs: Sequence[Node],
+    shapes: Sequence[tuple[int, ...]],
+    outputs: Sequence[Node],
+    start: Floats,
+    width: int,
 ) -> Batched:
     """Return the outputs, flat and side by side, as a function of the inputs in that form."""
     places = slices([math.prod(shape) for shape in shapes])

@@ -1,7 +1,8 @@
 """Where a model's chains and particles start."""
 
 import threading
-from collections.abc import Hashable, Sequence
+import warnings
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,15 @@ def without_initvals(model: pm.Model) -> pm.Model:
         return clone_model(model)
     finally:
         model.rvs_to_initial_values = starts
+
+
+def copied(model: pm.Model, copy: Callable[[pm.Model], pm.Model] = clone_model) -> pm.Model:
+    """Return a copy of the model that starts where it does."""
+    with warnings.catch_warnings(action="ignore"):  # of objects that belong to the original alone
+        found = copy(without_initvals(model))
+    for each, start in model.rvs_to_initial_values.items():
+        found.rvs_to_initial_values[found[each.name]] = start
+    return found
 
 
 class JitteredStarts:
