@@ -1,7 +1,7 @@
-"""The rule for a single outer coordinate that is a scale.
+"""The rule for a single outer coordinate that is a scale, on the panels that solved models use.
 
-It is integrated over the prior's unconstrained coordinate, in Gauss-Legendre panels that are halved
-until the density changes little within each.
+A family knows more than a solved model does. Its density is cheap and right at any scale, so the
+peaks and the tails are read off a grid, and the scale's own CDF needs no table.
 """
 
 from collections.abc import Callable
@@ -13,8 +13,10 @@ from conjucheck.analytic.distributions.marginals import Continuous
 from conjucheck.analytic.distributions.mixtures import NormalMixture
 from conjucheck.analytic.integrated.engine import Moments
 from conjucheck.analytic.integrated.scale_priors import ScalePrior
+from conjucheck.analytic.lattice.integrand import Nodes
+from conjucheck.analytic.lattice.panels import Panels
 from conjucheck.analytic.numerics.modes import highest_point
-from conjucheck.analytic.numerics.quadrature import nodes_and_weights, rules_between
+from conjucheck.analytic.numerics.quadrature import rules_between
 from conjucheck.analytic.numerics.special import log_sum_exp
 from conjucheck.base.arrays import Floats, Indices
 from conjucheck.base.errors import InputError
@@ -22,8 +24,9 @@ from conjucheck.base.errors import InputError
 # Beyond this coordinate, every log density here is a straight line or has no mass. The squares of
 # such scales still fit a float.
 _REACH = 250
-# Sixteen nodes integrate a change of the first size to 1e-14. A fall of the second leaves 1e-20.
-_LARGEST_CHANGE, _NEGLIGIBLE = 8, 46
+# A fall of this size leaves 1e-20.
+_NEGLIGIBLE = 46
+_TOLERANCE = 1e-9
 # A tail that falls more slowly than this is taken to be flat: the rest is rounding.
 _LEAST_RATE = 1e-7
 # Rounding a log density of this size changes the density by 1e-5 of itself.
@@ -55,12 +58,14 @@ class ScaleRule:
         # The k-th moment exists if the upper tail falls faster than the k-th power grows.
         self._growth = float(np.isinf(prior.bounds[1]))
         self._highest = sum(self._rates[1] - k * self._growth > _LEAST_RATE for k in range(1, 5))
-        self._edges, self._heights = self._panels()
-        self._nodes, logs = self._rule(self._edges)
-        self.log_integral = float(log_sum_exp(logs))
-        self._logs = logs - self.log_integral
-        panels = log_sum_exp(self._logs[1:-1].reshape(len(self._edges) - 1, -1))
-        self._masses = np.concatenate([self._logs[:1], panels, self._logs[-1:]])
+        self._panels = self._integrated(self._first_edges())
+        self._edges = self._panels.edges
+        self._nodes = self._panels.nodes.points[:, 0]
+        self.log_integral = float(log_sum_exp(self._panels.log_masses))
+        self._logs = self._panels.log_masses - self.log_integral
+        masses = log_sum_exp(self._logs.reshape(len(self._edges) - 1, -1))
+        tails = self._log_tail(self._edges[[0, -1]], np.array([False, True])) - self.log_integral
+        self._masses = np.concatenate([tails[:1], masses, tails[1:]])
         self._below = np.logaddexp.accumulate(self._masses)[:-1]
         self._above = np.logaddexp.accumulate(self._masses[::-1])[::-1][1:]
         self.marginals = self._marginal()
@@ -89,16 +94,18 @@ class ScaleRule:
         heights = self._prior.log_density(flat) + self._log_likelihood(self._scales(flat))
         return np.where(np.isnan(heights), -np.inf, heights).reshape(u.shape) - fall
 
-    def _panels(self) -> tuple[Floats, Floats]:
-        """Return edges between which the density is monotone and smooth, and its logs there."""
+    def _first_edges(self) -> Floats:
+        """Return edges about every peak, and along the range in which any moment has mass."""
         grid = np.arange(-_REACH, _REACH + 0.1, 0.25)
-        slopes = np.sign(np.diff(self._height(grid)))
+        heights = self._height(grid)
+        slopes = np.sign(np.diff(heights))
         peaks = grid[1:-1][(slopes[:-1] > 0) & (slopes[1:] <= 0)]
-        valleys = grid[1:-1][(slopes[:-1] < 0) & (slopes[1:] > 0)]
         for step in 0.25 / 8.0 ** np.arange(1, 12):
             near = peaks[:, None] + step * np.arange(-8, 9)
             peaks = near[np.arange(len(peaks)), self._height(near).argmax(axis=1)]
-        edges = np.unique(np.concatenate([grid[::4], peaks, valleys]))
+        about = peaks[:, None] + np.outer([-1, 1], 4.0 ** -np.arange(20)).ravel()
+        is_apart = self._height(about) < self._height(peaks)[:, None] - 0.5
+        edges = np.unique(np.concatenate([grid[::16], peaks, about[is_apart]]))
         heights = self._height(edges)
         if heights.max() < -_LARGEST_LOG:
             raise InputError(
@@ -106,18 +113,24 @@ class ScaleRule:
                 f"accurately: its log density stays below {-_LARGEST_LOG:g}. Give the prior in "
                 "the units of the data."
             )
-        while True:
-            tilted = heights + self._highest * np.log(self._scales(edges)[:, 0])
-            high = np.maximum(heights - heights.max(), tilted - tilted.max()) > -_NEGLIGIBLE
-            matters = high[:-1] | high[1:]
-            coarse = matters & ~(np.abs(np.diff(heights)) < _LARGEST_CHANGE)
-            places = np.flatnonzero(coarse & (np.diff(edges) > 1e-11))
-            if not len(places):
-                first, last = np.flatnonzero(matters)[[0, -1]]
-                return edges[first : last + 2], heights[first : last + 2]
-            middles = (edges[places] + edges[places + 1]) / 2
-            edges = np.insert(edges, places + 1, middles)
-            heights = np.insert(heights, places + 1, self._height(middles))
+        tilted = heights + self._highest * np.log(self._scales(edges)[:, 0])
+        high = np.maximum(heights - heights.max(), tilted - tilted.max()) > -_NEGLIGIBLE
+        first, last = np.flatnonzero(high)[[0, -1]]
+        return edges[max(first - 1, 0) : last + 2]
+
+    def _integrated(self, edges: Floats) -> Panels:
+        """Refine the panels until they give the mass, and the scale's highest moment."""
+        centre = edges[self._height(edges).argmax(keepdims=True)]
+
+        def evaluate(points: Floats) -> Nodes:
+            heights = self._height(points[:, 0])
+            return Nodes(points, heights, 1e-14 * np.abs(heights), np.empty((len(points), 0, 0)))
+
+        def powers(nodes: Nodes) -> Floats:
+            ratios = self._scales(nodes.points[:, 0]) / self._scales(centre)
+            return ratios**self._highest * (nodes.points <= _REACH / 2)
+
+        return Panels(evaluate, edges, powers, _TOLERANCE)
 
     def _log_tail(self, u: Floats, upper: np.ndarray) -> Floats:
         """Return the log mass beyond points outside the panels, as if it fell exponentially."""
@@ -126,20 +139,16 @@ class ScaleRule:
         rate = (height - self._height(u + step)) / np.abs(step)
         return np.where(np.isfinite(height), height - np.log(np.clip(rate, 1e-9, 1e300)), -np.inf)
 
-    def _rule(self, edges: Floats) -> tuple[Floats, Floats]:
-        """Return nodes and their log masses. The first and the last stand for the tails."""
-        nodes, weights = nodes_and_weights(edges)
-        tails = self._log_tail(edges[[0, -1]], np.array([False, True]))
-        logs = np.concatenate([tails[:1], np.log(weights) + self._height(nodes), tails[1:]])
-        return np.concatenate([edges[:1], nodes, edges[-1:]]), logs
-
     def moment(self, order: int, about: float = 0.0, unit: float = 1.0) -> float:
         """Return the mean of ``abs(scale - about) ** order``, in this unit, up to the fourth."""
         if order > self._highest:
             return np.inf
         with np.errstate(divide="ignore", over="ignore"):
-            distances = np.abs(self._scales(self._nodes)[:, 0] - about) / unit
-            logs = self._logs + order * np.log(distances)
+            # Past the panels, the tail is a straight line. Past the reach, a scale would overflow.
+            u = np.append(self._nodes, self._edges[-1])
+            excess = self._growth * np.maximum(u - _REACH, 0)
+            distances = np.abs(self._scales(u - excess)[:, 0] - about) / unit
+            logs = np.append(self._logs, self._masses[-1]) + order * (np.log(distances) + excess)
             logs[-1] -= np.log1p(-order * self._growth / self._rates[1])
             return float(np.exp(log_sum_exp(logs)))
 
@@ -175,39 +184,28 @@ class ScaleRule:
 
     @np.errstate(all="ignore")
     def draw(self, size: int, rng: np.random.Generator) -> Floats:
-        """Return independent draws: choose a panel by its mass, and sample it by rejection."""
-        edges = self._edges
-        masses = np.exp(self._masses)
-        panels = rng.choice(len(masses), size, p=masses / masses.sum()) - 1
-        beyond = rng.exponential(size=size)
-        u = np.where(
-            panels < 0, edges[0] - beyond / self._rates[0], edges[-1] + beyond / self._rates[1]
-        )
-        left = np.flatnonzero((panels >= 0) & (panels < len(edges) - 1))
-        ceilings = np.maximum(self._heights[:-1], self._heights[1:])
-        while len(left):
-            own = panels[left]
-            u[left] = rng.uniform(edges[own], edges[own + 1])
-            left = left[ceilings[own] - self._height(u[left]) > rng.exponential(size=len(left))]
-        return self._scales(u)
+        """Return independent draws."""
+        return self._scales(self._panels.lines(0).curves.quantile(rng.random(size)))
 
     @np.errstate(all="ignore")
     def mixture(self, moments: Moments) -> NormalMixture:
         """Average normal distributions over the scale."""
-        edges = self._edges
+        panels = self._panels
         while True:  # the normals must also change little within each panel that has any mass
-            nodes, logs = self._rule(edges)
-            kept = np.flatnonzero(logs - self.log_integral > -_NEGLIGIBLE)
-            means, sds = moments(self._scales(nodes[kept]))
+            logs = panels.log_masses - self.log_integral
+            kept = np.flatnonzero(logs > -_NEGLIGIBLE)
+            nodes = np.clip(panels.nodes.points[kept, 0], -_REACH, _REACH)
+            means, sds = moments(self._scales(nodes))
             moves = np.abs(np.diff(means, axis=0)) / sds[1:] + np.abs(np.diff(np.log(sds), axis=0))
             moves = moves.max(axis=1)
-            jumps = kept[1:][(moves > 0.5) & (np.diff(kept) == 1)]
-            places = np.unique(np.clip(edges.searchsorted(nodes[jumps]), 1, len(edges) - 1))
-            if not len(places) or len(kept) > 100_000:
+            is_jump = (moves > 0.3) & (np.diff(kept) == 1)
+            if not is_jump.any() or len(kept) > 40_000:
                 break
-            edges = np.insert(edges, places, (edges[places - 1] + edges[places]) / 2)
+            edges = panels.edges
+            places = np.unique(edges.searchsorted((nodes[1:] + nodes[:-1])[is_jump] / 2))
+            panels = self._integrated(np.insert(edges, places, (edges[places - 1] + edges[places]) / 2))
         starts = np.flatnonzero(np.diff(np.floor(np.cumsum([0, *moves]) / _ALIKE), prepend=-1))
-        weights = np.exp(logs[kept] - self.log_integral)[:, None]
+        weights = np.exp(logs[kept])[:, None]
         totals = np.add.reduceat(weights, starts)
         means, sds = (np.add.reduceat(weights * each, starts) / totals for each in (means, sds))
         return NormalMixture(

@@ -4,7 +4,7 @@ It needs no smoothness, so it takes kinks, jumps and any number of modes.
 """
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.polynomial.chebyshev import chebvander
@@ -60,10 +60,9 @@ class Panels:
         functions: Callable[[Nodes], Floats],
         tolerance: float,
     ) -> None:
-        self._evaluate = evaluate
-        self._functions = functions
+        fill = partial(_filled, evaluate, functions)
         starts, ends = edges[:-1], edges[1:]
-        nodes, values = self._fill(starts, ends)
+        nodes, values = fill(starts, ends)
         for _ in range(_MOST_ROUNDS):
             errors, shares = _errors(ends - starts, nodes, values)
             outermost = starts.argmin(), ends.argmax()
@@ -78,7 +77,7 @@ class Panels:
             reach = (high - low) / 2
             new_starts = np.r_[starts[is_split], middles, np.array([low - reach, high])[is_open]]
             new_ends = np.r_[middles, ends[is_split], np.array([low, high + reach])[is_open]]
-            new_nodes, new_values = self._fill(new_starts, new_ends)
+            new_nodes, new_values = fill(new_starts, new_ends)
             starts, ends = np.r_[starts[~is_split], new_starts], np.r_[ends[~is_split], new_ends]
             nodes = Nodes.joined([nodes.take(np.repeat(~is_split, _SIZE)), new_nodes])
             values = np.concatenate([values[~is_split], new_values])
@@ -87,12 +86,6 @@ class Panels:
         self.nodes = nodes.take((_SIZE * order[:, None] + np.arange(_SIZE)).ravel())
         weights = np.diff(self.edges)[:, None] / 2 * _WEIGHTS
         self.log_masses = known(self.nodes.heights) + np.log(weights).ravel()
-
-    def _fill(self, starts: Floats, ends: Floats) -> tuple[Nodes, Floats]:
-        """Return the panels' nodes, and the functions in the shape (panel, function, point)."""
-        nodes = self._evaluate(points_between(starts, ends).reshape(-1, 1))
-        values = np.hstack([np.ones((len(nodes.points), 1)), self._functions(nodes)])
-        return nodes, np.nan_to_num(values, posinf=0).reshape(len(starts), _SIZE, -1).mT
 
     @cached_property
     def _lines(self) -> Lines:
@@ -125,6 +118,15 @@ class Panels:
     def conditional(self, points: Floats, coordinate: int) -> tuple[Curves, Floats]:
         """Return the density, which is the same for all points."""
         return self._lines.curves, np.zeros(len(points))
+
+
+def _filled(
+    evaluate: Callable[[Floats], Nodes], functions: Callable[[Nodes], Floats], starts: Floats, ends: Floats
+) -> tuple[Nodes, Floats]:
+    """Return the panels' nodes, and the functions in the shape (panel, function, point)."""
+    nodes = evaluate(points_between(starts, ends).reshape(-1, 1))
+    values = np.hstack([np.ones((len(nodes.points), 1)), functions(nodes)])
+    return nodes, np.nan_to_num(values, posinf=0).reshape(len(starts), _SIZE, -1).mT
 
 
 def _errors(widths: Floats, nodes: Nodes, values: Floats) -> tuple[Floats, Floats]:

@@ -1,12 +1,14 @@
 """The draws beside the exact posterior: as histograms, as points and as intervals."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from conjucheck.base.arrays import Floats, Series
 from conjucheck.base.vocabulary import spoken
+from conjucheck.base.errors import UnsupportedError
 from conjucheck.core.posterior import Marginals, Posterior, discrete_columns
 from conjucheck.core.problem import Problem
 from conjucheck.core.variables import join
@@ -72,7 +74,9 @@ def plot_pairs(posterior: Posterior, chosen: Sequence[str], draws: Floats) -> Pi
     rng = np.random.default_rng(0)
     rows = draws.reshape(-1, draws.shape[2])
     sampled = rows[rng.permutation(len(rows))[:_MOST_POINTS]]
-    exact = join(posterior.draw(len(sampled), rng), posterior.variables)
+    exact = sampled[:0]
+    with suppress(UnsupportedError):  # a stored solution has no exact draws
+        exact = join(posterior.draw(len(sampled), rng), posterior.variables)
     discrete = discrete_columns(posterior.variables)
     names = spoken_labels([posterior.labels[index] for index in columns], 22)
     for points in exact, sampled:  # spread out, or equal values would hide each other
@@ -117,7 +121,8 @@ def plot_joint_scores(scores: Mapping[str, Series]) -> Picture:
 
 
 def _scatter(axes: Axes, exact: Floats, sampled: Floats) -> None:
-    axes.plot(*exact, "x", ms=2.5, mew=0.6, alpha=0.55, color=PRIOR, label="exact draws")
+    if exact.size:
+        axes.plot(*exact, "x", ms=2.5, mew=0.6, alpha=0.55, color=PRIOR, label="exact draws")
     axes.plot(*sampled, ".", ms=2.5, mew=0, alpha=0.7, color=SAMPLED, label="these draws")
 
 
