@@ -1,6 +1,6 @@
 """False alarms and power, beside the usual rules on the same draws. Exits 1 on a missed target."""
 
-from benchmarks import false_alarms, families, power, weights, wrong
+from benchmarks import false_alarms, families, power, solved, weights, wrong
 from benchmarks.common import main
 
 if __name__ == "__main__":
@@ -10,5 +10,6 @@ if __name__ == "__main__":
         power.measure,
         false_alarms.measure,
         *families.MEASURES,
+        solved.measure,
         *weights.MEASURES,
     )

@@ -17,6 +17,8 @@ _FIRST_KNOTS = np.linspace(-2.7, 2.7, 19)
 _LARGEST_RISE = 0.7
 _MOST_KNOTS = 700
 _MOST_ROUNDS = 45
+_FEW_VALUES = 1000
+_PARTS = 16
 
 
 class Table(NamedTuple):
@@ -146,9 +148,28 @@ class Tabulated(Continuous):
         score += slope * reach * np.sign(beyond) * np.log1p(np.abs(beyond))
         return score, slope / (1 + np.abs(beyond))
 
+    @np.errstate(all="ignore")
     def score(self, x: Floats, /) -> Floats:
-        """Return the normal scores."""
-        return self._each(self._inside, x)
+        """Return the normal scores. Many are read off straight lines between closer knots."""
+        rows = np.reshape(x, (-1, len(self._columns)))
+        if len(rows) <= _FEW_VALUES:
+            return self._each(self._inside, x)
+        found = np.empty(rows.shape[::-1])
+        for own, values, column in zip(found, rows.T, self._columns, strict=True):
+            knots = self._tables[column].knots
+            fine = np.interp(
+                np.arange(0, len(knots) - 0.99, 1 / _PARTS), np.arange(len(knots)), knots
+            )
+            low, high = self._low[column], self._high[column]
+            u = (
+                unbounded(np.clip(values, low, high), low, high)
+                if low > -np.inf or high < np.inf
+                else values
+            )
+            own[:] = np.interp(u, fine, self._spline(fine, column)[0])
+            if (is_beyond := (u < knots[0]) | (u > knots[-1])).any():
+                own[is_beyond] = self._spline(u[is_beyond], column)[0]
+        return found.T.reshape(np.shape(x))
 
     def _score(self, x: Floats, columns: Indices) -> Floats:
         return self._spline(unbounded(x, self._low[columns], self._high[columns]), columns)[0]

@@ -203,7 +203,9 @@ class ScaleRule:
                 break
             edges = panels.edges
             places = np.unique(edges.searchsorted((nodes[1:] + nodes[:-1])[is_jump] / 2))
-            panels = self._integrated(np.insert(edges, places, (edges[places - 1] + edges[places]) / 2))
+            panels = self._integrated(
+                np.insert(edges, places, (edges[places - 1] + edges[places]) / 2)
+            )
         starts = np.flatnonzero(np.diff(np.floor(np.cumsum([0, *moves]) / _ALIKE), prepend=-1))
         weights = np.exp(logs[kept])[:, None]
         totals = np.add.reduceat(weights, starts)

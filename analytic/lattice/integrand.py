@@ -99,8 +99,10 @@ def known(heights: Floats) -> Floats:
 @np.errstate(invalid="ignore")
 def measured_noise(integrand: Integrand, points: Floats, steps: Floats) -> Floats:
     """Estimate rounding errors from a fourth difference over steps too small to show any curve."""
-    around = points[:, None] + np.arange(-2, 3)[:, None] * steps[:, None]
-    heights = integrand.heights(around.reshape(-1, points.shape[1])).reshape(-1, 5)
-    noise = np.abs(np.diff(heights, 4, axis=1)[:, 0]) / 4
+    # On both sides of the point, since a kink may lie at it, or on one of them.
+    offsets = np.add.outer([-130, 210], np.arange(5)).ravel()
+    around = points[:, None] + offsets[:, None] * steps[:, None]
+    heights = integrand.heights(around.reshape(-1, points.shape[1])).reshape(-1, 2, 5)
+    noise = np.nan_to_num(np.abs(np.diff(heights, 4)[..., 0]) / 2, nan=np.inf)
     # A point beside a wall has neighbours without a density, and that is no noise.
-    return np.where(np.isneginf(heights).any(axis=1), 0, np.nan_to_num(noise, nan=np.inf))
+    return np.where(np.isneginf(heights).any(axis=2), 0, noise).min(axis=1)

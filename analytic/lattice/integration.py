@@ -7,7 +7,7 @@ import numpy as np
 
 from conjucheck.analytic.lattice.climbing import Climbers
 from conjucheck.analytic.lattice.grid import grid_for, is_correlated
-from conjucheck.analytic.lattice.integrand import Integrand, Nodes, known
+from conjucheck.analytic.lattice.integrand import Integrand, Nodes
 from conjucheck.analytic.lattice.kinks import find_breaks
 from conjucheck.analytic.lattice.modes import Mode, divided, explored, that_matter
 from conjucheck.analytic.lattice.panels import Panels
@@ -28,11 +28,12 @@ _STALLED, _ROUGH = 1 / 16, 1.0
 
 
 class Integral(NamedTuple):
-    """A rule, its estimated error, and the number of peaks that it covers."""
+    """A rule, its estimated error, and the number of peaks that it covers. See `Tails` for the rest."""
 
     rule: Rule
     error: float
     peaks: int
+    is_unsure: bool = False
 
 
 def tolerance_for(coordinates: int) -> float:
@@ -60,7 +61,7 @@ def integrate(integrand: Integrand, peaks: Climbers, hints: Floats) -> Integral:
     if not error <= tolerance:
         raise _too_noisy(space.names, error, tolerance)
     count = 1 if space.is_discrete.any() else len(peaks.points)
-    return Integral(rule, error, count)
+    return Integral(rule, error, count, any(mode.tails.is_unsure for mode in modes))
 
 
 def single(integrand: Integrand, names: Sequence[str]) -> Integral:
@@ -136,7 +137,7 @@ def _too_noisy(names: Sequence[str], error: float, tolerance: float) -> Unsuppor
 
 
 def _unsettled(names: tuple[str, ...], error: float, tolerance: float) -> UnsupportedError:
-    reached = f" Its error was still {error:.1g}." if error < 1 else ""
+    reached = f" Its error was still {error:.1g}." if tolerance < error < 1 else ""
     return UnsupportedError(
         f"The integral over {listing(names)} did not settle to {tolerance:g} within the limit on "
         f"nodes.{reached} The posterior has a funnel, a curved ridge, a wall or a very long tail."
@@ -150,18 +151,8 @@ def _rounding(integrand: Integrand, rule: Rule) -> float:
     has_sd = (rule.orders >= 2) & (variances > 0)
     noisy = np.flatnonzero(rule.weights * rule.nodes.noise > 1e-30)
     if not len(noisy):
-        return _hidden(rule)
+        return rule.hidden
     functions = standardised(integrand, 2 * has_sd, means, np.sqrt(variances))
     weights = rule.weights[noisy] * rule.nodes.noise[noisy]
     leverage = weights @ np.nan_to_num(np.abs(functions(rule.nodes.take(noisy))))
-    return float(leverage.max(initial=weights.sum())) + _hidden(rule)
-
-
-def _hidden(rule: Rule) -> float:
-    """Estimate the mass of the nodes at which rounding hides the density, from those beside them."""
-    total = 0.0
-    for patch in rule.patches:
-        is_hidden = known(patch.nodes.heights) != patch.nodes.heights
-        if is_hidden.any():
-            total += np.exp(patch.log_masses[patch.beside(is_hidden)] - rule.log_integral).sum()
-    return total
+    return float(leverage.max(initial=weights.sum())) + rule.hidden

@@ -7,7 +7,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtr
 
+from conjucheck.analytic.distributions.marginals import bounded, unbounded
 from conjucheck.analytic.distributions.tabulated import Table, tabulate
 from conjucheck.analytic.lattice.curves import mass_below
 from conjucheck.analytic.lattice.laws import Law
@@ -22,6 +24,7 @@ _SCORES = np.linspace(-5.6, 5.6, 15)
 _SCORE_WEIGHTS = np.exp(-(_SCORES**2) / 2) / np.exp(-(_SCORES**2) / 2).sum()
 _ALONE = np.linspace(-8, 8, 65)
 _NEGLIGIBLE = 1e-11
+_LEAST_TURN = 1e-5
 # Beyond this many components, those that are nearly the same are merged.
 _MANY = 1500
 _ALIKE = 0.02
@@ -63,15 +66,30 @@ class Margins:
         pairs = line, members[line, at], members[line, at + 1], smaller[line, at]
         return _Axis(lines, rows, members, weights, *pairs)
 
-    def of_function(self, values: Floats) -> Table:
-        """Tabulate a column that has one value at each node."""
-        parts = []
+    def of_function(
+        self, values: Floats, low: float = -np.inf, high: float = np.inf
+    ) -> tuple[Table, bool]:
+        """Tabulate a column that has one value at each node, and lies between these bounds.
+
+        Also tell whether it turns back at an extreme, where its table must then end early.
+        """
+        parts, turns = [], []
         for axes in self._patches:
             axis = max(axes, key=lambda own: own.pair_weights @ _moves(values, own))
             parts.append(
-                _along(axis, np.arange(len(axis.rows)), values[axis.members][None], np.ones(1))
+                _Along(axis, np.arange(len(axis.rows)), values[axis.members][None], np.ones(1))
             )
-        return self._table(parts, values, 0 * values)
+            turns.append(parts[-1].turns())
+        bounds = np.array(low), np.array(high)
+        centres = np.nan_to_num(unbounded(values, *bounds))
+        total = sum(part(np.array([np.inf])) for part in parts)
+        table = self._table(
+            lambda u: sum(part(bounded(u, *bounds)[0]) for part in parts) / total,
+            centres,
+            0 * values,
+        )
+        places, masses = np.hstack(turns)
+        return _before_turns(table, unbounded(np.clip(places, low, high), *bounds), masses)
 
     def of_law(self, law: type[Law], details: Floats) -> Table:
         """Tabulate a column that has these parameters at each node."""
@@ -79,19 +97,20 @@ class Margins:
             return Table(law(details).quantile(_ALONE[:, None])[:, 0], _ALONE)
         centres, widths = law(details).location
         weights = self._weights.copy()
-        parts = []
+        parts: list[Cdf] = []
         for axes in filter(None, self._patches):
             axis, lumpy = self._lumpy(axes, centres, widths)
             if len(lumpy):
                 members = axis.members[lumpy]
                 nodes, places = np.unique(members, return_inverse=True)
                 values = law(details[nodes]).quantile(_SCORES[:, None])[:, places]
-                parts.append(_along(axis, lumpy, values, _SCORE_WEIGHTS))
+                parts.append(_Along(axis, lumpy, values, _SCORE_WEIGHTS))
                 weights[nodes] = 0
         kept = np.flatnonzero(weights > _NEGLIGIBLE)
         if len(kept):
             parts.append(_mixture(law, details[kept], weights[kept]))
-        return self._table(parts, centres, widths)
+        total = sum(part(np.array([1e300])) for part in parts)
+        return self._table(lambda u: sum(part(u) for part in parts) / total, centres, widths)
 
     def _lumpy(
         self, axes: list[_Axis], centres: Floats, widths: Floats
@@ -108,7 +127,7 @@ class Margins:
         order = by_line.argsort()
         return axis, order[by_line[order].cumsum() > self._error]
 
-    def _table(self, parts: list[Cdf], centres: Floats, widths: Floats) -> Table:
+    def _table(self, cdf: Cdf, centres: Floats, widths: Floats) -> Table:
         has_mass = np.flatnonzero(self._weights > _NEGLIGIBLE)
         order = has_mass[centres[has_mass].argsort()]
         levels = self._weights[order].cumsum()
@@ -116,24 +135,44 @@ class Margins:
         width = np.hypot(
             (high - low) / 2, np.exp(self._weights[order] @ np.log(widths[order] + 1e-300))
         )
-        total = sum(part(np.array([np.finfo(float).max])) for part in parts)
-        return tabulate(
-            lambda u: sum(part(u) for part in parts) / total, centre, width, self._error
-        )
+        return tabulate(cdf, centre, width, self._error)
 
 
 def _moves(values: Floats, axis: _Axis) -> Floats:
     return np.abs(values[axis.firsts] - values[axis.seconds])
 
 
-def _along(axis: _Axis, chosen: np.ndarray, values: Floats, shares: Floats) -> Cdf:
-    """Return the CDF of values of shape (share, line, node), which are smooth along the lines."""
-    curves = axis.lines.curves
-    rows = axis.rows[chosen]
-    weights = np.outer(shares, axis.weights[chosen].sum(axis=1) / curves.totals[rows]).ravel()
-    fine = values.reshape(len(weights), -1) @ axis.lines.refine.T
-    rows = np.tile(rows, len(shares))
-    return lambda knots: mass_below(curves, rows, weights, fine, knots)
+class _Along:
+    """The CDF of values of shape (share, line, node), which are smooth along the chosen lines."""
+
+    def __init__(self, axis: _Axis, chosen: np.ndarray, values: Floats, shares: Floats) -> None:
+        self._curves = axis.lines.curves
+        rows = axis.rows[chosen]
+        self._weights = np.outer(
+            shares, axis.weights[chosen].sum(axis=1) / self._curves.totals[rows]
+        ).ravel()
+        self._fine = values.reshape(len(self._weights), -1) @ axis.lines.refine.T
+        self._rows = np.tile(rows, len(shares))
+
+    def __call__(self, knots: Floats) -> Floats:
+        return mass_below(self._curves, self._rows, self._weights, self._fine, knots)
+
+    def turns(self) -> Floats:
+        """Return the values at which the function turns back, and the mass about each."""
+        rises = np.diff(self._fine, axis=1)
+        lines, places = np.nonzero(rises[:, 1:] * rises[:, :-1] < 0)
+        masses = 2 * self._curves.masses[self._rows[lines], places] * self._weights[lines]
+        return np.stack([self._fine[lines, places + 1], masses])[:, masses > _LEAST_TURN]
+
+
+def _before_turns(table: Table, places: Floats, masses: Floats) -> tuple[Table, bool]:
+    """Cut off a tail that consists largely of turns. Straight segments cannot follow those."""
+    is_kept = np.ones(len(table.knots), dtype=bool)
+    for sign in (-1, 1):
+        beyond = (sign * places >= sign * table.knots[:, None]) @ masses
+        is_turning = (beyond > ndtr(-sign * table.scores) / 3) & (sign * table.scores > 1)
+        is_kept &= sign * table.knots < (sign * table.knots[is_turning]).min(initial=np.inf)
+    return Table(table.knots[is_kept], table.scores[is_kept]), not is_kept.all()
 
 
 def _mixture(law: type[Law], details: Floats, weights: Floats) -> Cdf:

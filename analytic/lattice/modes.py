@@ -36,9 +36,8 @@ class Mode:
 def explored(integrand: Integrand, peaks: Climbers) -> Mode:
     """Follow the tails of the first peak. The others are only seeds."""
     peak = peaks.take([0])
-    # Beside the peak, which may be a kink.
     steps = 1e-4 * peak.frames.sum(axis=2) * np.linspace(0.5, 1.5, 4)[:, None]
-    noise = float(measured_noise(integrand, peak.points + 300 * steps, steps).max())
+    noise = float(measured_noise(integrand, np.repeat(peak.points, 4, axis=0), steps).max())
     if not noise < MOST_NOISE:
         raise not_computable(integrand.space)
     ridges = follow_ridges(integrand, peak, noise)

@@ -121,7 +121,10 @@ class Panels:
 
 
 def _filled(
-    evaluate: Callable[[Floats], Nodes], functions: Callable[[Nodes], Floats], starts: Floats, ends: Floats
+    evaluate: Callable[[Floats], Nodes],
+    functions: Callable[[Nodes], Floats],
+    starts: Floats,
+    ends: Floats,
 ) -> tuple[Nodes, Floats]:
     """Return the panels' nodes, and the functions in the shape (panel, function, point)."""
     nodes = evaluate(points_between(starts, ends).reshape(-1, 1))

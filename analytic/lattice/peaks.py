@@ -2,11 +2,13 @@
 
 import math
 from itertools import permutations, product
+from typing import NamedTuple
 
 import numpy as np
 
 from conjucheck.analytic.lattice.climbing import Climbers, climb, distances
 from conjucheck.analytic.lattice.integrand import Integrand, Space, known, measured_noise
+from conjucheck.analytic.lattice.scanning import Box, tops_in_box, tops_on_lines
 from conjucheck.base.arrays import Floats
 from conjucheck.base.errors import UnsupportedError, listing
 
@@ -15,22 +17,41 @@ _FIRST_WIDTH = 0.1
 # A mode with this much less log mass could still move a variance, from far away.
 _NEGLIGIBLE = 60
 _MOST_SCANNED = 30_000
+_LEAST_ON_LINE, _MOST_ON_LINE = 30, 200_000
+_THOROUGH = 12
+_NEIGHBOURS = 32
 MOST_NOISE = 1e-3
 
 
-def find_peaks(
-    integrand: Integrand, starts: Floats, hints: Floats, effort: int, rng: np.random.Generator
-) -> Climbers:
+class Search(NamedTuple):
+    """Where to look for modes, and how hard.
+
+    The search climbs from all the `hints`, and from so many of the `starts`: the highest, and
+    others at random. It scans so many points of the `box`, and many more unless the model
+    `is_plain` and shows only one mode.
+    """
+
+    starts: Floats
+    hints: Floats
+    box: Box
+    climbs: int
+    scanned: int
+    is_plain: bool
+
+
+def find_peaks(integrand: Integrand, search: Search, rng: np.random.Generator) -> Climbers:
     """Return the distinct peaks, the heaviest first.
 
-    The search climbs from all the `hints`, and from `effort` of the `starts`: the highest, and
-    others at random. With discrete coordinates, a peak is one of the continuous coordinates alone.
+    With discrete coordinates, a peak is one of the continuous coordinates alone.
     """
     space = integrand.space
-    chosen = np.vstack([_most_promising(integrand, starts, effort, rng), hints])
+    starts, effort = search.starts, search.climbs
+    chosen = np.vstack([_most_promising(integrand, starts, effort, rng), search.hints])
     peaks = _climbed(integrand, chosen)
     if not len(peaks.points):
         raise not_computable(space)
+    if len(space.continuous):
+        peaks = _with_narrow_peaks(integrand, search, peaks)
     for _ in range(6):
         if space.is_discrete.any():
             others = _most_promising(integrand, _scanned(integrand, peaks, starts, rng), 64, rng)
@@ -43,6 +64,24 @@ def find_peaks(
             break
     if space.is_discrete.any() and len(space.continuous):
         peaks = _climbed(integrand, _most_promising(integrand, _images(peaks), effort, rng), peaks)
+    return peaks
+
+
+def _with_narrow_peaks(integrand: Integrand, search: Search, peaks: Climbers) -> Climbers:
+    count = len(integrand.space.continuous)
+    is_suspect = not search.is_plain or len(peaks.points) > 1
+    for is_last in [True] if is_suspect else [False, True]:
+        work = search.scanned * (_THOROUGH if is_last else 1)
+        size = int(np.clip(work // (2 * count), _LEAST_ON_LINE, _MOST_ON_LINE))
+        tops = tops_on_lines(integrand, search.box, peaks.points[0], size, is_last)
+        is_bumpy = len(tops) > count
+        if count > 1:
+            tops = np.vstack(
+                [tops, tops_in_box(integrand, search.box, size * count, search.climbs)]
+            )
+        peaks = _climbed(integrand, tops, peaks)
+        if not is_bumpy and len(peaks.points) == 1:
+            break
     return peaks
 
 
@@ -86,8 +125,10 @@ def _climbed(integrand: Integrand, starts: Floats, earlier: Climbers | None = No
     while is_left.any():
         row = int(is_left.argmax())
         distinct.append(row)
-        is_left &= distances(left, row, space.is_discrete) > 1
-        is_left[is_left] = _is_across_valley(integrand, left, row, np.flatnonzero(is_left))
+        apart = distances(left, row, space.is_discrete)
+        is_left &= apart > 1
+        nearest = np.flatnonzero(is_left)[apart[is_left].argsort()[:_NEIGHBOURS]]
+        is_left[nearest] = _is_across_valley(integrand, left, row, nearest)
     peaks = left.take(distinct)
     return peaks.take(np.argsort(-peaks.log_masses, kind="stable"))
 

@@ -97,6 +97,8 @@ def refine(
             error = max(difference, slowness * max(parity, earlier_parity / 4)) + cut_off
         if error <= tolerance and parity <= _MOST_PARITY:
             break
+        if stage > 2 and rule.hidden > 10 * tolerance:  # no finer lattice would help
+            return rule, 0.0
         if cut_off > tolerance / 4:
             depth += 1 + np.log(4 * cut_off / tolerance)
         is_coarsest = parities >= np.minimum(parities.max(axis=1, keepdims=True) / 10, _MOST_PARITY)

@@ -18,7 +18,8 @@ _FARTHEST_LOGARITHM = 100
 # Beyond this, a logit or the exponential of a logarithm may have lost its digits.
 _SATURATED = 30
 _DEEPEST = 1e5
-_TRUSTED_NOISE = 1e-6
+# A ridge goes on while its noise is below the first. An integral uses it only below the second.
+_TRUSTED_NOISE, _QUIET = 3e-4, 1e-6
 _HALVINGS = 3
 _NEWTON_STEPS = 3
 
@@ -41,6 +42,9 @@ class Ridge:
     frame: Floats
     points: list[Floats]
     logs: list[float]
+    # How many of the points are nearly free of noise, and the largest noise of any.
+    quiet: int = 1
+    noise: float = 0.0
     end: End | None = None
     # The nearest distance at which the density failed, and how.
     barrier: float = np.inf
@@ -96,6 +100,10 @@ def _advance(integrand: Integrand, ridges: list[Ridge], peak: Climbers, least: f
     for row, (ridge, distance) in enumerate(zip(ridges, distances, strict=True)):
         fall = max(ridge.logs) - logs[row]
         if np.isfinite(logs[row]) and noises[row] <= max(_TRUSTED_NOISE, 100 * least, 1e-9 * fall):
+            ridge.noise = max(ridge.noise, noises[row])
+            ridge.quiet += ridge.quiet == len(ridge.points) and noises[row] <= max(
+                _QUIET, 100 * least, 1e-9 * fall
+            )
             ridge.points.append(found.points[row])
             ridge.logs.append(float(logs[row]))
             ridge.frame = found.frames[row]

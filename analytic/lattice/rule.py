@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri
 
-from conjucheck.analytic.lattice.integrand import Flags, Integrand, Nodes
+from conjucheck.analytic.lattice.integrand import Flags, Integrand, Nodes, known
 from conjucheck.analytic.lattice.patch import Patch
 from conjucheck.analytic.numerics.special import log_sum_exp
 from conjucheck.base.arrays import Floats, Indices, blocks
@@ -54,6 +54,16 @@ class Rule:
             shift += weights @ (means - origin)
             square += weights @ (variances + np.square(means - origin))
         return origin[0] + shift, square - shift**2
+
+    @cached_property
+    def hidden(self) -> float:
+        """The mass of the nodes at which rounding hides the density, judged by those beside them."""
+        total = 0.0
+        for patch in self.patches:
+            is_hidden = known(patch.nodes.heights) != patch.nodes.heights
+            if is_hidden.any():
+                total += np.exp(patch.log_masses[patch.beside(is_hidden)] - self.log_integral).sum()
+        return total
 
     def draw(self, size: int, rng: np.random.Generator) -> Floats:
         """Return independent points: choose a patch, and then one coordinate after another."""

@@ -13,6 +13,8 @@ from conjucheck.base.errors import ImproperError, UnsupportedError
 # The log of a share of an integral that no figure can show.
 _NEGLIGIBLE = -25
 _UNDERFLOW = -650
+# A ridge that ends within so many sd says nothing of its tail.
+_SHORTEST = 3
 # A slope that is nearer to 0 cannot be told from it. Optimising other coordinates adds an error.
 _FLAT_ALONE, _FLAT = 2e-4, 0.01
 
@@ -30,6 +32,8 @@ class Tails(NamedTuple):
         The ridges' points, and the log of the share that each adds to the mass or to a variance.
     lost : float
         The share of a mean or a variance that lies beyond what floats can compute.
+    is_unsure : bool
+        Whether a mean or a variance counts as missing only because its tail could not be followed.
     """
 
     orders: Indices
@@ -38,6 +42,7 @@ class Tails(NamedTuple):
     points: list[Floats]
     logs: list[Floats]
     lost: float
+    is_unsure: bool
 
 
 @np.errstate(all="ignore")
@@ -55,6 +60,7 @@ def read_tails(integrand: Integrand, ridges: Sequence[Ridge]) -> Tails:
     orders = np.full(len(centres), 4)
     shares = []
     lost = 0.0
+    is_unsure = False
     for ridge, nodes in zip(ridges, every, strict=True):
         logs = _log_shares(ridge)[:, None]
         sizes = {
@@ -62,7 +68,9 @@ def read_tails(integrand: Integrand, ridges: Sequence[Ridge]) -> Tails:
             for order in (4, 2, 1)
         }
         for order, size in sizes.items():
-            is_infinite = np.any(size == np.inf, axis=0) | _diverges(ridge, size, space, order)
+            diverges, may_diverge = _divergence(ridge, size, space)
+            is_unsure |= order <= 2 and bool(may_diverge.any())
+            is_infinite = np.any(size == np.inf, axis=0) | diverges | may_diverge
             orders[is_infinite] = np.minimum(orders[is_infinite], order // 2)
         shares.append((logs, sizes))
     tilted = []
@@ -71,7 +79,9 @@ def read_tails(integrand: Integrand, ridges: Sequence[Ridge]) -> Tails:
         tilted.append(logs[:, 0] + np.maximum(size.max(axis=1), 0))
         if ridge.end == End.LIMIT:
             lost += _lost(ridge, integrand, size, tilted[-1])
-    return Tails(orders, centres, scales, [nodes.points for nodes in every], tilted, lost)
+    return Tails(
+        orders, centres, scales, [nodes.points for nodes in every], tilted, lost, is_unsure
+    )
 
 
 def _lost(ridge: Ridge, integrand: Integrand, sizes: Floats, tilted: Floats) -> float:
@@ -110,28 +120,38 @@ def _last_slopes(ridge: Ridge, sizes: Floats, space: Space) -> tuple[Floats, Flo
             rows.append(row)
     rows = rows[2::-1]
     slopes = np.diff(logs[rows], axis=0) / np.diff(distances[rows])[:, None]
-    return slopes[0], slopes[-1], _FLAT if ridge.frame.size else _FLAT_ALONE
+    return slopes[0], slopes[-1], 4 * ridge.noise + (_FLAT if ridge.frame.size else _FLAT_ALONE)
 
 
-def _diverges(ridge: Ridge, sizes: Floats, space: Space, order: int) -> np.ndarray:
-    """Tell for which columns the integral of the density times the sizes has no end."""
+def _is_levelling(before: Floats, last: Floats, flat: float) -> np.ndarray:
+    """Tell where a fall is slowing so quickly that it could still come to an end."""
+    return last - before > np.maximum(-last, 10 * flat)
+
+
+def _divergence(ridge: Ridge, sizes: Floats, space: Space) -> tuple[np.ndarray, np.ndarray]:
+    """Mark the columns for which the density times the sizes has no integral, and may have none."""
     if ridge.end == End.WALL or len(ridge.points) < 3:
-        return np.zeros(sizes.shape[1], dtype=bool)
+        return np.zeros(sizes.shape[1], dtype=bool), np.zeros(sizes.shape[1], dtype=bool)
     before, last, flat = _last_slopes(ridge, sizes, space)
-    if order <= 2 and np.any((last > -flat) & (last < before - 10 * flat)):
-        raise _out_of_reach(ridge, space)
-    return last > -flat
+    is_level = last > -flat
+    is_turning = np.where(is_level, last < before - 10 * flat, _is_levelling(before, last, flat))
+    is_turning &= is_level | (ridge.end == End.LIMIT)
+    # A column that has stopped growing has its moments if the density has an integral at all.
+    is_growing = last > _last_slopes(ridge, np.zeros((len(sizes), 1)), space)[1] + 0.05
+    return is_growing & is_level & ~is_turning, is_growing & is_turning
 
 
 def _require_decay(ridge: Ridge, integrand: Integrand) -> None:
     space = integrand.space
     if ridge.end != End.LIMIT:
         return
-    if len(ridge.points) < 3:
+    if len(ridge.points) < 3 or ridge.distances[-1] < _SHORTEST * max(ridge.width, 1e-3) < 1:
         raise _out_of_reach(ridge, space)
     before, last, flat = _last_slopes(ridge, np.zeros((len(ridge.points), 1)), space)
     if last[0] < -flat:
-        return
+        if integrand.is_proper or not _is_levelling(before, last, flat):
+            return
+        raise _out_of_reach(ridge, space)
     if not integrand.is_proper and last[0] > before[0] - 10 * flat:
         name = space.names[ridge.coordinate]
         raise ImproperError(
@@ -149,8 +169,8 @@ def _way(ridge: Ridge) -> str:
 def _out_of_reach(ridge: Ridge, space: Space) -> UnsupportedError:
     name = space.names[ridge.coordinate]
     return UnsupportedError(
-        f"As {name!r} {_way(ridge)}, rounding hides the model's density before its tail has "
-        f"fallen off, so the posterior may be improper. A tighter prior on {name!r} would help."
+        f"As {name!r} {_way(ridge)}, the density can no longer be computed accurately before "
+        f"its tail has fallen off, so the posterior may be improper. A tighter prior may help."
     )
 
 
@@ -161,13 +181,14 @@ class Extended(Derived):
         super().__init__(source)
         self._coordinate = ridge.coordinate
         self._sign = ridge.sign
-        self._limit = ridge.points[-1][ridge.coordinate]
+        last = max(ridge.quiet - 1, 1)
+        self._limit = ridge.points[last][ridge.coordinate]
         distances = ridge.distances
-        earlier = max(int(distances.searchsorted(distances[-1] - 2)) - 1, 0)
-        length = distances[-1] - distances[earlier]
-        self._direction = (ridge.points[-1] - ridge.points[earlier]) / length
+        earlier = max(int(distances.searchsorted(distances[last] - 2)) - 1, 0)
+        length = distances[last] - distances[earlier]
+        self._direction = (ridge.points[last] - ridge.points[earlier]) / length
         self._direction[source.space.is_discrete] = 0
-        self._slope = (ridge.logs[-1] - ridge.logs[earlier]) / length
+        self._slope = (ridge.logs[last] - ridge.logs[earlier]) / length
 
     def _excess(self, points: Floats) -> Floats:
         return np.maximum(self._sign * (points[:, self._coordinate] - self._limit), 0)

@@ -325,3 +325,20 @@ def test_awkward_densities_of_one_parameter_match_mpmath(build, density, edges):
         point = float(marginal(problem, "x").quantile(level)[0])
         below = mp.quad(density, [*(each for each in edges if each < point), point])
         assert float(below) / np.exp(evidence) == pytest.approx(level, abs=1e-6)
+
+
+@pytest.mark.parametrize("size", [2, 3, 4])
+def test_normal_scores_are_within_the_error_that_the_verdict_allows(size):
+    scale = 0.2 * np.eye(size) + 0.8
+    with pm.Model() as model:
+        pm.MvStudentT("x", nu=7, scale=scale)
+    posterior = solved(model).posterior
+    draws = stats.multivariate_t(shape=scale, df=7, seed=1).rvs((1, 3000))[None]
+    white = np.linalg.solve(np.linalg.cholesky(scale), draws[0].T)
+    dofs = 7 + np.arange(size)[:, None]
+    earlier = np.cumsum(white**2, axis=0) - white**2
+    joint = stats.norm.ppf(stats.t.cdf(white * np.sqrt(dofs / (7 + earlier)), dofs))
+    found = posterior.scores(draws)
+    marginal = stats.norm.ppf(stats.t.cdf(draws[0].T, 7))
+    assert np.abs(found.marginal[:, 0] - marginal).mean(axis=1).max() < posterior.error
+    assert np.abs(found.joint[:, 0] - joint).mean(axis=1).max() < posterior.error

@@ -136,10 +136,10 @@ def test_a_sampler_function_gets_the_models_density(problem):
 def test_a_suite_runs_models_and_its_baseline_notices_new_data(tmp_path):
     first = cc.suite("exact", {"schools": schools()}, seed=1, jobs=1, progress=False)
     assert [run.verdict for run in first.runs] == ["pass"]
-    first.save(tmp_path / "baseline.json")
+    (tmp_path / "baseline.json").write_text(json.dumps(first.to_dict()))
     settings = {"baseline": tmp_path / "baseline.json", "seed": 2, "jobs": 1, "progress": False}
     assert cc.suite("exact", {"schools": schools()}, **settings).verdict == "pass"
-    with pytest.raises(cc.InputError, match="schools"):
+    with pytest.raises(cc.InputError, match="none of these runs"):
         cc.suite("exact", {"schools": schools(Y + 1)}, **settings)
 
 

@@ -309,3 +309,98 @@ def test_an_ordered_pair_has_the_order_statistics():
     assert_moments(problem, {"x[0]": (-mean, sd), "x[1]": (mean, sd)})
     assert marginal(problem, "x[1]").cdf(0.3) == pytest.approx(stats.norm.cdf(0.3) ** 2, abs=1e-4)
     assert cc.check(np.sort(RNG.normal(size=(4, 1000, 2))), problem).verdict == "pass"
+
+
+def test_a_bound_that_is_another_parameter():
+    with pm.Model() as model:
+        pm.Uniform("b", 0, pm.Uniform("a", 0, 1))
+    assert_moments(solved(model), {"a": (0.5, 12**-0.5), "b": (0.25, (1 / 9 - 1 / 16) ** 0.5)})
+
+
+def test_a_frequency_among_thousands_of_lesser_modes():
+    times = np.sort(RNG.uniform(0, 1000, 40))
+    y = np.sin(7.3 * times) + RNG.normal(0, 0.3, 40)
+    with pm.Model() as model:
+        pm.Normal("y", pt.sin(pm.Uniform("x", 0, 20) * times), 0.3, observed=y)
+    _, moments, (x,) = on_grid(
+        lambda x: stats.norm.logpdf(y, np.sin(x[:, None] * times), 0.3).sum(axis=1),
+        np.linspace(7.298, 7.302, 11),
+    )
+    assert_moments(solved(model), {"x": moments(x)}, 1e-7)
+
+
+@pytest.mark.parametrize(
+    ("build", "mean"),
+    [
+        (lambda: pm.NormalMixture("x", [0.5, 0.5], [0, 2.3], [1, 1e-3]), 1.15),
+        (lambda: pm.NormalMixture("x", [0.5, 0.5], [0, 0], [1e-4, 3], shape=7), 0),
+        (
+            lambda: pm.Mixture(
+                "x",
+                [0.6, 0.4],
+                [pm.MvNormal.dist([0, 0], np.eye(2)), pm.MvNormal.dist([20, -13], np.eye(2) / 4)],
+            ),
+            8,
+        ),
+    ],
+)
+def test_a_narrow_component_is_not_hidden_by_a_normal_one(build, mean):
+    with pm.Model() as model:
+        build()
+    problem = solved(model)
+    assert problem.log_evidence == pytest.approx(0, abs=1e-6)
+    assert problem.posterior.marginals.mean[0] == pytest.approx(mean, abs=1e-5)
+
+
+def test_a_likelihood_that_levels_off_leaves_a_cauchy_prior_without_a_mean():
+    with pm.Model() as model:
+        y = np.random.default_rng(0).negative_binomial(1, 1 / 11, 100)
+        pm.NegativeBinomial("y", mu=10, alpha=pm.HalfCauchy("alpha", 5), observed=y)
+    assert solved(model).posterior.marginals.mean == np.inf
+
+
+def test_point_masses_are_refused():
+    with pm.Model() as model:
+        pm.Censored("x", pm.Normal.dist(), lower=0, upper=None)
+    with pytest.raises(cc.UnsupportedError, match="'x' has mass at single points"):
+        solved(model)
+
+
+def test_an_angle():
+    with pm.Model() as model:
+        pm.VonMises("x", 1, 2)
+    _, moments, (x,) = on_grid(lambda x: 2 * np.cos(x - 1), np.linspace(-np.pi, np.pi, 5))
+    assert_moments(solved(model), {"x": moments(x)})
+
+
+def test_a_correlation_has_fixed_entries_and_one_that_turns_back(tmp_path):
+    with pm.Model() as model:
+        pm.LKJCorr("c", n=2, eta=2)
+    problem = solved(model)
+    assert_moments(problem, {"c[1, 0]": (0, 0.2**0.5)})
+    assert [each["index"] for each in cc.exact(problem).to_dict()["variables"]] == [
+        ["1", "0"],
+        ["1", "1"],
+    ]
+    r = 2 * np.random.default_rng(0).beta(2, 2, (4, 20_000)) - 1
+    factor = np.stack([1 + 0 * r, 0 * r, r, np.sqrt(1 - r**2)], axis=-1).reshape(*r.shape, 2, 2)
+    assert cc.check(factor, problem).verdict == "pass"
+    problem.save(tmp_path / "c.json")
+    assert cc.check(factor, cc.load_problem(tmp_path / "c.json")).verdict == "pass"
+
+
+def test_counts_of_every_size_give_the_same_answer_centred_or_not():
+    found = []
+    for is_centred in (True, False):
+        with pm.Model() as model:
+            mu, tau = pm.Normal("mu", 0, 2), pm.HalfNormal("tau")
+            logs = (
+                pm.Normal("x", mu, tau, shape=7)
+                if is_centred
+                else mu + tau * pm.Normal("x", shape=7)
+            )
+            pm.Poisson("y", pt.exp(logs), observed=[0, 0, 1, 5, 20, 300, 2000])
+        found.append(solved(model))
+    means = [each.posterior.marginals.mean[:2] for each in found]
+    np.testing.assert_allclose(*means, atol=1e-6)
+    assert found[0].log_evidence == pytest.approx(found[1].log_evidence, abs=1e-6)

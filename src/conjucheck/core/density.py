@@ -30,9 +30,11 @@ class Density(ABC):
     is_proper : bool
         Whether the posterior is known to exist.
     is_plain : bool
-        Whether the model is known to have no branch that could make a hole in its support.
+        Whether the model is known to have no branch or mixture, which could make a hole or a spike.
     simplex_power : float
         The Jacobian of a simplex is the product of its shares, times their number to this power.
+    cost : int
+        Roughly how many numbers one evaluation computes. A cheap density is searched more densely.
     """
 
     language: str
@@ -44,6 +46,7 @@ class Density(ABC):
     is_proper: bool = False
     is_plain: bool = False
     simplex_power: float = 0.0
+    cost: int = 1000
 
     @abstractmethod
     def with_gradient(self, x: Floats) -> tuple[Floats, Floats]:
@@ -64,3 +67,24 @@ class Density(ABC):
     def prior_points(self, size: int, rng: np.random.Generator) -> Floats:
         """Return up to so many draws of the prior, if the language can make any."""
         return np.empty((0, len(self.start)))
+
+
+class Wrapped(Density):
+    """The same density as its `source`. A subclass changes a part of it."""
+
+    def __init__(self, source: Density) -> None:
+        self.source = source
+        for name in Density.__annotations__:
+            setattr(self, name, getattr(source, name))
+
+    def with_gradient(self, x: Floats) -> tuple[Floats, Floats]:
+        """Return the log density and its gradient."""
+        return self.source.with_gradient(x)
+
+    def log_density(self, x: Floats) -> Floats:
+        """Return the log density."""
+        return self.source.log_density(x)
+
+    def prior_points(self, size: int, rng: np.random.Generator) -> Floats:
+        """Return draws of the prior."""
+        return self.source.prior_points(size, rng)

@@ -36,6 +36,8 @@ class Variable:
     support : Support, optional
         The set in which it lies, from ``conjucheck.core.supports``, which also gives its
         unconstrained coordinates. By default, that of `simplex` or `discrete`, or else the reals.
+    constants : tuple of (int, float), optional
+        The place and the value of each entry that never varies, and so has no column.
 
     Examples
     --------
@@ -49,6 +51,7 @@ class Variable:
     discrete: bool = False
     symmetric: bool = False
     support: Support = REAL
+    constants: tuple[tuple[int, float], ...] = ()
 
     def __post_init__(self) -> None:
         for flag, support in (("simplex", SIMPLEX), ("discrete", DISCRETE)):
@@ -69,7 +72,8 @@ class Variable:
     @property
     def size(self) -> int:
         """The number of columns."""
-        return math.comb(self.shape[0] + 1, 2) if self.symmetric else math.prod(self.shape)
+        count = math.comb(self.shape[0] + 1, 2) if self.symmetric else math.prod(self.shape)
+        return count - len(self.constants)
 
     @property
     def indices(self) -> list[Labels]:
@@ -91,8 +95,14 @@ class Variable:
             Values of this variable.
         """
         if self.symmetric:
-            return array[..., *np.triu_indices(self.shape[0])]
-        return array.reshape(*array.shape[: array.ndim - len(self.shape)], self.size)
+            flat = array[..., *np.triu_indices(self.shape[0])]
+        else:
+            flat = array.reshape(
+                *array.shape[: array.ndim - len(self.shape)], math.prod(self.shape)
+            )
+        return (
+            np.delete(flat, [at for at, _ in self.constants], axis=-1) if self.constants else flat
+        )
 
     def from_columns(self, columns: np.ndarray) -> np.ndarray:
         """Undo `to_columns`.
@@ -102,10 +112,12 @@ class Variable:
         columns : ndarray, shape (..., column)
             Points, with a column for each entry.
         """
+        for at, value in self.constants:
+            columns = np.insert(columns, at, value, axis=-1)
         if self.symmetric:
             rows, others = np.triu_indices(self.shape[0])
             places = np.empty(self.shape, int)
-            places[rows, others] = places[others, rows] = range(self.size)
+            places[rows, others] = places[others, rows] = range(len(rows))
             return columns[..., places]
         return columns.reshape((*columns.shape[:-1], *self.shape))
 

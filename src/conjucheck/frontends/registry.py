@@ -25,4 +25,4 @@ def _pymc_model(given: Any) -> Any:
             given.build()
         return given.backend.model
     is_pymc = "pymc" in sys.modules and isinstance(given, sys.modules["pymc"].Model)
-    return given if is_pymc else None
+    return given.root if is_pymc else None

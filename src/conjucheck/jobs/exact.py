@@ -26,11 +26,18 @@ class ExactSummary(ExactOutcome, Reportable):
         posterior = self.problem.posterior
         overview = self.overview
         variables = posterior.variables
-        entries = [(each.name, at) for each in variables for at in product(*each.coords.values())]
         # Both halves of a symmetric matrix are listed, though they share their columns.
-        owners = split(np.arange(len(posterior.labels), dtype=float), variables).values()
-        places = np.concatenate([own.ravel() for own in owners]).astype(int)
-        names, indices = zip(*entries, strict=True)
+        numbers = split(-1.0 - np.arange(len(posterior.labels)), variables)
+        entries = [
+            (each.name, index, int(-1 - number))
+            for each in variables
+            for index, number in zip(
+                product(*each.coords.values()), numbers[each.name].flat, strict=True
+            )
+            if number < 0  # an entry that is fixed, at 0 or 1, has no column
+        ]
+        names, indices, columns = zip(*entries, strict=True)
+        places = np.array(columns)
         own = {name: values for name, (_, values) in overview.figures.items()}
         figures = {**facts_of(self.problem), **self.figures, **own}
         figures = {name: values[places] for name, values in figures.items()}

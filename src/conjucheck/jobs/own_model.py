@@ -131,7 +131,7 @@ def _places(model: "Model", variable: Variable) -> Indices:
     # Align the entries' numbers exactly as the draws will be; a complement gets a negative one.
     numbers = 2.0 + np.arange(np.prod(shape, dtype=int))
     try:
-        whole = replace(variable, symmetric=False)
+        whole = replace(variable, symmetric=False, constants=())
         entries = aligned(numbers.reshape(1, 1, *shape), axes, whole).values[0, 0]
     except InputError as error:
         raise InputError(

@@ -9,11 +9,11 @@ from conjucheck.analytic.distributions.marginals import unbounded
 from conjucheck.analytic.distributions.tabulated import Table
 from conjucheck.analytic.lattice.integration import integrate, single
 from conjucheck.analytic.lattice.margins import Margins
-from conjucheck.analytic.lattice.peaks import find_peaks
+from conjucheck.analytic.lattice.peaks import Search, find_peaks
 from conjucheck.base.arrays import Floats
 from conjucheck.solving.given import Given
 from conjucheck.solving.integrand import Marginalised
-from conjucheck.solving.probes import Probes
+from conjucheck.solving.probes import SCAN_WORK, Probes, box_of
 
 # How many starts the search for modes climbs from, if a node costs one evaluation or several.
 _EFFORT, _COSTLY_EFFORT = 32, 8
@@ -21,6 +21,9 @@ _EFFORT, _COSTLY_EFFORT = 32, 8
 _BLURRED = 1e-3
 # Of the marginal tables, with up to one outer coordinate, with two, and with more.
 _TABLE_ERRORS = (1e-7, 1e-7, 3e-6, 3e-5, 3e-5)
+# The mean error of a normal score, likewise, and where a column turns back at an extreme.
+_SCORE_ERRORS = (1e-5, 1e-5, 3e-4, 1e-3, 1e-3)
+_FOLDED_ERROR = 0.01
 
 
 class Block:
@@ -30,14 +33,26 @@ class Block:
         self.given = given
         self.section = given.section
         self.integrand = Marginalised(given)
-        effort = _COSTLY_EFFORT if len(given.inner) > 4 else _EFFORT
+        self.score_error = _SCORE_ERRORS[len(given.outer)]
         _, starts, hints = probes.along(given.outer)
         if len(given.outer):
-            peaks = find_peaks(self.integrand, np.unique(starts, axis=0), hints, effort, rng)
+            peaks = find_peaks(self.integrand, self._search(starts, hints), rng)
             integral = integrate(self.integrand, peaks, hints)
         else:
             integral = single(self.integrand, self.section.chart.names_of(self.section.coordinates))
-        self.rule, self.error, self.peaks = integral
+        self.rule, self.error, self.peaks, self.is_unsure = integral
+
+    def _search(self, starts: Floats, hints: Floats) -> Search:
+        given, section = self.given, self.section
+        density = section.chart.density
+        return Search(
+            np.unique(starts, axis=0),
+            hints,
+            box_of(section.part(section.coordinates[given.outer]), starts),
+            climbs=_COSTLY_EFFORT if len(given.inner) > 4 else _EFFORT,
+            scanned=SCAN_WORK // (given.evaluations * density.cost + 30 * given.work),
+            is_plain=density.is_plain,
+        )
 
     def draw(self, size: int, rng: np.random.Generator) -> Floats:
         """Return independent points of the section."""
@@ -108,18 +123,34 @@ class Block:
                     self.given.law, rule.nodes.details[:, place - integrand.fixed]
                 )
             elif column not in outer_columns:
-                yield margins.of_function(
-                    np.clip(unbounded(values[:, place], low, high), -1e300, 1e300)
-                )
+                yield self._of_tangle(margins, values[:, place], column)
                 continue
             elif rule.is_discrete[outer_columns.index(column)]:
                 yield _listed(values[:, place], rule.weights)
                 continue
             else:
-                table = margins.of_function(rule.nodes.points[:, outer_columns.index(column)])
+                table, _ = margins.of_function(rule.nodes.points[:, outer_columns.index(column)])
             # Below an upper bound, the coordinate falls as the value rises.
             is_reversed = np.isinf(low) and np.isfinite(high)
             yield Table(-table.knots[::-1], -table.scores[::-1]) if is_reversed else table
+
+    def _of_tangle(self, margins: Margins, values: Floats, column: int) -> Table:
+        """Tabulate a function of several coordinates. Only a share keeps clear of two bounds."""
+        chart = self.section.chart
+        low, high = chart.low[column], chart.high[column]
+        is_share = any(
+            each.simplex and column in own
+            for each, own in zip(chart.variables, chart.columns, strict=True)
+        )
+        if is_share or np.isinf(high) and np.isfinite(low):
+            table, is_folded = margins.of_function(
+                np.clip(unbounded(values, low, high), -700, 37 if is_share else 700)
+            )
+        else:
+            table, is_folded = margins.of_function(values, low, high)
+        if is_folded:
+            self.score_error = _FOLDED_ERROR
+        return table
 
 
 def _listed(values: Floats, weights: Floats) -> Listed:

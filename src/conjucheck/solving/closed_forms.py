@@ -8,6 +8,7 @@ from conjucheck.base.arrays import Floats, blocks
 from conjucheck.base.errors import ImproperError, listing
 from conjucheck.families.solved.named import Named
 from conjucheck.solving.conjugate import Conjugate, forms_for
+from conjucheck.solving.probes import Probes
 from conjucheck.solving.section import Section
 
 _EPSILON = float(np.finfo(float).eps)
@@ -25,11 +26,15 @@ class ClosedForm(NamedTuple):
 
 @np.errstate(all="ignore")
 def closed_form(
-    whole: Section, number: int, typical: Floats, rng: np.random.Generator
+    whole: Section, number: int, probes: Probes, rng: np.random.Generator
 ) -> ClosedForm | None:
     """Return the variable's distribution, if it has a name and involves no other variable."""
     chart = whole.chart
+    typical = probes.typical
     variable = chart.variables[number]
+    borrowed = (each.needs for other, each in chart.tangles.items() if other != number)
+    if any(number in chart.owners[needs] for needs in borrowed):  # it bounds another variable
+        return None
     if variable.simplex:
         return _dirichlet(whole, number, typical, rng)
     own, columns = chart.coordinates[number], chart.columns[number]
@@ -42,7 +47,7 @@ def closed_form(
     others = np.setdiff1d(np.arange(chart.dim), own)
     for form in forms_for(whole, own):
         given = Conjugate(whole, others, form)
-        if not given.misfits(typical, rng).any():
+        if not given.misfits(probes, rng).any():
             fitted = given.parameters(typical[:1, given.outer])[0]
             errors = 100 * _EPSILON * np.abs(fitted) + 1e-7 * _EPSILON * np.abs(fitted[:, ::-1])
             fitted = _snapped(fitted, errors + 10 * _EPSILON * (form.bounds > 0))

@@ -4,10 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from conjucheck.analytic.lattice.laws import Curve
+from conjucheck.analytic.lattice.scanning import evenly
 from conjucheck.base.arrays import Floats, Indices
 from conjucheck.core.variables import join
 from conjucheck.solving.block import Block
 from conjucheck.solving.closed_forms import ClosedForm
+from conjucheck.solving.given import Conditionals
+from conjucheck.solving.probes import SCAN_WORK, Probes, box_of
 from conjucheck.solving.section import Section
 from conjucheck.solving.structure import swap_gaps
 
@@ -15,6 +19,8 @@ from conjucheck.solving.structure import swap_gaps
 _FEW_DRAWS, _MANY_DRAWS = 100, 20_000
 _MOST_VALUES = 1_000_000
 _MOST_KEPT = 8
+# Up to this logit, 1 minus a share keeps most of its digits.
+_SATURATED = 12
 # How far interpolation may be off within a radius of so many sd, and beyond it.
 _RADIUS, _NEAR_GAP, _FAR_GAP = 3.3, 0.05, 1.0
 _FARTHEST = 4.5
@@ -66,6 +72,23 @@ def log_density_of(whole: Section, form: ClosedForm, points: Floats) -> Floats:
 
 
 @np.errstate(all="ignore")
+def explains(whole: Section, form: ClosedForm, probes: Probes) -> bool:
+    """Tell whether a closed form has the model's density far from its mass, where a mode could be."""
+    chart = whole.chart
+    section = whole.part(chart.coordinates[form.number])
+    own = probes.along(section.coordinates)
+    size = min(draws_for(section), SCAN_WORK // chart.density.cost + _FEW_DRAWS)
+    scan = box_of(section, own.starts)(evenly(size, section.size))
+    points = np.vstack([own.typical[:1], own.hints, own.starts, scan])
+    is_logarithm = chart.is_logarithm[section.coordinates]
+    points = np.where(is_logarithm, np.clip(points, -_SATURATED, _SATURATED), points)
+    logs = section.log_density(points)
+    ours = log_density_of(whole, form, points)
+    sizes = np.abs(ours) + np.abs(ours[0]) + np.abs(logs[0]) + np.abs(form.named.parameters).sum()
+    return bool(np.all(np.abs(logs - ours - logs[0] + ours[0]) < 1e-6 + 1e-9 * sizes))
+
+
+@np.errstate(all="ignore")
 def confirm_closed_form(whole: Section, form: ClosedForm, rng: np.random.Generator) -> float:
     """Require one ratio of the model's density to the closed form's, and return its rounding."""
     section = whole.part(whole.chart.coordinates[form.number])
@@ -101,35 +124,40 @@ def confirm_outer(block: Block, rng: np.random.Generator) -> None:
 
 
 @np.errstate(all="ignore")
-def confirm_inner(block: Block, rng: np.random.Generator) -> None:
-    """Require that the conditional density is the model's, at its own draws and at wider ones."""
+def confirm_inner(block: Block, starts: Floats, rng: np.random.Generator) -> None:
+    """Require that the conditional density is the model's, at its own draws and at other points."""
     given = block.given
     if not len(given.inner):
         return
     size = draws_for(block.section)
     nodes = block.rule.draw(min(size, _FEW_DRAWS) // 4, rng)
-    for _, conditionals in (every := list(given.at(nodes))):
-        conditionals.noise = np.nan_to_num(conditionals.noise, nan=np.inf)
-    for turn in range(size // len(nodes)):
-        for rows, conditionals in every:
-            white = rng.standard_normal((len(nodes[rows]), len(given.inner)))
+    for rows, conditionals in given.at(nodes):
+        outer = nodes[rows]
+        for turn in range(size // len(nodes)):
+            white = rng.standard_normal((len(outer), len(given.inner)))
             if turn % 2:  # one coordinate far out, where a wall would stand
                 far = rng.integers(white.shape[1], size=len(white))
                 white[np.arange(len(white)), far] = rng.uniform(-5, 5, len(white))
-            inner = conditionals.colour(white)
-            points = given.joined(nodes[rows], np.nan_to_num(inner))
-            logs = block.section.log_density(points)
-            gaps = logs - conditionals.heights - conditionals.log_density(inner)
-            allowed = given.precision * (30 + len(given.inner)) + 300 * conditionals.noise
-            is_saturated = np.any(np.abs(inner) > 18, axis=1, where=_is_logarithm(block))
-            is_right = (
-                (np.abs(gaps) < allowed + 1e-13 * np.abs(logs)) | (allowed > 0.3) | is_saturated
-            )
-            _require(is_right, block.section, points, gaps)
+            _compare(block, conditionals, outer, conditionals.colour(white))
+    # A draw of the prior may lie in a spike, which no other draw would meet.
+    starts = starts[: _FEW_DRAWS // 2]
+    for rows, conditionals in given.at(starts[:, given.outer]) if given.law is Curve else ():
+        inner = starts[rows][:, given.inner]
+        is_near = np.abs(conditionals.whiten(inner)) < 4
+        inner = np.where(is_near, inner, conditionals.colour(np.zeros(inner.shape)))
+        _compare(block, conditionals, starts[rows][:, given.outer], inner)
 
 
-def _is_logarithm(block: Block) -> np.ndarray:
-    return block.section.chart.is_logarithm[block.section.coordinates[block.given.inner]]
+def _compare(block: Block, conditionals: Conditionals, outer: Floats, inner: Floats) -> None:
+    given, section = block.given, block.section
+    points = given.joined(outer, np.nan_to_num(inner))
+    logs = section.log_density(points)
+    gaps = logs - conditionals.heights - conditionals.log_density(inner)
+    allowed = given.precision * (30 + len(given.inner)) + 300 * conditionals.noise
+    is_logarithm = section.chart.is_logarithm[section.coordinates[given.inner]]
+    is_saturated = np.any(np.abs(inner) > _SATURATED, axis=1, where=is_logarithm)
+    is_blurred = is_saturated | ~(allowed < 0.3) | ~np.isfinite(conditionals.heights)
+    _require((np.abs(gaps) < allowed + 1e-13 * np.abs(logs)) | is_blurred, section, points, gaps)
 
 
 def confirm_independence(
@@ -143,14 +171,23 @@ def confirm_independence(
     points = np.where(
         chart.is_discrete, draws, draws + np.clip((spread - 1) * (draws - centre), -reach, reach)
     )
-    first, second = np.split(points[: len(points) // 2 * 2], 2)
-    is_swapped = np.zeros(first.shape, dtype=bool)
-    for part in parts:
-        is_swapped[:, part] = rng.random((len(first), 1)) < 0.5
-    is_joined = swap_gaps(whole, first, second, is_swapped)
+    confirm_apart(whole, parts, points, rng)
     is_outside = ~np.isfinite(
         whole.log_density(np.where(chart.is_logarithm, draws.clip(-30, 18), draws))
     )
-    if is_joined.any() or is_outside.any():
-        points = np.vstack([first[is_joined], draws[is_outside]])
-        raise Contradiction(points, whole.coordinates, joins_blocks=True)
+    if is_outside.any():
+        raise Contradiction(draws[is_outside], whole.coordinates, joins_blocks=True)
+
+
+def confirm_apart(
+    whole: Section, parts: Sequence[Indices], points: Floats, rng: np.random.Generator
+) -> None:
+    """Require that pairs of these points can swap any of the parts."""
+    if len(parts) < 2:
+        return
+    first, second = points, rng.permutation(points)
+    is_swapped = np.zeros(first.shape, dtype=bool)
+    for part in parts:
+        is_swapped[:, part] = rng.random((len(first), 1)) < 0.5
+    if (is_joined := swap_gaps(whole, first, second, is_swapped)).any():
+        raise Contradiction(first[is_joined], whole.coordinates, joins_blocks=True)

@@ -12,9 +12,11 @@ from scipy.special import expit
 from conjucheck.analytic.lattice.laws import Law, LogGamma, LogInverseGamma, LogitBeta, Normal
 from conjucheck.base.arrays import Floats, Indices
 from conjucheck.solving.given import Conditionals, Given, Separate
-from conjucheck.solving.probes import far_moves
+from conjucheck.solving.probes import Probes, far_moves
 from conjucheck.solving.section import Section
 from conjucheck.solving.structure import ROUNDING
+
+_STARTS = 8
 
 
 class Form(NamedTuple):
@@ -69,6 +71,8 @@ FORMS = (
 class Conjugate(Given):
     """Independent inner coordinates that all have one form."""
 
+    evaluations = 4
+
     def __init__(self, section: Section, outer: Indices, form: Form) -> None:
         super().__init__(section, outer)
         self.form = form
@@ -98,11 +102,12 @@ class Conjugate(Given):
         return Separate(self.law, details, heights, np.where(is_outside, 0, np.abs(first - second)))
 
     @np.errstate(all="ignore")
-    def misfits(self, typical: Floats, rng: np.random.Generator) -> np.ndarray:
+    def misfits(self, probes: Probes, rng: np.random.Generator) -> np.ndarray:
         """Mark the inner coordinates whose gradient is not of the form, near or far."""
         moves = far_moves(self.section, rng)
-        points = np.resize(typical, (len(moves) + len(typical), self.section.size))
-        points[: len(moves), self.inner] = moves[:, self.inner]
+        others = np.vstack([moves, probes.typical, probes.starts[:_STARTS]])[:, self.inner]
+        points = np.resize(probes.typical, (len(others), self.section.size))
+        points[:, self.inner] = np.clip(others, -12, 12) if self.form.bounds else others
         parameters = self.parameters(points[:, self.outer])
         terms = np.stack(self.form.terms(points[:, self.inner]), axis=-1) * parameters
         gaps = np.abs(self.section.gradient(points)[:, self.inner] - terms.sum(axis=2))

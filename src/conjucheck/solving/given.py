@@ -53,7 +53,8 @@ class Given(ABC):
     law: type[Law] = Normal
     words = words_for_one = ""
     precision = 1e-7
-    # About how many values one point takes up while it is worked on.
+    # About how many evaluations of the model one point takes, and how many values beside them.
+    evaluations = 1
     work = 1
 
     def __init__(self, section: Section, outer: Indices) -> None:

@@ -23,6 +23,7 @@ class JointlyNormal(Given):
 
     words = "are jointly normal"
     words_for_one = "is normal"
+    evaluations = 6
 
     def __init__(self, section: Section, outer: Indices, typical: Floats) -> None:
         super().__init__(section, outer)

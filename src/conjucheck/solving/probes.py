@@ -3,7 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import logit
 
+from conjucheck.analytic.lattice.scanning import Box
 from conjucheck.base.arrays import Floats
 from conjucheck.base.errors import UnsupportedError
 from conjucheck.solving.section import Section
@@ -14,6 +16,8 @@ _TESTED = 3
 # A vague prior's draws have logarithms far beyond any that floats can compute with.
 _FARTHEST_LOGARITHM = 15
 _FAR_LOGARITHM = 12.0
+# About so many numbers are computed in a scan for narrow modes: a few hundredths of a second.
+SCAN_WORK = 10_000_000
 
 
 class Probes(NamedTuple):
@@ -97,3 +101,18 @@ def far_moves(section: Section, rng: np.random.Generator) -> Floats:
     sizes = np.where(is_logarithm, np.clip(sizes, -_FAR_LOGARITHM, _FAR_LOGARITHM), sizes)
     directions = rng.uniform(0.5, 1, (3, section.size)) * rng.choice([-1, 1], (3, section.size))
     return sizes * directions.repeat(2, axis=0)
+
+
+def box_of(section: Section, starts: Floats) -> Box:
+    """Return the map from the unit cube to the range of the starts, or to all of a bounded range."""
+    chart = section.chart
+    columns = chart.column_of[section.coordinates]
+    is_between = (columns >= 0) & np.isfinite(chart.low[columns]) & np.isfinite(chart.high[columns])
+    low, high = np.quantile(starts, [0.02, 0.98], axis=0)
+    margin = (high - low) / 4
+
+    def points_at(unit: Floats) -> Floats:
+        spread = low - margin + unit * (high - low + 2 * margin)
+        return _rounded(section, np.where(is_between, logit(unit), spread))
+
+    return points_at

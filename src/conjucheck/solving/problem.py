@@ -18,10 +18,8 @@ from conjucheck.solving.revision import unexplained
 from conjucheck.solving.solver import Solution, solve_density
 from conjucheck.solving.words import method_of
 
-_LEAST_ERROR = 1e-10
+_LEAST_ERROR = 1e-8
 _MOST_ROUNDING = 1e-6
-# The interpolation of normal scores, for each number of outer coordinates. benchmarks.solving measures it.
-_SCORE_ERRORS = (1e-5, 1e-5, 3e-4, 1e-3, 1e-3)
 
 
 class OwnModel(SolvedModel):
@@ -30,7 +28,8 @@ class OwnModel(SolvedModel):
     family = "SolvedModel"
 
     def __init__(self, density: Density, solution: Solution, budget: Budget) -> None:
-        self._density = density
+        self._source = density
+        self._density = solution.density
         self._solution = solution
         self._budget = budget
         parts: dict[int, Named | Recorded] = {form.number: form.named for form in solution.forms}
@@ -47,7 +46,7 @@ class OwnModel(SolvedModel):
     def in_light_of(self, values: Floats) -> "OwnModel":
         """Solve again if some (chain, draw, column) values lie where this solution has missed mass."""
         hints = unexplained(self._solution, self._in_model_order(self._named(values)))
-        return solved(self._density, self._budget, hints) if len(hints) else self
+        return solved(self._source, self._budget, hints) if len(hints) else self
 
     def _named(self, values: Floats) -> dict[str, Floats]:
         return split(values.reshape(-1, values.shape[-1]), self.posterior.variables)
@@ -125,9 +124,7 @@ def _account(density: Density, solution: Solution) -> Account:
         accuracy = max(accuracy, of_evidence) if not no_evidence else accuracy
     elif not no_evidence:
         no_evidence = f"its error could be {of_evidence:.0e}"
-    score_error = max(
-        [accuracy, *(_SCORE_ERRORS[len(each.given.outer)] for each in solution.blocks)]
-    )
+    score_error = max([accuracy, *(each.score_error for each in solution.blocks)])
     return Account(
         density.language,
         _digest(density, solution.log_integral),

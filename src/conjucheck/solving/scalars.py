@@ -16,10 +16,10 @@ from conjucheck.solving.section import Section
 
 _MOST_NEWTON_STEPS = 40
 # The values of t at which a tail is looked at, and how far its log density must fall.
-_MARCH = (1.0, 1.6, 2.0, 2.4, 2.9, 3.5, 4.2, 5.0, 6.0, 7.0, 8.5, 10.0, 12.0, 15.0)
+_MARCH = (0.7, 1.2, 1.6, 2.0, 2.4, 2.9, 3.5, 4.2, 5.0, 6.0, 7.0, 8.5, 10.0, 12.0, 15.0)
 _DEPTH = 24.0
 _BEYOND = np.array([-30, -6, -2, 2, 6, 30])
-_SIZES = (CURVE_POINTS, 2 * CURVE_POINTS, 4 * CURVE_POINTS)
+_SIZES = tuple(CURVE_POINTS * factor for factor in (1, 2, 2, 4))
 _GOOD_ENOUGH = 1e-7
 
 
@@ -30,6 +30,7 @@ class Scalars(Given):
     words = "are independent, and each was integrated by quadrature"
     words_for_one = "was integrated by quadrature"
     precision = 2e-4
+    evaluations = 60
 
     def __init__(self, section: Section, outer: Indices, typical: Floats) -> None:
         super().__init__(section, outer)
@@ -59,7 +60,9 @@ class Scalars(Given):
                 details[rows], heights[rows], noise[rows] = self._integrate(
                     outer[rows], spans[rows], size
                 )
-            rows = rows[(noise[rows] > _GOOD_ENOUGH) & ~(noise[rows] > before / 3)]
+            spans[rows] = _widened(details[rows])
+            is_wider = np.any(spans[rows, :, 3] > details[rows, :, 3], axis=1)
+            rows = rows[(noise[rows] > _GOOD_ENOUGH) & (is_wider | ~(noise[rows] > before / 3))]
         noise += self._has_other_peak(outer, spans)
         return Separate(
             Curve, details, np.where(is_inside, heights, -np.inf), np.where(is_inside, noise, 0)
@@ -70,23 +73,24 @@ class Scalars(Given):
         x = np.tile(self._start, (len(outer), 1))
         widths = np.ones(x.shape)
         low, high = np.full(x.shape, -np.inf), np.full(x.shape, np.inf)
+        boosts, earlier = np.ones(x.shape), np.full(x.shape, np.inf)
         rows = np.arange(len(outer))
         for step in range(_MOST_NEWTON_STEPS):
             at, gap = x[rows], 0.01 * widths[rows]
             slopes, ahead = self._gradients(outer[rows], np.stack([at, at + gap]))
-            curvatures = (slopes - ahead) / gap
-            widths[rows] = np.where(
-                curvatures > 0, np.minimum(curvatures**-0.5, 4 * widths[rows]), widths[rows]
-            )
-            low[rows], high[rows] = (
-                np.where(slopes > 0, at, low[rows]),
-                np.where(slopes < 0, at, high[rows]),
-            )
+            curvatures = np.maximum((slopes - ahead) / gap, 1e-300)
+            is_open = ~((slopes**2 < 0.1 * curvatures) & (curvatures * gap**2 < 0.01))
+            low[rows] = np.where(slopes > 0, at, low[rows])
+            high[rows] = np.where(slopes < 0, at, high[rows])
+            widths[rows] = np.minimum(curvatures**-0.5, 4 * widths[rows])
+            # Down an exponential, Newton's steps all have one length, and so must be made to grow.
+            is_slow = is_open & (slopes / earlier[rows] > 0.1)
+            boosts[rows], earlier[rows] = np.where(is_slow, 2 * boosts[rows], 1), slopes
             reach = 3 * 1.5**step
-            newton = at + np.clip(slopes / np.maximum(curvatures, 1e-300), -reach, reach)
-            is_within = (newton >= low[rows]) & (newton <= high[rows])
+            newton = at + np.clip(boosts[rows] * slopes / curvatures, -reach, reach)
+            is_within = ~is_open | ((newton >= low[rows]) & (newton <= high[rows]))
             x[rows] = np.where(is_within, newton, (low[rows] + high[rows]) / 2)
-            rows = rows[np.any(np.abs(x[rows] - at) > 0.3 * widths[rows], axis=1)]
+            rows = rows[is_open.any(axis=1) & ~np.isnan(x[rows]).any(axis=1)]
             if not len(rows):
                 break
         x[rows] = np.nan
@@ -106,7 +110,9 @@ class Scalars(Given):
             rate = -own * np.cosh(t) * (slopes + self._tilt * (own > 0))
             # The geometric mean of two rates is below their average over the step.
             usual = (
-                np.sqrt(np.maximum(rate, 0) * np.maximum(rates[rows], 0)) if before else rate / 3
+                np.sqrt(np.maximum(rate, 0) * np.maximum(rates[rows], 0))
+                if before
+                else np.minimum(rate / 3, 3 * rate**0.25)
             )
             fall = falls[rows] + np.minimum(usual, np.maximum(rate, rates[rows])) * (t - before)
             share = np.log(_DEPTH / np.maximum(falls[rows], 0.1)) / np.log(
@@ -166,6 +172,20 @@ class Scalars(Given):
         is_bounded = self.section.chart.is_logarithm[self.section.coordinates[self.inner]]
         inner = np.where(is_bounded, np.clip(inner, centres - 20, centres + 20), inner)
         return np.any(self._gradients(outer, inner) * signs > 0, axis=(0, 2))
+
+
+def _widened(details: Floats) -> Floats:
+    """Return the spans, with any end moved out at which the density has not fallen far enough."""
+    spans, heights = details[..., :4].copy(), details[..., 8:]
+    points = legendre(CURVE_POINTS)[0]
+    falls = heights.max(axis=-1, keepdims=True) - heights[..., [0, -1]]
+    rates = (heights[..., [1, -2]] - heights[..., [0, -1]]) / (points[1] - points[0])
+    moves = (
+        np.clip((_DEPTH - falls) / np.abs(rates), 0, 0.5) * (falls < _DEPTH - 4) * spans[..., 3:]
+    )
+    spans[..., 2] += (moves[..., 1] - moves[..., 0]) / 2
+    spans[..., 3] += moves.sum(axis=-1) / 2
+    return spans
 
 
 @cache

@@ -17,13 +17,14 @@ from conjucheck.solving.budget import Budget, OutOfTimeError
 from conjucheck.solving.chart import Chart
 from conjucheck.solving.closed_forms import ClosedForm, closed_form
 from conjucheck.solving.confirmation import Contradiction
+from conjucheck.solving.entries import without_repeats
 from conjucheck.solving.given import Given
 from conjucheck.solving.joint import Blocks, log_integral_of
 from conjucheck.solving.plans import Plan, plans_for
 from conjucheck.solving.probes import Probes, scattered
 from conjucheck.solving.section import Section
 from conjucheck.solving.structure import components, interactions
-from conjucheck.solving.walls import confined
+from conjucheck.solving.walls import confined, walled_off
 
 _ATTEMPTS = 3
 # More blocks than this are first tried all at once.
@@ -36,10 +37,11 @@ _TOLERANCE = 1e-6
 class Solution(NamedTuple):
     """Closed forms, and the blocks of all other variables.
 
-    `log_integral` is that of the whole density, and `rounding` is what the closed forms add to its
+    `density` is the model's own, and `whole` may have other coordinates. `log_integral` is that of the whole density, and `rounding` is what the closed forms add to its
     error.
     """
 
+    density: Density
     whole: Section
     forms: list[ClosedForm]
     blocks: list[Block]
@@ -58,13 +60,20 @@ def solve_density(density: Density, budget: Budget, hints: Floats) -> Solution:
             f"The model has {count:,} parameters, and the limit is {MAX_CATEGORIES:,}."
         )
     rng = np.random.default_rng(0)
+    density = without_repeats(density)
     whole, probes = _explored(density, budget, hints, rng)
     if walled := confined(whole, probes, rng):
         whole, probes = _explored(walled, budget, hints, rng)
     may_split = True
     for _ in range(_ATTEMPTS):
         try:
-            return _attempt(whole, probes, may_split, rng)._replace(has_wall=walled is not None)
+            solution = _attempt(whole, probes, may_split, rng)
+            return solution._replace(density=density, has_wall=walled is not None)
+        except UnsupportedError as error:
+            if type(error) is UnsupportedError and (names := walled_off(whole, probes, rng)):
+                wall = f"The density is 0 beyond a wall that involves {listing(names)}, which is the likely cause."
+                raise UnsupportedError(f"{error} {wall}") from None
+            raise
         except Contradiction as contradiction:
             names = whole.chart.names_of(contradiction.coordinates)
             may_split &= not contradiction.joins_blocks
@@ -89,11 +98,11 @@ def _explored(
 def _attempt(whole: Section, probes: Probes, may_split: bool, rng: np.random.Generator) -> Solution:
     chart = whole.chart
     numbers = range(len(chart.variables))
-    tried = (closed_form(whole, number, probes.typical, rng) for number in numbers if may_split)
+    tried = (closed_form(whole, number, probes, rng) for number in numbers if may_split)
     forms = [
         form
         for form in tried
-        if form and form.error <= _TOLERANCE and _explains(whole, form, probes)
+        if form and form.error <= _TOLERANCE and confirmation.explains(whole, form, probes)
     ]
     left = sorted(set(numbers) - {form.number for form in forms})
     rest = np.flatnonzero(np.isin(chart.owners, left))
@@ -106,6 +115,8 @@ def _attempt(whole: Section, probes: Probes, may_split: bool, rng: np.random.Gen
         interactions(whole.part(rest), probes.typical[:, rest], rng) if left else csr_array((0, 0))
     )
     pieces = components(graph) if may_split and left else [np.arange(len(rest))] if left else []
+    parts = [*(chart.coordinates[form.number] for form in forms), *(rest[each] for each in pieces)]
+    confirmation.confirm_apart(whole, parts, probes.starts, rng)
     whole = _rebased(whole, forms, len(forms) + len(pieces) > 1, rng)
     rounding = sum(confirmation.confirm_closed_form(whole, form, rng) for form in forms)
     blocks = _blocks_of(whole.part(rest), graph, pieces, probes, rng)
@@ -117,18 +128,9 @@ def _attempt(whole: Section, probes: Probes, may_split: bool, rng: np.random.Gen
     for form in forms:
         own = whole.base[None, chart.coordinates[form.number]]
         log_integral -= confirmation.log_density_of(whole, form, own)[0]
-    return Solution(whole, forms, blocks, joint, float(log_integral), rounding, False)
-
-
-def _explains(whole: Section, form: ClosedForm, probes: Probes) -> bool:
-    """Tell whether a closed form has the model's density at the points that contradicted another."""
-    if not len(probes.hints):
-        return True
-    own = whole.chart.coordinates[form.number]
-    points = np.vstack([probes.typical[0], probes.hints])[:, own]
-    logs = whole.part(own).log_density(points)
-    gaps = logs - confirmation.log_density_of(whole, form, points)
-    return bool(np.ptp(gaps) < 1e-7 + 1e-12 * np.abs(logs).max(where=np.isfinite(logs), initial=0))
+    return Solution(
+        chart.density, whole, forms, blocks, joint, float(log_integral), rounding, False
+    )
 
 
 def _rebased(
@@ -167,7 +169,7 @@ def _blocks_of(
 
     def plans_of(own: Indices) -> list[Plan]:
         part = section.part(section.coordinates[own])
-        return plans_for(part, graph[own][:, own], probes.typical[:, part.coordinates], rng)
+        return plans_for(part, graph[own][:, own], probes.along(part.coordinates), rng)
 
     if len(pieces) > _MANY_BLOCKS:
         with suppress(UnsupportedError):
@@ -208,7 +210,7 @@ def _confirmed(given: Given, probes: Probes, rng: np.random.Generator) -> Block:
             raise UnsupportedError(f"{error} That is with {inner} integrated out.") from None
         raise
     confirmation.confirm_outer(block, rng)
-    confirmation.confirm_inner(block, rng)
+    confirmation.confirm_inner(block, probes.starts[:, section.coordinates], rng)
     return block
 
 

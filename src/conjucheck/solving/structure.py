@@ -5,12 +5,13 @@ from scipy.sparse import csr_array, vstack
 from scipy.sparse.csgraph import connected_components
 
 from conjucheck.base.arrays import Floats, Indices, blocks
-from conjucheck.solving.probes import far_moves
+from conjucheck.solving.probes import Probes, far_moves
 from conjucheck.solving.section import Section
 
 # Of the size of a gradient's terms. The confirmation catches a smaller effect, if it matters.
 ROUNDING = 1e-10
 _SHARE = 0.37
+_PLAIN_STARTS = 12
 
 
 @np.errstate(invalid="ignore")
@@ -81,8 +82,11 @@ def swap_gaps(
     )
     logs = section.log_density(points).reshape(2, 2, -1)
     before, after = logs.sum(axis=1)
-    return (before != after) & ~(
-        np.abs(before - after) < 1e-7 + 1e-13 * np.abs(logs).sum(axis=(0, 1))
+    is_extreme = np.any(np.isfinite(logs) & (logs < -1e100), axis=(0, 1))  # a sum may overflow
+    return (
+        (before != after)
+        & ~is_extreme
+        & ~(np.abs(before - after) < 1e-7 + 1e-13 * np.abs(logs).sum(axis=(0, 1)))
     )
 
 
@@ -107,8 +111,10 @@ def hubs(graph: csr_array, forced: np.ndarray, most: int) -> Indices | None:
 class NormalSearch:
     """Finds a large set of coordinates in which the gradient is affine, at all the points."""
 
-    def __init__(self, section: Section, points: Floats, rng: np.random.Generator) -> None:
+    def __init__(self, section: Section, probes: Probes, rng: np.random.Generator) -> None:
         self._section = section
+        points = probes.typical
+        self._starts = probes.starts[: _PLAIN_STARTS if section.chart.density.is_plain else None]
         self._moves = far_moves(section, rng)
         # Each move starts from its own point, so that the other coordinates vary too.
         count = max(len(points), len(self._moves))
@@ -129,7 +135,22 @@ class NormalSearch:
             allowed = ROUNDING * sizes + 1e-15 * sizes.max(axis=1, keepdims=True)
             if not np.all(np.abs(near - start - _SHARE * (far - start)) <= allowed):
                 return False
-        return True
+        return self._is_quadratic_at_starts(chosen)
+
+    def _is_quadratic_at_starts(self, chosen: Indices) -> bool:
+        """Test the model's start and its prior's draws, which can lie in a spike or another mode."""
+        section = self._section
+        starts = self._starts
+        others = starts.copy()
+        others[:, chosen] = self._points[0, chosen]
+        logs, gradients = section.with_gradient(np.vstack([starts, others]))
+        (first, second), slopes = logs.reshape(2, -1), gradients.reshape(2, *starts.shape)
+        # The trapezoid rule is exact for an affine gradient.
+        terms = slopes[:, :, chosen] * (starts - others)[:, chosen] / 2
+        allowed = 1e-7 + ROUNDING * (
+            np.abs(first) + np.abs(second) + np.abs(terms).sum(axis=(0, 2))
+        )
+        return not np.any(np.abs(first - second - terms.sum(axis=(0, 2))) > allowed)
 
     def others(self, most: int) -> Indices:
         """Return the coordinates that are left out. The search stops once those are too many."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from conjucheck.base.arrays import Floats, Indices
-from conjucheck.core.density import Density
+from conjucheck.core.density import Wrapped
 from conjucheck.core.supports import interval
 from conjucheck.solving.chart import Chart
 from conjucheck.solving.probes import Probes, far_moves
@@ -15,19 +15,16 @@ _DISTANCES = np.array([0.5, 2, 8, 25, 1e3, 1e6])
 _SATURATED, _DEEP = 30, 1e6
 
 
-class Confined(Density):
+class Confined(Wrapped):
     """A density in which some coordinates stretch only from one wall to the other."""
 
     def __init__(
         self, chart: Chart, coordinates: Indices, low: Floats, high: Floats, start: Floats
     ) -> None:
-        source = self._source = chart.density
+        super().__init__(chart.density)
         self._coordinates = coordinates
         self._old = chart.support_of(coordinates)
         self._new = interval(low, high)
-        self.variables, self.sizes = source.variables, source.sizes
-        self.has_gradient, self.is_proper = source.has_gradient, source.is_proper
-        self.is_plain, self.simplex_power = source.is_plain, source.simplex_power
         self.start = self.inward(start[None])[0]
 
     @np.errstate(all="ignore")
@@ -54,14 +51,14 @@ class Confined(Density):
     def log_density(self, x: Floats) -> Floats:
         """Return the log density."""
         theirs = self._outward(x)
-        return self._corrected(self._source.log_density(theirs), x, theirs)
+        return self._corrected(self.source.log_density(theirs), x, theirs)
 
     @np.errstate(all="ignore")
     def with_gradient(self, x: Floats) -> tuple[Floats, Floats]:
         """Return the log density and its gradient."""
         own = self._coordinates
         theirs = self._outward(x)
-        logs, gradients = self._source.with_gradient(theirs)
+        logs, gradients = self.source.with_gradient(theirs)
         by_jacobian = self._old.gradient(theirs[:, own], 0 * x[:, own])
         slopes = self._old.gradient(theirs[:, own], 1 + 0 * x[:, own]) - by_jacobian
         slopes = np.sign(slopes) * np.exp(self._old.log_jacobian(theirs[:, own]))
@@ -72,15 +69,15 @@ class Confined(Density):
 
     def constrain(self, x: Floats) -> Floats:
         """Return the variables' values."""
-        return self._source.constrain(self._outward(x))
+        return self.source.constrain(self._outward(x))
 
     def unconstrain(self, columns: Floats) -> Floats:
         """Undo `constrain`."""
-        return self.inward(self._source.unconstrain(columns))
+        return self.inward(self.source.unconstrain(columns))
 
     def prior_points(self, size: int, rng: np.random.Generator) -> Floats:
         """Return draws of the prior, which are NaN beyond a wall."""
-        return self.inward(self._source.prior_points(size, rng))
+        return self.inward(self.source.prior_points(size, rng))
 
 
 @np.errstate(all="ignore")
@@ -147,3 +144,14 @@ def _wall(section: Section, points: Floats, coordinate: int, sign: int) -> float
 
 def _ends_between(heights: Floats) -> bool:
     return bool(np.isfinite(heights[0]) and not np.isfinite(heights[1]))
+
+
+def walled_off(section: Section, probes: Probes, rng: np.random.Generator) -> list[str]:
+    """Return the variables that leave the support when they alone move by a modest amount."""
+    chart = section.chart
+    found = []
+    for variable, own in zip(chart.variables, chart.coordinates, strict=True):
+        moved = probes.typical[0, own] + 2 * rng.standard_normal((20, len(own)))
+        if not variable.discrete and np.isneginf(section.part(own).log_density(moved)).mean() > 0.1:
+            found.append(variable.name)
+    return found

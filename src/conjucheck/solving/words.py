@@ -70,5 +70,6 @@ def _missing_moments(blocks: Sequence[Block]) -> list[str]:
         ]
         if labels:
             verb = "does" if order else "do"
+            verb = "may" if any(block.is_unsure for block in blocks) else verb
             sentences.append(f"The {what} of {_listed(labels)} {verb} not exist")
     return sentences

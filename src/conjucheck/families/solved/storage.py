@@ -42,11 +42,15 @@ def _header(variable: Variable) -> Document:
     return {
         "name": variable.name,
         "dims": [[dim, list(own)] for dim, own in variable.coords.items()],
+        "symmetric": variable.symmetric,
+        "constants": list(map(list, variable.constants)),
     }
 
 
 def _variable(entry: Document) -> Variable:
-    return Variable(str(entry["name"]), {dim: tuple(map(str, own)) for dim, own in entry["dims"]})
+    coords = {dim: tuple(map(str, own)) for dim, own in entry["dims"]}
+    constants = tuple((int(at), float(value)) for at, value in entry["constants"])
+    return Variable(str(entry["name"]), coords, symmetric=entry["symmetric"], constants=constants)
 
 
 def _spelt(numbers: Floats) -> Sequence[float | str]:

@@ -1,6 +1,7 @@
 """A PyTensor graph of one vector, as a function of many."""
 
 import time
+import warnings
 from contextlib import suppress
 
 import numpy as np
@@ -31,6 +32,7 @@ class Batched:
         self._single = pm.compile(*self._graph, mode=_INTERPRETED, on_unused_input="ignore")
         self._vectorised = self._verified(start)
         self._is_compiled = False
+        self.cost = self._vectorised.size if self._vectorised else 100 * len(start) + 10_000
 
     @np.errstate(all="ignore")
     def _verified(self, start: Floats) -> Vectorised | None:
@@ -44,8 +46,10 @@ class Batched:
         is_same = np.allclose(found, self._one_by_one(points), rtol=1e-11, equal_nan=True)
         return vectorised if is_same else None
 
-    def _compile(self) -> None:
-        function = pm.compile(*self._graph, mode="NUMBA", on_unused_input="ignore")
+    def _compile(self, point: Floats) -> None:
+        with warnings.catch_warnings(action="ignore"), suppress(*_OUTSIDE):  # they are about speed
+            function = pm.compile(*self._graph, mode="NUMBA", on_unused_input="ignore")
+            function(point)
         shared = [each.data for each in function.input_storage[1:]]
         jitted = function.vm.jit_fn  # the wrapper would cost more than a small model does
         self._single = (lambda point: jitted(point, *shared)) if shared else jitted
@@ -67,7 +71,7 @@ class Batched:
             done = rows.stop
             self._spent += time.perf_counter() - started
             if self._spent > _PATIENCE:
-                self._compile()
+                self._compile(points[0])
         found[done:] = self._one_by_one(points[done:])
         return found
 

@@ -11,6 +11,7 @@ import pymc as pm
 import pytensor
 import pytensor.tensor as pt
 from pymc.initial_point import make_initial_point_fn
+from pymc.model.transform.conditioning import change_value_transforms
 from pymc.model.transform.optimization import freeze_dims_and_data
 from pymc.pytensorf import rewrite_pregrad
 from pytensor.graph import Variable as Node
@@ -41,7 +42,7 @@ class PyMCDensity(Density):
             raise InputError("The model has no free variables, so it has no posterior.")
         self._original = model
         self._state = _state_of(model)
-        self._model = copied(model, freeze_dims_and_data)
+        self._model = copied(model, _frozen)
         # The copy has them in another order.
         self._free = [self._model[each.name] for each in model.free_RVs]
         if any(each.dtype == "float32" for each in self._model.value_vars):
@@ -49,7 +50,8 @@ class PyMCDensity(Density):
                 "The model is in float32, which has too few digits for an exact answer. Build it "
                 "with PyTensor's floatX set to float64."
             )
-        point = model.initial_point(random_seed=0)
+        priors.refuse_point_masses(model)
+        point = self._model.initial_point(random_seed=0)
         starts = [point[each.name] for each in self._values]
         self._shapes = [each.shape for each in starts]
         self.sizes = tuple(each.size for each in starts)
@@ -58,7 +60,8 @@ class PyMCDensity(Density):
         self.no_evidence = priors.why_no_evidence(model)
         self.is_proper = not self.no_evidence
         self.is_plain = priors.is_plain(self._model)
-        self._logp  # noqa: B018  (it finds out whether there is a gradient)
+        with warnings.catch_warnings(action="ignore"):  # they are for those who write operations
+            self.cost = self._logp.cost
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in _FUNCTIONS}
@@ -138,6 +141,14 @@ class PyMCDensity(Density):
                     np.concatenate([point[each.name] for each in self._values], axis=None)
                 )
         return np.array(points, dtype=float).reshape(-1, len(self.start))
+
+
+def _frozen(model: pm.Model) -> pm.Model:
+    """Fix the data, and give an angle the interval in which PyMC reports it."""
+    interval = pm.distributions.transforms.Interval(-np.pi, np.pi)
+    transforms = model.rvs_to_transforms.items()
+    angles = {each: interval for each, own in transforms if getattr(own, "name", "") == "circular"}
+    return freeze_dims_and_data(change_value_transforms(model, angles) if angles else model)
 
 
 def _state_of(model: pm.Model) -> list[Any]:

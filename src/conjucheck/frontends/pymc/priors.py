@@ -2,6 +2,7 @@
 
 import pymc as pm
 from pymc.distributions.transforms import _default_transform
+from pymc.logprob.abstract import MeasurableOp
 from pytensor.graph import Variable, ancestors
 from pytensor.scalar.basic import (
     Ceil,
@@ -12,10 +13,11 @@ from pytensor.scalar.basic import (
 )
 from pytensor.tensor.random.op import RNGConsumerOp
 
-from conjucheck.base.errors import listing
+from conjucheck.base.errors import UnsupportedError, listing
 
 # These have no integral, or PyMC does not promise their constants.
 _UNNORMALISED = ("icar", "car", "lkj", "custom", "wishart")
+_WITH_POINT_MASSES = ("censored", "hurdle", "dirac")
 _BRANCHES = (LogicalComparison, Floor, Ceil, RoundHalfToEven, RoundHalfAwayFromZero)
 
 
@@ -26,7 +28,9 @@ def _parts_of(free: Variable, model: pm.Model | None = None) -> list[Variable]:
     return [
         each
         for each in found
-        if each.owner and isinstance(each.owner.op, RNGConsumerOp) and each not in others
+        if each.owner
+        and isinstance(each.owner.op, RNGConsumerOp | MeasurableOp)
+        and each not in others
     ]
 
 
@@ -36,9 +40,10 @@ def is_flat(free: Variable, model: pm.Model | None = None) -> bool:
     return any(isinstance(each.owner.op, pm.Flat | pm.HalfFlat) for each in unnamed)
 
 
-def _is_doubtful(variable: Variable, model: pm.Model) -> bool:
+def _is_of(variable: Variable, model: pm.Model, words: tuple[str, ...] = _UNNORMALISED) -> bool:
+    """Tell whether the name of its distribution, or of a part's, starts with one of the words."""
     kinds = (type(each.owner.op).__name__.lower() for each in _parts_of(variable, model))
-    return any(kind.lstrip("_").startswith(_UNNORMALISED) for kind in kinds)
+    return any(kind.lstrip("_").startswith(words) for kind in kinds)
 
 
 def _is_cut(free: Variable, model: pm.Model) -> bool:
@@ -53,7 +58,7 @@ def why_no_evidence(model: pm.Model) -> str:
         return f"the prior of {listing(flat)} is improper"
     if model.potentials:
         return f"the potential {listing(each.name for each in model.potentials)} need not be normalised"
-    if doubtful := [each.name for each in model.basic_RVs if _is_doubtful(each, model)]:
+    if doubtful := [each.name for each in model.basic_RVs if _is_of(each, model)]:
         return f"the density of {listing(doubtful)} need not be normalised"
     if cut := [each.name for each in model.free_RVs if _is_cut(each, model)]:
         return f"the transform of {listing(cut)} may leave out a part of its prior"
@@ -61,8 +66,10 @@ def why_no_evidence(model: pm.Model) -> str:
 
 
 def is_plain(model: pm.Model) -> bool:
-    """Tell whether the model has only PyMC's own distributions, and compares no parameter."""
-    if model.potentials or any(_is_doubtful(each, model) for each in model.basic_RVs):
+    """Tell whether the model has only PyMC's simple distributions, and compares no parameter."""
+    if model.potentials or any(
+        _is_of(each, model, (*_UNNORMALISED, "mixture", "interpolated")) for each in model.basic_RVs
+    ):
         return False
     continuous = {each for each in model.free_RVs if each.dtype == "float64"}
     return not any(
@@ -70,3 +77,13 @@ def is_plain(model: pm.Model) -> bool:
         for node in ancestors(model.basic_RVs)
         if node.owner and isinstance(getattr(node.owner.op, "scalar_op", None), _BRANCHES)
     )
+
+
+def refuse_point_masses(model: pm.Model) -> None:
+    """Raise `UnsupportedError` for a continuous variable that also has mass at single points."""
+    continuous = [each for each in model.free_RVs if each.dtype == "float64"]
+    if mixed := [each.name for each in continuous if _is_of(each, model, _WITH_POINT_MASSES)]:
+        raise UnsupportedError(
+            f"The distribution of {listing(mixed)} has mass at single points, which no density "
+            "describes and no gradient sampler can reach. Write it with a discrete variable."
+        )

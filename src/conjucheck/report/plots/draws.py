@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from conjucheck.base.arrays import Floats, Series
-from conjucheck.base.vocabulary import spoken
 from conjucheck.base.errors import UnsupportedError
+from conjucheck.base.vocabulary import spoken
 from conjucheck.core.posterior import Marginals, Posterior, discrete_columns
 from conjucheck.core.problem import Problem
 from conjucheck.core.variables import join
