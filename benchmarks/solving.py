@@ -43,7 +43,8 @@ def measure(_, quick):
     headings = ["Model", "Kind", "Parameters", "Accuracy", "`solve`", "`pm.sample`", "Ratio"]
     text = (
         f"{table([*headings, '`compare` over the bare script', 'Verdict'], rows)}\n\n"
-        f"The median ratio of `solve` is {np.median(solve):.2f}, and the largest is {solve.max():.2f}. "
+        f"The median ratio of `solve` is {np.median(solve):.2f}, "
+        f"and the largest is {solve.max():.2f}. "
         f"Those of `compare` are {np.median(compare):.2f} and {compare.max():.2f}."
     )
     publish("solving", text, quick)

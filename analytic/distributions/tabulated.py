@@ -30,7 +30,7 @@ class Table(NamedTuple):
 
 @np.errstate(all="ignore")
 def tabulate(cdf: Callable[[Floats], Floats], centre: float, width: float, error: float) -> Table:
-    """Add knots until a spline gives the CDF, which takes increasing values, to within the error."""
+    """Add knots until a spline gives the CDF, which takes sorted values, to within the error."""
 
     def values_at(places: Floats) -> Floats:
         return centre + width * np.sinh(places)
@@ -132,13 +132,13 @@ class Tabulated(Continuous):
     @property
     def tables(self) -> list[Table]:
         """The table of each column."""
-        return [self._tables[column] for column in self._columns]
+        return [self._tables[column] for column in self._columns.tolist()]
 
-    def _key(self, u: Floats, columns: Indices) -> Floats:
+    def _key(self, u: Floats, columns: Indices | int) -> Floats:
         """Return numbers that rise through one column's table after another."""
         return np.arcsinh((u - self._centre[columns]) / self._width[columns]) + 2000 * columns
 
-    def _spline(self, u: Floats, columns: Indices) -> tuple[Floats, Floats]:
+    def _spline(self, u: Floats, columns: Indices | int) -> tuple[Floats, Floats]:
         first, last = self._first[columns], self._last[columns]
         near = np.clip(u, self._knots[first], self._knots[last])
         cells = np.clip(self._keys.searchsorted(self._key(near, columns)) - 1, first, last - 1)
@@ -155,7 +155,7 @@ class Tabulated(Continuous):
         if len(rows) <= _FEW_VALUES:
             return self._each(self._inside, x)
         found = np.empty(rows.shape[::-1])
-        for own, values, column in zip(found, rows.T, self._columns, strict=True):
+        for own, values, column in zip(found, rows.T, self._columns.tolist(), strict=True):
             knots = self._tables[column].knots
             fine = np.interp(
                 np.arange(0, len(knots) - 0.99, 1 / _PARTS), np.arange(len(knots)), knots

@@ -21,14 +21,14 @@ class OversizeError(Exception):
 
 
 class Flooded(NamedTuple):
-    """A lattice's nodes.
+    """A lattice's nodes, and their `places` on its axes.
 
     `importance` is the log of what each adds to the mass or to a variance, whichever is more.
     Those that are `on_edge` matter too little for the flood to have gone on from them.
     """
 
     grid: Grid
-    index: Indices
+    places: Indices
     nodes: Nodes
     log_masses: Floats
     importance: Floats

@@ -1,7 +1,7 @@
 """Integrate a density of up to four coordinates to a stated accuracy, or say what prevents that."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from conjucheck.analytic.lattice.integrand import Integrand, Nodes
 from conjucheck.analytic.lattice.kinks import find_breaks
 from conjucheck.analytic.lattice.modes import Mode, divided, explored, that_matter
 from conjucheck.analytic.lattice.panels import Panels
-from conjucheck.analytic.lattice.patch import Point
+from conjucheck.analytic.lattice.patch import Patch, Point
 from conjucheck.analytic.lattice.refinement import Unsettled, refine, standardised
 from conjucheck.analytic.lattice.rule import Rule
 from conjucheck.base.arrays import Floats, Indices
@@ -28,7 +28,7 @@ _STALLED, _ROUGH = 1 / 16, 1.0
 
 
 class Integral(NamedTuple):
-    """A rule, its estimated error, and the number of peaks that it covers. See `Tails` for the rest."""
+    """A rule, its estimated error, the number of its peaks, and whether `Tails.is_unsure`."""
 
     rule: Rule
     error: float
@@ -65,18 +65,20 @@ def integrate(integrand: Integrand, peaks: Climbers, hints: Floats) -> Integral:
 
 
 def single(integrand: Integrand, names: Sequence[str]) -> Integral:
-    """Return the rule of no coordinates at all, which has one node. The columns have these names."""
+    """Return the rule of no coordinates, which has one node. The columns have these names."""
     nodes = integrand.nodes(np.empty((1, 0)))
     error = float(nodes.noise[0])
     if not (error <= tolerance_for(0) and np.isfinite(nodes.heights[0])):
         raise _too_noisy(names, error, tolerance_for(0))
     centres = np.nan_to_num(integrand.moments(nodes)[0][0], posinf=0, neginf=0)
     exists = [integrand.log_sizes(nodes, centres, order)[0] < np.inf for order in (4, 2, 1)]
-    return Integral(Rule(integrand, [Point(nodes)], np.select(exists, [4, 2, 1], 0)), error, 1)
+    return Integral(
+        Rule(integrand, [cast(Patch, Point(nodes))], np.select(exists, [4, 2, 1], 0)), error, 1
+    )
 
 
 def _orders(modes: list[Mode]) -> Indices:
-    return np.min([mode.tails.orders for mode in modes], axis=0)
+    return np.array([mode.tails.orders for mode in modes]).min(axis=0)
 
 
 def _on_panels(mode: Mode, peaks: Climbers, hints: Floats) -> tuple[Rule, float]:
@@ -121,7 +123,8 @@ def _on_lattices(integrand: Integrand, modes: list[Mode], tolerance: float) -> t
             least = min(least, unsettled.error)
     if rough:
         raise UnsupportedError(
-            f"The density has a wall, a jump or kinks along {listing(space.names[at] for at in rough)} "
+            "The density has a wall, a jump or kinks along "
+            f"{listing(space.names[at] for at in rough)} "
             f"that no lattice can follow, so its integral cannot be made right to {tolerance:g}."
         )
     raise _unsettled(space.names, least, tolerance)

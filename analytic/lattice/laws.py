@@ -211,7 +211,7 @@ class LogInverseGamma(LogGamma):
 def legendre(size: int) -> tuple[Floats, Floats, Floats]:
     """Return Gauss's points and weights, and the matrix from values there to a Legendre series."""
     points, weights = leggauss(size)
-    return points, weights, np.linalg.inv(legvander(points, size - 1))
+    return points, weights, np.linalg.inv(legvander(points, size - 1)).astype(float)
 
 
 class Curve(Law):

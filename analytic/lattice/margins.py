@@ -3,7 +3,7 @@
 Nodes alone would give a staircase. So one axis is integrated between them, along its lines.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -37,7 +37,7 @@ class _Axis(NamedTuple):
     rows: np.ndarray
     members: np.ndarray
     weights: Floats
-    # The neighbours on each line, by the line's position in `rows`, and the smaller of their masses.
+    # The neighbours on each line, by the line's place in `rows`, and the smaller of their masses.
     pair_lines: np.ndarray
     firsts: np.ndarray
     seconds: np.ndarray
@@ -52,7 +52,10 @@ class Margins:
         self._error = error
         places = slices([len(patch.log_masses) for patch in rule.patches])
         self._patches = [
-            [self._axis(patch.lines(axis), place) for axis in np.flatnonzero(~rule.is_discrete)]
+            [
+                self._axis(patch.lines(axis), place)
+                for axis in np.flatnonzero(~rule.is_discrete).tolist()
+            ]
             for patch, place in zip(rule.patches, places, strict=True)
         ]
 
@@ -82,12 +85,8 @@ class Margins:
             turns.append(parts[-1].turns())
         bounds = np.array(low), np.array(high)
         centres = np.nan_to_num(unbounded(values, *bounds))
-        total = sum(part(np.array([np.inf])) for part in parts)
-        table = self._table(
-            lambda u: sum(part(bounded(u, *bounds)[0]) for part in parts) / total,
-            centres,
-            0 * values,
-        )
+        cdf = _total(parts)
+        table = self._table(lambda u: cdf(bounded(u, *bounds)[0]), centres, 0 * values)
         places, masses = np.hstack(turns)
         return _before_turns(table, unbounded(np.clip(places, low, high), *bounds), masses)
 
@@ -109,8 +108,7 @@ class Margins:
         kept = np.flatnonzero(weights > _NEGLIGIBLE)
         if len(kept):
             parts.append(_mixture(law, details[kept], weights[kept]))
-        total = sum(part(np.array([1e300])) for part in parts)
-        return self._table(lambda u: sum(part(u) for part in parts) / total, centres, widths)
+        return self._table(_total(parts), centres, widths)
 
     def _lumpy(
         self, axes: list[_Axis], centres: Floats, widths: Floats
@@ -135,7 +133,13 @@ class Margins:
         width = np.hypot(
             (high - low) / 2, np.exp(self._weights[order] @ np.log(widths[order] + 1e-300))
         )
-        return tabulate(cdf, centre, width, self._error)
+        return tabulate(cdf, float(centre), float(width), self._error)
+
+
+def _total(parts: Sequence[Cdf]) -> Cdf:
+    """Return the CDF that these parts add up to, with any mass that they left out put back."""
+    total = np.sum([part(np.array([1e300])) for part in parts])
+    return lambda knots: np.sum([part(knots) for part in parts], axis=0) / total
 
 
 def _moves(values: Floats, axis: _Axis) -> Floats:
@@ -179,7 +183,7 @@ def _mixture(law: type[Law], details: Floats, weights: Floats) -> Cdf:
     if len(weights) > _MANY and details.shape[1] == 2:
         details, weights = _merged(law, details, weights)
     parts = [(law(details[rows]), weights[rows]) for rows in blocks(len(weights), 40)]
-    return lambda knots: sum(own.cdf(knots[:, None]) @ shares for own, shares in parts)
+    return lambda knots: np.sum([own.cdf(knots[:, None]) @ shares for own, shares in parts], axis=0)
 
 
 def _merged(law: type[Law], details: Floats, weights: Floats) -> tuple[Floats, Floats]:

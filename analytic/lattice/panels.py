@@ -33,7 +33,7 @@ def points_between(starts: Floats, ends: Floats) -> Floats:
 
 
 def roughness(values: Floats) -> Floats:
-    """Return the size of the last terms of a series through the panel's values, on the last axis."""
+    """Return the size of the last terms of a series through the values on the last axis."""
     return np.abs(values @ _TO_SERIES[-3:].T).max(axis=-1)
 
 

@@ -46,7 +46,7 @@ class Patch(Protocol):
 
 
 class Point:
-    """The patch of no coordinates."""
+    """The patch of no coordinates, which is never asked for a line."""
 
     def __init__(self, nodes: Nodes) -> None:
         self.nodes = nodes
@@ -64,6 +64,6 @@ def expanded(values: Floats) -> Floats:
 
 
 def nearest_own(is_own: np.ndarray) -> Indices:
-    """Return, for each place in each row, the nearest earlier place that has a node, or the first."""
+    """Return for each place in each row the nearest earlier one that has a node, or the first."""
     places = np.where(is_own, np.arange(is_own.shape[1]), is_own.argmax(axis=1)[:, None])
     return np.maximum.accumulate(places, axis=1)

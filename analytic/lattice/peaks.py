@@ -1,4 +1,4 @@
-"""The search for every mode: from dispersed starts, their mirror images, and each discrete value."""
+"""The search for every mode: from dispersed starts, mirror images, scans and discrete values."""
 
 import math
 from itertools import permutations, product
@@ -88,7 +88,7 @@ def _with_narrow_peaks(integrand: Integrand, search: Search, peaks: Climbers) ->
 def not_computable(space: Space) -> UnsupportedError:
     """Return the error for a density whose peak is not known well enough to start from."""
     return UnsupportedError(
-        f"The density of {listing(space.names)} has no peak at which it can be computed accurately. "
+        f"The density of {listing(space.names)} has no peak that can be computed accurately. "
         "Rounding, a wall or an improper posterior can cause that."
     )
 

@@ -25,7 +25,7 @@ _MOST_PARITY = 4e-3
 _SAFETY = 2
 
 
-class Unsettled(Exception):  # noqa: N818
+class Unsettled(Exception):
     """The lattices grew too large before they agreed. `error` is how near they came."""
 
     def __init__(self, error: float) -> None:
@@ -132,12 +132,12 @@ def _parities(flooded: Flooded, log_integral: float) -> Floats:
     weights = np.exp(flooded.log_masses - log_integral)
     choices = ((0,) if is_fixed else (0, 1) for is_fixed in flooded.grid.is_discrete)
     patterns = np.array(list(product(*choices)))
-    sums = np.abs(weights @ (1 - 2 * (flooded.index @ patterns.T % 2)))
+    sums = np.abs(weights @ (1 - 2 * (flooded.places @ patterns.T % 2)))
     return (sums[:, None] * patterns).max(axis=0)
 
 
 def _cut_off(flooded: Flooded, log_integral: float) -> float:
     """Estimate what lies beyond the edge. A discrete tail can go on for as long as it has come."""
     edge = flooded.on_edge
-    lengths = np.abs(flooded.index[edge][:, flooded.grid.is_discrete]).max(axis=1, initial=1)
+    lengths = np.abs(flooded.places[edge][:, flooded.grid.is_discrete]).max(axis=1, initial=1)
     return float(np.exp(flooded.importance[edge] - log_integral) @ np.maximum(lengths, 1))

@@ -57,7 +57,7 @@ class Rule:
 
     @cached_property
     def hidden(self) -> float:
-        """The mass of the nodes at which rounding hides the density, judged by those beside them."""
+        """The mass of the nodes whose density rounding hides, judged by those beside them."""
         total = 0.0
         for patch in self.patches:
             is_hidden = known(patch.nodes.heights) != patch.nodes.heights

@@ -22,7 +22,8 @@ def evenly(size: int, count: int) -> Floats:
     root = 2.0
     for _ in range(30):
         root = (1 + root) ** (1 / (count + 1))
-    return (0.5 + np.arange(1, size + 1)[:, None] * root ** -np.arange(1.0, count + 1)) % 1
+    steps = np.power(root, -np.arange(1, count + 1))
+    return np.mod(0.5 + np.arange(1, size + 1)[:, None] * steps, 1)
 
 
 def tops_on_lines(

@@ -28,8 +28,8 @@ class Lattice:
         self.log_masses = flooded.log_masses
         self._grid = flooded.grid
         margins = np.where(self._grid.is_discrete, 0, _STENCIL // 2)
-        self._corner = flooded.index.min(axis=0) - margins
-        self._places = flooded.index - self._corner
+        self._corner = flooded.places.min(axis=0) - margins
+        self._places = flooded.places - self._corner
         self._shape = tuple((self._places.max(axis=0) + margins + 1).tolist())
         self._lines: dict[int, Lines] = {}
 

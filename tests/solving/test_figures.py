@@ -20,7 +20,8 @@ from tests.solving.truth import (
 Y = np.array([28, 8, -3, 7, -1, 1, 18, 12.0])
 SE = np.array([15, 10, 16, 11, 9, 11, 10, 18.0])
 # Tarone (1982), as in table 5.1 of Gelman and others, Bayesian Data Analysis, third edition.
-TUMOURS = np.repeat([0, 1, 2], [14, 8, 9]).tolist() + [
+TUMOURS = [
+    *np.repeat([0, 1, 2], [14, 8, 9]).tolist(),
     *(1, 5, 2, 5, 3, 2, 7, 7, 3, 3, 2, 9, 10, 4, 4, 4, 4, 4, 4, 4, 10, 4, 4, 4, 5, 11, 12, 5, 5),
     *(6, 5, 6, 6, 6, 6, 16, 15, 15, 9, 4),
 ]

@@ -152,15 +152,30 @@ def test_a_copy_of_the_problem_still_scores(problem, draws):
     )
 
 
-def test_a_model_of_bambis():
-    bambi = pytest.importorskip("bambi")
+def bambi_model(formula):
+    import bambi
+
     rng = np.random.default_rng(0)
-    data = pd.DataFrame(
-        {"x": rng.normal(size=40), "g": list("abcde") * 8, "y": rng.normal(size=40)}
-    )
-    problem = solved(bambi.Model("y ~ x + (1 | g)", data))
-    assert "1|g_offset[a]" in problem.posterior.labels
-    assert problem.accuracy < 1e-6
+    data = pd.DataFrame({"x": rng.normal(5, 1, 40), "g": list("abcde") * 8})
+    return bambi.Model(formula, data.assign(y=data.x + rng.normal(size=40)))
+
+
+def test_a_model_of_bambis_has_the_intercept_that_bambi_reports():
+    model = bambi_model("y ~ x + (1 | g)")
+    reported, centred = solved(model).posterior, solved(model.backend.model).posterior
+    assert "1|g_offset[a]" in reported.labels
+    _, intercept, slope, *_ = centred.marginals.mean
+    assert reported.marginals.mean[1] == pytest.approx(intercept - slope * model.data.x.mean())
+
+
+@pytest.mark.slow
+def test_bambis_own_draws_pass():
+    model = bambi_model("y ~ x + g")
+    draws = model.fit(progressbar=False, random_seed=1, cores=1, chains=4)
+    assert cc.check(draws, model).verdict == "pass"
+    assert cc.compare(model, seed=1, progress=False).verdict == "pass"
+    with pytest.raises(cc.InputError, match="Give Bambi's model itself"):
+        cc.check(draws, model.backend.model)
 
 
 @pytest.mark.parametrize(

@@ -160,7 +160,7 @@ class Posterior(ABC):
         Whether the density drops to 0 at a place that samplers run into. Transitions that hit it
         count as divergences, which then say nothing about the draws.
     error : float
-        How far a normal score, a mean or an sd may be from the truth, in sd. The verdict allows for it.
+        How far a normal score, a mean or an sd may be off, in sd. The verdict allows for it.
 
     Examples
     --------

@@ -6,23 +6,26 @@ from typing import Any
 from conjucheck.core.density import Density
 
 
+def _is_from(library: str, given: object) -> bool:
+    return library in sys.modules and isinstance(given, sys.modules[library].Model)
+
+
+def is_pymc(given: object) -> bool:
+    """Tell whether something is a ``pm.Model``."""
+    return _is_from("pymc", given)
+
+
 def is_model(given: object) -> bool:
     """Tell whether something is a model, in any language that can be solved."""
-    return _pymc_model(given) is not None
+    return is_pymc(given) or _is_from("bambi", given)
 
 
-def density_of(model: object) -> Density:
+def density_of(model: Any) -> Density:
     """Return a model's density."""
+    if _is_from("bambi", model):
+        from conjucheck.frontends.pymc.bambi import bambi_density
+
+        return bambi_density(model)
     from conjucheck.frontends.pymc.model import PyMCDensity
 
-    return PyMCDensity(_pymc_model(model))
-
-
-def _pymc_model(given: Any) -> Any:
-    """Return a ``pm.Model`` as it is, and Bambi's model as the one that it builds."""
-    if "bambi" in sys.modules and isinstance(given, sys.modules["bambi"].Model):
-        if not given.built:
-            given.build()
-        return given.backend.model
-    is_pymc = "pymc" in sys.modules and isinstance(given, sys.modules["pymc"].Model)
-    return given.root if is_pymc else None
+    return PyMCDensity(model.root)

@@ -23,6 +23,7 @@ from conjucheck.core.problem import Problem
 from conjucheck.core.variables import VarName
 from conjucheck.files import read_draws, stored_run
 from conjucheck.files.paths import PathLike, blaming
+from conjucheck.frontends.registry import is_pymc
 from conjucheck.inputs.draws.selection import Selection
 from conjucheck.inputs.draws.sources import draws_in
 from conjucheck.jobs.own_model import check_model, model_findings
@@ -58,7 +59,8 @@ def compare(
     Parameters
     ----------
     problem : Problem, model or mapping
-        As in `check`. A model is solved, and then sampled as it is. A mapping has no PyMC model, so it needs `model` or your own sampler.
+        As in `check`. A model is solved, and then sampled as it is. A mapping has no PyMC model,
+        so it needs `model` or your own sampler.
     sampler : str or callable, default "pymc"
         "pymc" (its own NUTS), "nutpie", "hmc", "metropolis", "demetropolisz", "slice", "smc",
         "advi", "numpyro", "blackjax", "stan", "exact", or your own function
@@ -183,6 +185,12 @@ def check(
     fail data-ignored
     """
     levels, notes = levels_for(draws, tolerance, false_alarm, ci_prob)
+    attributes = getattr(getattr(draws, "posterior", None), "attrs", {})
+    if is_pymc(problem) and attributes.get("modeling_interface") == "bambi":
+        raise InputError(
+            "These draws are from Bambi, whose intercept is not that of its PyMC model. Give "
+            "Bambi's model itself."
+        )
     known = as_problem(saved_problem(draws) if problem is None else problem)
     wanted = Selection(known.posterior.variables, var_name, log_weights, weight_column, discard)
     found = draws_for(draws, wanted).noting(*notes)

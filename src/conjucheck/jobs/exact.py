@@ -27,7 +27,7 @@ class ExactSummary(ExactOutcome, Reportable):
         overview = self.overview
         variables = posterior.variables
         # Both halves of a symmetric matrix are listed, though they share their columns.
-        numbers = split(-1.0 - np.arange(len(posterior.labels)), variables)
+        numbers = split(-np.arange(1, len(posterior.labels) + 1, dtype=float), variables)
         entries = [
             (each.name, index, int(-1 - number))
             for each in variables

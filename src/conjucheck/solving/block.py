@@ -142,7 +142,7 @@ class Block:
             each.simplex and column in own
             for each, own in zip(chart.variables, chart.columns, strict=True)
         )
-        if is_share or np.isinf(high) and np.isfinite(low):
+        if is_share or (np.isinf(high) and np.isfinite(low)):
             table, is_folded = margins.of_function(
                 np.clip(unbounded(values, low, high), -700, 37 if is_share else 700)
             )

@@ -148,7 +148,7 @@ class Chart:
         return Space(names, self.is_discrete[coordinates], self.is_logarithm[coordinates])
 
     def names_of(self, coordinates: Indices) -> list[str]:
-        """Return the variables that have these coordinates. One of several entries is named itself."""
+        """Return the variables that have these coordinates, or the entry where it is only one."""
         owners, firsts, counts = np.unique(
             self.owners[coordinates], return_index=True, return_counts=True
         )
@@ -193,7 +193,9 @@ class Chart:
     def _by_differences(self, x: Floats, tangle: Tangle) -> Floats:
         step = 1e-5
         moves = step * np.eye(self.dim)[tangle.coordinates]
-        ahead, behind = (self.constrain(np.vstack(x[:, None] + each)) for each in (moves, -moves))
+        ahead, behind = (
+            self.constrain((x[:, None] + each).reshape(-1, self.dim)) for each in (moves, -moves)
+        )
         slopes = ((ahead - behind) / (2 * step)).reshape(len(x), len(moves), -1)[
             :, :, tangle.columns
         ]

@@ -116,10 +116,10 @@ def _dirichlet(
     for rows in blocks(variable.size, len(chart.labels)):
         shrunk = _SHRINK * (np.arange(variable.size)[rows, None] == np.arange(variable.size))
         changes[rows] = heights(normalised(shrunk)) - seen[0, 0]
-    changes = changes.reshape(-1, count)
+    by_row = changes.reshape(-1, count)
     log_total = np.log1p(np.expm1(_SHRINK) / count)
-    totals = changes.sum(axis=1, keepdims=True) / (_SHRINK - count * log_total)
-    alpha = (changes + totals * log_total) / _SHRINK
+    totals = by_row.sum(axis=1, keepdims=True) / (_SHRINK - count * log_total)
+    alpha = (by_row + totals * log_total) / _SHRINK
     error = rounding / 100 + 20 * _EPSILON * alpha.max()
     alpha = _snapped(alpha, np.array(5 * error))
     moves = trials[1:] - trials[0]

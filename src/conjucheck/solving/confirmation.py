@@ -26,7 +26,7 @@ _RADIUS, _NEAR_GAP, _FAR_GAP = 3.3, 0.05, 1.0
 _FARTHEST = 4.5
 
 
-class Contradiction(Exception):  # noqa: N818
+class Contradiction(Exception):
     """The model's density is not the solution's at these points, along these coordinates."""
 
     def __init__(self, points: Floats, coordinates: Indices, joins_blocks: bool = False) -> None:
@@ -73,7 +73,7 @@ def log_density_of(whole: Section, form: ClosedForm, points: Floats) -> Floats:
 
 @np.errstate(all="ignore")
 def explains(whole: Section, form: ClosedForm, probes: Probes) -> bool:
-    """Tell whether a closed form has the model's density far from its mass, where a mode could be."""
+    """Tell whether a closed form has the model's density far away too, where a mode could be."""
     chart = whole.chart
     section = whole.part(chart.coordinates[form.number])
     own = probes.along(section.coordinates)

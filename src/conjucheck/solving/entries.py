@@ -1,4 +1,4 @@
-"""Leave out the entries of a matrix that are fixed, or that repeat others, as a correlation's do."""
+"""Leave out the entries of a matrix that are fixed or repeated, as a correlation's are."""
 
 from dataclasses import replace
 

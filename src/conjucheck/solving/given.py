@@ -22,7 +22,7 @@ class Conditionals(ABC):
 
     @abstractmethod
     def details(self) -> Floats:
-        """Return the parameters of each inner column's law, in the shape (point, column, parameter)."""
+        """Return the laws' parameters, in the shape (point, inner column, parameter)."""
 
     @abstractmethod
     def whiten(self, inner: Floats) -> Floats:

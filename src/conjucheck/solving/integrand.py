@@ -11,7 +11,7 @@ _MOST_NOISE, _MOST_SHARE = 0.01, 1e-7
 
 
 class Marginalised:
-    """An `Integrand`. Its `columns` are those that the outer point fixes, and then the inner ones."""
+    """An `Integrand`. Its `columns` are those that the outer point fixes, and then the inner."""
 
     def __init__(self, given: Given) -> None:
         self.given = given

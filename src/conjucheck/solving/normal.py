@@ -36,7 +36,7 @@ class JointlyNormal(Given):
         ]
         self.own = np.flatnonzero(chart.column_of[coordinates] >= 0)
         rng = np.random.default_rng(0)
-        self.white = rng.choice([-1.0, 1.0], len(self.inner))
+        self.white: Floats = np.sign(rng.standard_normal(len(self.inner)))
         points = np.resize(typical[:, self.outer], (_LEARNT_AT_FIRST, len(outer)))
         is_fixed = chart.is_discrete[section.coordinates[self.outer]]
         points[len(typical) :] += ~is_fixed * rng.normal(0, 0.5, points[len(typical) :].shape)
@@ -119,6 +119,7 @@ class _Normals(Conditionals):
         means, variances = [self._means[:, given.own]], [self.factors.variances()[:, given.own]]
         for places, tangle in given.tangles:
             assert tangle.matrix is not None
+            assert tangle.offset is not None
             means.append(tangle.offset + self._means[:, places] @ tangle.matrix.T)
             variances.append(self.factors.variances_of(places, tangle.matrix))
         return np.stack([np.hstack(means), np.sqrt(np.hstack(variances))], axis=-1)

@@ -24,7 +24,7 @@ _MOST_NAMED = 12
 
 
 class Plan(NamedTuple):
-    """So many outer coordinates, what the inner ones add to the cost, and how to build the split."""
+    """So many outer coordinates, what the inner ones add to the cost, and how to split them."""
 
     outer: int
     extra: float

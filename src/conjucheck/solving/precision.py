@@ -90,7 +90,7 @@ class Precision:
         return gradients[:, 0], (gradients[:, :1] - gradients[:, 1:]) / self._steps[moved, None]
 
     def _entries(self) -> tuple[Indices, Indices]:
-        """Return the rows and the columns of all entries that were ever seen, and the diagonal's."""
+        """Return the rows and the columns of the diagonal, and of every entry that was seen."""
         size = len(self.origin)
         keys = [each.row.astype(np.intp) * size + each.col for each in self._known]
         return np.divmod(np.unique(np.concatenate([np.arange(size) * (size + 1), *keys])), size)
@@ -128,7 +128,7 @@ class Precision:
         self.work = self.pattern.work + (len(self._moved) + 1) * self._given.section.size
 
     def at(self, outer: Floats) -> tuple[Floats, Floats]:
-        """Return the gradient at the origin, and the pattern's entries in the shape (entry, point)."""
+        """Return the gradient at the origin, and the entries in the shape (entry, point)."""
         gradients, slopes = self._slopes(outer, self._moved)
         entries = slopes[:, self._places, self._columns].T
         return gradients, entries if self._terms is None else self._terms.T @ entries

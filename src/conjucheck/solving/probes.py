@@ -36,7 +36,7 @@ class Probes(NamedTuple):
         return Probes(*(each[:, coordinates] for each in self))
 
     def with_hints(self, points: Floats, whole: Section) -> "Probes":
-        """Return the probes with further hints, of which those that have a density are tested too."""
+        """Return the probes with further hints. Those that have a density are tested too."""
         points = points[np.isfinite(points).all(axis=1)]
         inside = points[np.isfinite(whole.log_density(points))]
         return Probes(
@@ -104,7 +104,7 @@ def far_moves(section: Section, rng: np.random.Generator) -> Floats:
 
 
 def box_of(section: Section, starts: Floats) -> Box:
-    """Return the map from the unit cube to the range of the starts, or to all of a bounded range."""
+    """Return the map from the unit cube to the starts' range, or to all of a bounded range."""
     chart = section.chart
     columns = chart.column_of[section.coordinates]
     is_between = (columns >= 0) & np.isfinite(chart.low[columns]) & np.isfinite(chart.high[columns])

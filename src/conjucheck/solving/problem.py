@@ -1,4 +1,4 @@
-"""A solved model whose code is at hand, so that it can also be sampled and asked for its density."""
+"""A solved model whose code is at hand, so that it can be sampled and asked for its density."""
 
 import hashlib
 from collections.abc import Mapping
@@ -44,7 +44,7 @@ class OwnModel(SolvedModel):
             self.model = density.model
 
     def in_light_of(self, values: Floats) -> "OwnModel":
-        """Solve again if some (chain, draw, column) values lie where this solution has missed mass."""
+        """Solve again if some (chain, draw, column) values lie where mass was missed."""
         hints = unexplained(self._solution, self._in_model_order(self._named(values)))
         return solved(self._source, self._budget, hints) if len(hints) else self
 
@@ -56,7 +56,7 @@ class OwnModel(SolvedModel):
 
 
 class ContinuousModel(OwnModel):
-    """One without a discrete variable. Its unconstrained view is the model's own, for NumPy only."""
+    """One without a discrete variable. Its unconstrained view is the model's, for NumPy only."""
 
     family = "SolvedModel"
 
@@ -69,7 +69,8 @@ class ContinuousModel(OwnModel):
         points = np.atleast_1d(np.asarray(x, dtype=float))
         if points.shape[-1] != self.dim:
             raise InputError(
-                f"The points have shape {points.shape}. Give {self.dim} unconstrained coordinates for each."
+                f"The points have shape {points.shape}. Give {self.dim} unconstrained "
+                "coordinates for each."
             )
         return points.reshape(-1, self.dim), points.shape[:-1]
 
@@ -113,7 +114,7 @@ def solved(density: Density, budget: Budget, hints: Floats | None = None) -> Own
 
 
 def _account(density: Density, solution: Solution) -> Account:
-    errors = [each.error for each in (*solution.forms, *solution.blocks)]
+    errors = [form.error for form in solution.forms] + [block.error for block in solution.blocks]
     accuracy = max(*errors, _LEAST_ERROR)
     of_evidence = solution.rounding + sum(block.error for block in solution.blocks)
     no_evidence = density.no_evidence

@@ -190,7 +190,7 @@ def _widened(details: Floats) -> Floats:
 
 @cache
 def _integrating(size: int, count: int) -> Floats:
-    """Return the matrix from slopes at Gauss's points to their integral at those of another rule."""
+    """Return the matrix from slopes at Gauss's points to their integral at another rule's."""
     return legvander(legendre(count)[0], size) @ legint(legendre(size)[2])
 
 

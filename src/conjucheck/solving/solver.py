@@ -37,8 +37,8 @@ _TOLERANCE = 1e-6
 class Solution(NamedTuple):
     """Closed forms, and the blocks of all other variables.
 
-    `density` is the model's own, and `whole` may have other coordinates. `log_integral` is that of the whole density, and `rounding` is what the closed forms add to its
-    error.
+    `density` is the model's own, and `whole` may have other coordinates. `log_integral` is that
+    of the whole density, and `rounding` is what the closed forms add to its error.
     """
 
     density: Density
@@ -71,7 +71,7 @@ def solve_density(density: Density, budget: Budget, hints: Floats) -> Solution:
             return solution._replace(density=density, has_wall=walled is not None)
         except UnsupportedError as error:
             if type(error) is UnsupportedError and (names := walled_off(whole, probes, rng)):
-                wall = f"The density is 0 beyond a wall that involves {listing(names)}, which is the likely cause."
+                wall = f"The likely cause is a wall in {listing(names)}, where the density ends."
                 raise UnsupportedError(f"{error} {wall}") from None
             raise
         except Contradiction as contradiction:

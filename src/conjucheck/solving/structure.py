@@ -16,7 +16,7 @@ _PLAIN_STARTS = 12
 
 @np.errstate(invalid="ignore")
 def interactions(section: Section, points: Floats, rng: np.random.Generator) -> csr_array:
-    """Return the graph that joins two coordinates if moving one changes the slope along the other."""
+    """Return the graph that joins two coordinates if moving one changes the other's slope."""
     chart = section.chart
     size = section.size
     is_discrete = chart.is_discrete[section.coordinates]
@@ -138,7 +138,7 @@ class NormalSearch:
         return self._is_quadratic_at_starts(chosen)
 
     def _is_quadratic_at_starts(self, chosen: Indices) -> bool:
-        """Test the model's start and its prior's draws, which can lie in a spike or another mode."""
+        """Test the model's start and its prior's draws, which can lie in a spike or a far mode."""
         section = self._section
         starts = self._starts
         others = starts.copy()
@@ -161,7 +161,7 @@ class NormalSearch:
         has_two_bounds = np.isfinite(chart.low + chart.high)[columns] & (columns >= 0)
         is_out = forced_outer(section, keeps_linear=True) | has_two_bounds
         groups = [np.flatnonzero((owners == owner) & ~is_out) for owner in np.unique(owners)]
-        # The largest go first: of a scale and the effects that it multiplies, only one can be normal.
+        # The largest go first: of a scale and the effects that it multiplies, only one is normal.
         waiting = sorted(filter(len, groups), key=len)
         chosen = np.empty(0, dtype=np.intp)
         while waiting and is_out.sum() <= most:

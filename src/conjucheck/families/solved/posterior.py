@@ -1,4 +1,4 @@
-"""A solved posterior, and the stand-in for its dependent variables when the model is not at hand."""
+"""A solved posterior, and what stands in for its dependent variables without the model."""
 
 from collections.abc import Sequence
 from dataclasses import replace

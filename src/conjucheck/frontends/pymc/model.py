@@ -43,8 +43,7 @@ class PyMCDensity(Density):
         self._original = model
         self._state = _state_of(model)
         self._model = copied(model, _frozen)
-        # The copy has them in another order.
-        self._free = [self._model[each.name] for each in model.free_RVs]
+        self._free = self._model.free_RVs
         if any(each.dtype == "float32" for each in self._model.value_vars):
             raise UnsupportedError(
                 "The model is in float32, which has too few digits for an exact answer. Build it "

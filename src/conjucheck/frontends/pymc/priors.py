@@ -57,7 +57,8 @@ def why_no_evidence(model: pm.Model) -> str:
     if flat := [each.name for each in model.free_RVs if is_flat(each, model)]:
         return f"the prior of {listing(flat)} is improper"
     if model.potentials:
-        return f"the potential {listing(each.name for each in model.potentials)} need not be normalised"
+        names = listing(each.name for each in model.potentials)
+        return f"the potential {names} need not be normalised"
     if doubtful := [each.name for each in model.basic_RVs if _is_of(each, model)]:
         return f"the density of {listing(doubtful)} need not be normalised"
     if cut := [each.name for each in model.free_RVs if _is_cut(each, model)]:
