@@ -10,7 +10,7 @@ from conjucheck.families.registry import ALL_PROBLEMS, PROBLEMS
 from conjucheck.sampling.registry import SAMPLER_NAMES
 from conjucheck.sampling.stan_runs import cmdstan_version
 
-SAMPLERS = tuple(name for name in SAMPLER_NAMES if name != "exact")
+SAMPLERS = tuple(name for name in SAMPLER_NAMES if name not in ("stanli", "exact"))
 LEVEL = 0.001 / len(ALL_PROBLEMS) / len(SAMPLERS)
 NAMES = sorted(ALL_PROBLEMS, key=lambda name: list(Theme).index(PROBLEMS[name].theme))
 _SHORT = {"inconclusive": "?", "fail": "**fail**", "skipped": ""}

@@ -12,6 +12,7 @@ from conjucheck.base.arrays import Floats, Indices
 # Four indices of this many bits make one key.
 _BITS = 15
 _HALF = 2 ** (_BITS - 1)
+_CORE = 6
 # The tables of a lattice have an entry for each place in the box that holds its nodes.
 _LARGEST_BOX = 30_000_000
 
@@ -48,7 +49,7 @@ def flood(
     shifts = _BITS * np.arange(count)
     moves = np.append(1 << shifts, -(1 << shifts))
     nearest = np.rint(grid.index(grid.positions(seeds)))
-    nearest = nearest[np.all(np.abs(nearest) < _HALF - 1, axis=1)].astype(np.int64)
+    nearest = nearest[np.all(np.abs(nearest) < _HALF - 3, axis=1)].astype(np.int64)
     frontier = np.unique((nearest + _HALF) @ (1 << shifts))
     seen: set[int] = set()
     top = -np.inf
@@ -56,7 +57,7 @@ def flood(
     while len(frontier):
         seen.update(frontier.tolist())
         index = (frontier[:, None] >> shifts) % (2 * _HALF) - _HALF
-        if len(seen) > most or np.abs(index).max() >= _HALF - 1:
+        if len(seen) > most or np.abs(index).max() >= _HALF - 3:
             raise OversizeError
         points, log_cells = grid.points(index)
         nodes = evaluate(points)
@@ -66,14 +67,16 @@ def flood(
         layers.append((index, nodes, log_masses, importance))
         # A stall has cells of no volume, which must not stop the flood.
         going = np.maximum(importance, known(nodes.heights) + _usual_cell(grid)) > top - depth
-        around = np.unique(frontier[going, None] + moves).tolist()
+        # Interpolation looks three nodes ahead, where a steep density has long been negligible.
+        ahead = frontier[log_masses > top - _CORE, None] + np.append(2 * moves, 3 * moves)
+        around = np.union1d(frontier[going, None] + moves, ahead).tolist()
         frontier = np.array([key for key in around if key not in seen], dtype=np.int64)
     indices, parts, masses, importances = zip(*layers, strict=True)
     index, importance = np.concatenate(indices), np.concatenate(importances)
     # Seeds far out in a tail would stretch the box for nothing.
     heights = known(np.concatenate([nodes.heights for nodes in parts]))
     is_inner = np.maximum(importance, heights + _usual_cell(grid)) > top - depth
-    low, high = index[is_inner].min(axis=0) - 1, index[is_inner].max(axis=0) + 1
+    low, high = index[is_inner].min(axis=0) - 3, index[is_inner].max(axis=0) + 3
     if np.prod(high - low + 1.0) > _LARGEST_BOX:
         raise OversizeError
     kept = np.all((index >= low) & (index <= high), axis=1)

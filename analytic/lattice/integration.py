@@ -25,6 +25,7 @@ _MOST_VALUES = 100_000_000
 _FIRST_EDGES = np.array([0.7, 2.1, 3.6, 5.5, 8, 16])
 # How much of the error of every other node remains, with kinks at stalls and with other breaks.
 _STALLED, _ROUGH = 1 / 16, 1.0
+_PARITIES = (4e-3, 1e-6)
 
 
 class Integral(NamedTuple):
@@ -44,7 +45,7 @@ def tolerance_for(coordinates: int) -> float:
 def integrate(integrand: Integrand, peaks: Climbers, hints: Floats) -> Integral:
     """Return a rule that covers all the peaks. Any discrete coordinates must come first.
 
-    With a single coordinate, the `hints` become nodes.
+    With a single coordinate, the `hints` become nodes. With more, they call for finer lattices.
     """
     space = integrand.space
     tolerance = tolerance_for(len(space.names))
@@ -54,7 +55,7 @@ def integrate(integrand: Integrand, peaks: Climbers, hints: Floats) -> Integral:
         rule, error = _on_panels(modes[0], peaks, hints)
     else:
         modes = divided(integrand, peaks)
-        rule, error = _on_lattices(integrand, modes, tolerance)
+        rule, error = _on_lattices(integrand, modes, tolerance, _PARITIES[len(hints) > 0])
     if not error <= tolerance:
         raise _unsettled(space.names, error, tolerance)
     error += max(mode.noise + mode.tails.lost for mode in modes) + _rounding(integrand, rule)
@@ -96,7 +97,9 @@ def _on_panels(mode: Mode, peaks: Climbers, hints: Floats) -> tuple[Rule, float]
     return Rule(mode.integrand, [panels], tails.orders), panels.error
 
 
-def _on_lattices(integrand: Integrand, modes: list[Mode], tolerance: float) -> tuple[Rule, float]:
+def _on_lattices(
+    integrand: Integrand, modes: list[Mode], tolerance: float, most_parity: float
+) -> tuple[Rule, float]:
     space = integrand.space
     breaks = [find_breaks(mode.integrand, mode.peak, mode.noise) for mode in modes]
     rough = sorted({axis for each in breaks for axis in each.rough})
@@ -118,14 +121,16 @@ def _on_lattices(integrand: Integrand, modes: list[Mode], tolerance: float) -> t
             for mode, own, is_sheared in zip(modes, breaks, shears, strict=True)
         ]
         try:
-            return refine(integrand, modes, grids, _orders(modes), tolerance / 2, slowness, limit)
+            return refine(
+                integrand, modes, grids, _orders(modes), tolerance / 2, slowness, limit, most_parity
+            )
         except Unsettled as unsettled:
             least = min(least, unsettled.error)
     if rough:
         raise UnsupportedError(
             "The density has a wall, a jump or kinks along "
-            f"{listing(space.names[at] for at in rough)} "
-            f"that no lattice can follow, so its integral cannot be made right to {tolerance:g}."
+            f"{listing(space.names[at] for at in rough)} that no lattice can follow, so its "
+            f"integral cannot be made right to {tolerance:g}."
         )
     raise _unsettled(space.names, least, tolerance)
 

@@ -17,11 +17,10 @@ from conjucheck.analytic.lattice.rule import Rule
 from conjucheck.analytic.lattice.tables import Lattice
 from conjucheck.base.arrays import Floats, Indices
 
-_FIRST_STEP = 1.0
-# Each axis is refined by the first factor, or by the second if it is among the coarsest.
-_LEAST_GAIN, _MOST_GAIN = 1.12, 1.45
-# Every other node must give the integral this well, or interpolation would be too coarse.
-_MOST_PARITY = 4e-3
+# With a looser tolerance, the second lattice is then just fine enough for a normal density.
+_FIRST_STEP, _LOOSE_FIRST_STEP = 1.0, 1.1
+# Each axis is refined by the first factor, or by another if it is among the coarsest.
+_LEAST_GAIN, _SMALL_GAIN, _MOST_GAIN = 1.12, 1.2, 1.42
 _SAFETY = 2
 
 
@@ -55,15 +54,17 @@ def refine(
     tolerance: float,
     slowness: float,
     most: int,
+    most_parity: float,
 ) -> tuple[Rule, float]:
     """Return a rule whose figures are within the tolerance, and its estimated error.
 
     Where the density has breaks, `slowness` is the ratio of a lattice's error to that of every
-    other one of its nodes. `most` limits the number of nodes.
+    other one of its nodes. `most` limits the number of nodes. Every other node must give the
+    integral to `most_parity`, so that interpolation is fine enough.
     """
     rng = np.random.default_rng(0)
     size = len(whole.space.names)
-    steps = np.full((len(modes), size), _FIRST_STEP)
+    steps = np.full((len(modes), size), _FIRST_STEP if tolerance < 1e-5 else _LOOSE_FIRST_STEP)
     seeds = [mode.seeds for mode in modes]
     centres, scales = modes[0].tails.centres, modes[0].tails.scales
     depth = 6 - np.log(tolerance)
@@ -95,14 +96,15 @@ def refine(
         elif earlier:
             difference = _SAFETY * _difference(earlier, rule, scales)
             error = max(difference, slowness * max(parity, earlier_parity / 4)) + cut_off
-        if error <= tolerance and parity <= _MOST_PARITY:
+        if error <= tolerance and parity <= most_parity:
             break
         if stage > 2 and rule.hidden > 10 * tolerance:  # no finer lattice would help
             return rule, 0.0
         if cut_off > tolerance / 4:
             depth += 1 + np.log(4 * cut_off / tolerance)
-        is_coarsest = parities >= np.minimum(parities.max(axis=1, keepdims=True) / 10, _MOST_PARITY)
-        steps /= np.where(is_coarsest & (parities > 1e-7 * tolerance), _MOST_GAIN, _LEAST_GAIN)
+        gain = _MOST_GAIN if error > 20 * tolerance or parity > most_parity else _SMALL_GAIN
+        is_coarsest = parities >= np.minimum(parities.max(axis=1, keepdims=True) / 10, most_parity)
+        steps /= np.where(is_coarsest & (parities > 1e-7 * tolerance), gain, _LEAST_GAIN)
         seeds = [
             np.vstack([mode.seeds, each.nodes.points[~each.on_edge]])
             for mode, each in zip(modes, floods, strict=True)

@@ -17,9 +17,11 @@ _FARTHEST = 1e45
 _FARTHEST_LOGARITHM = 100
 # Beyond this, a logit or the exponential of a logarithm may have lost its digits.
 _SATURATED = 30
+# So far before that, as a logarithm, five digits are left.
+_LOST_DIGITS = 12
 _DEEPEST = 1e5
-# A ridge goes on while its noise is below the first. An integral uses it only below the second.
-_TRUSTED_NOISE, _QUIET = 3e-4, 1e-6
+# A ridge goes on while its noise is below the first. Times the density, an integral wants less.
+_TRUSTED_NOISE, _QUIET = 3e-4, 1e-7
 _HALVINGS = 3
 _NEWTON_STEPS = 3
 
@@ -42,8 +44,8 @@ class Ridge:
     frame: Floats
     points: list[Floats]
     logs: list[float]
-    # How many of the points are nearly free of noise, and the largest noise of any.
-    quiet: int = 1
+    # How far the points are nearly free of noise, and the largest noise of any.
+    quiet: float = 0.0
     noise: float = 0.0
     end: End | None = None
     # The nearest distance at which the density failed, and how.
@@ -68,7 +70,38 @@ def follow_ridges(integrand: Integrand, peak: Climbers, noise: float) -> list[Ri
         for size in {ridge.frame.shape[1] for ridge in going}:
             alike = [ridge for ridge in going if ridge.frame.shape[1] == size]
             _advance(integrand, alike, peak, noise)
+    for ridge in ridges:
+        if ridge.end == End.LIMIT and len(ridge.points) > 2:
+            _drop_saturated(ridge, space)
+            _fill_in_end(integrand, ridge)
     return ridges
+
+
+def _drop_saturated(ridge: Ridge, space: Space) -> None:
+    """Leave out the points at which a value had few digits left, before it fell on its bound."""
+    has_fallen = ridge.failures and ridge.failures[-1] == End.WALL
+    if has_fallen and space.is_logarithm[ridge.coordinate]:
+        kept = max(int(ridge.distances.searchsorted(ridge.barrier - _LOST_DIGITS)), 3)
+        del ridge.points[kept:], ridge.logs[kept:]
+
+
+def _fill_in_end(integrand: Integrand, ridge: Ridge) -> None:
+    """Add points just before a logarithm's limit, so that the last slopes are those at its end."""
+    distances = ridge.distances
+    wanted = distances[-1] - np.array([2.0, 1.0])
+    wanted = wanted[(wanted > 0) & (np.abs(wanted[:, None] - distances).min(axis=1) > 0.3)]
+    if not (integrand.space.is_logarithm[ridge.coordinate] and len(wanted)):
+        return
+    guesses = np.transpose(
+        [np.interp(wanted, distances, own) for own in np.transpose(ridge.points)]
+    )
+    guesses[:, integrand.space.is_discrete] = ridge.points[-1][integrand.space.is_discrete]
+    found = climb(integrand, guesses, np.tile(ridge.frame, (len(wanted), 1, 1)), _NEWTON_STEPS)
+    for point, log, distance in zip(found.points, found.log_masses.tolist(), wanted, strict=True):
+        if np.isfinite(log):
+            place = int(ridge.distances.searchsorted(distance))
+            ridge.points.insert(place, point)
+            ridge.logs.insert(place, log)
 
 
 def _ridge_at(peak: Climbers, coordinate: int, sign: int, is_discrete: bool) -> Ridge:
@@ -100,10 +133,9 @@ def _advance(integrand: Integrand, ridges: list[Ridge], peak: Climbers, least: f
     for row, (ridge, distance) in enumerate(zip(ridges, distances, strict=True)):
         fall = max(ridge.logs) - logs[row]
         if np.isfinite(logs[row]) and noises[row] <= max(_TRUSTED_NOISE, 100 * least, 1e-9 * fall):
-            ridge.noise = max(ridge.noise, noises[row])
-            ridge.quiet += ridge.quiet == len(ridge.points) and noises[row] <= max(
-                _QUIET, 100 * least, 1e-9 * fall
-            )
+            ridge.noise = min(max(ridge.noise, noises[row]), _TRUSTED_NOISE)
+            if ridge.noise * np.exp(-fall) <= max(_QUIET, least):
+                ridge.quiet = distance
             ridge.points.append(found.points[row])
             ridge.logs.append(float(logs[row]))
             ridge.frame = found.frames[row]

@@ -101,7 +101,7 @@ class Lattice:
 
     def _refinement(self, axis: int) -> tuple[Floats, csr_array]:
         """Return closer positions on an axis, and the matrix that interpolates to them."""
-        parts = int(np.ceil(self._grid.steps[axis] / _FINE_STEP))
+        parts = max(int(np.ceil(self._grid.steps[axis] / _FINE_STEP)), 4)
         margin = _STENCIL // 2
         places = margin + np.arange(parts * (self._shape[axis] - 2 * margin - 1) + 1) / parts
         positions, _ = self._grid.along(axis, self._corner[axis] + places)

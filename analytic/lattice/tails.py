@@ -181,7 +181,7 @@ class Extended(Derived):
         super().__init__(source)
         self._coordinate = ridge.coordinate
         self._sign = ridge.sign
-        last = max(ridge.quiet - 1, 1)
+        last = max(int(ridge.distances.searchsorted(ridge.quiet + 1e-9)) - 1, 1)
         self._limit = ridge.points[last][ridge.coordinate]
         distances = ridge.distances
         earlier = max(int(distances.searchsorted(distances[last] - 2)) - 1, 0)

@@ -24,6 +24,8 @@ from .families.registry import named_problem as named_problem
 from .families.regression.priors import NormalInverseGamma as NormalInverseGamma
 from .families.regression.problem import LinearRegression as LinearRegression
 from .files.stored.problems import load_problem as load_problem
+from .frontends.wrappers import DensityModel as DensityModel
+from .frontends.wrappers import NumPyroModel as NumPyroModel
 from .jobs.asking import ask as ask
 from .jobs.calibration.running import calibrate as calibrate
 from .jobs.checking import check as check

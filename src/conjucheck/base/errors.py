@@ -52,6 +52,10 @@ class ImproperError(UnsupportedError):
     """A model has no posterior, so no other way of solving it should be tried."""
 
 
+class StructureError(UnsupportedError):
+    """A model has no structure that can be solved."""
+
+
 def listing(items: Iterable[object], most: int = 8) -> str:
     """Quote the first few items for a message, and count the rest."""
     quoted = [repr(item) for item in items]

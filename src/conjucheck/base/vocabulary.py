@@ -67,3 +67,6 @@ def describe_spread(ratio: float, subject: str = "the spread is") -> str:
     if ratio > 2:
         return f"{subject} {ratio:,.1f} times too wide"
     return f"{subject} {abs(ratio - 1):.1%} too {'wide' if ratio > 1 else 'narrow'}"
+
+
+ONLY_PARAMETERS = "Only the model's parameters were judged."

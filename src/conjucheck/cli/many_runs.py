@@ -10,6 +10,7 @@ from typing import Annotated, Any
 from typer import Context, Option
 
 from conjucheck.base.documents import Document, document
+from conjucheck.base.errors import InputError, listing
 from conjucheck.base.limits import TIMEOUT
 from conjucheck.cli.output import Output
 from conjucheck.cli.problem_options import ProblemName, ProblemOptions, is_problem_file
@@ -53,7 +54,10 @@ def suite(
     *,
     sampler: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help=f"Repeatable (default: {REFIT_SAMPLER}): {SAMPLER_HELP}"),
+        Option(
+            metavar="NAME",
+            help=f"Repeatable (default: {REFIT_SAMPLER}, or a model's own): {SAMPLER_HELP}",
+        ),
     ] = None,
     problem: Annotated[
         list[str] | None,
@@ -84,7 +88,15 @@ def suite(
     )
     with out.working([*source.files(*problem or ()), baseline]):
         problems: Any = problem or None
-        if source.given or any(map(is_problem_file, problem or ())):
+        if source.model:
+            named = {name: ProblemOptions().pose(name).problem for name in expanded(problem or ())}
+            models = source.solved()
+            if both := named.keys() & models.keys():
+                raise InputError(
+                    f"{listing(both)} names both a problem and a model. Rename the model."
+                )
+            problems = named | models
+        elif source.given or any(map(is_problem_file, problem or ())):
             problems = {name: source.pose(name).problem for name in expanded(problem or ())}
             problems = problems or {"custom": source.pose(None).problem}
         result = workers.call(
@@ -118,7 +130,7 @@ def calibrate(
     from conjucheck.jobs.calibration import running
 
     with out.working(source.files(problem)):
-        own = problem or source.counts is not None or source.data
+        own = problem or source.counts is not None or source.data or source.model
         result = workers.call(
             running.calibrate,
             source.pose(problem if own else "phones").problem,

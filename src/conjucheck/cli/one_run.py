@@ -13,10 +13,10 @@ from conjucheck.cli.output import Output
 from conjucheck.cli.problem_options import Posed, ProblemName, ProblemOptions
 from conjucheck.cli.question_options import QuestionOptions
 from conjucheck.cli.run_options import (
+    SAMPLER_HELP,
     CiProb,
     FalseAlarm,
     RunOptions,
-    SamplerName,
     SamplerOptions,
     Tolerance,
     passed_on,
@@ -56,7 +56,13 @@ def compare(
     *,
     problem: ProblemName = None,
     source: ProblemOptions,
-    sampler: SamplerName = DEFAULT_SAMPLER,
+    sampler: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help=f"{SAMPLER_HELP} The default is {DEFAULT_SAMPLER}, or a model's own.",
+        ),
+    ] = None,
     run: RunOptions,
     options: SamplerOptions = None,
     fault: Annotated[
@@ -97,7 +103,7 @@ def compare(
         result,
         result.verdict,
         result.run.seed if result.run else None,
-        save=partial(save_run, save, result.sampled, posed.problem, levels) if save else None,
+        save=partial(save_run, save, result.sampled, result.problem, levels) if save else None,
     )
 
 

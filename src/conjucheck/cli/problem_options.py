@@ -10,7 +10,9 @@ from typer import Option
 from conjucheck.analytic import Dirichlet
 from conjucheck.base.errors import InputError, listing
 from conjucheck.base.labels import Labels, positions
+from conjucheck.base.limits import SOLVING_TIMEOUT
 from conjucheck.cli import parsing
+from conjucheck.cli.model_options import ModelReference
 from conjucheck.core.abilities import TakesPrior, require
 from conjucheck.core.problem import Problem
 from conjucheck.families.dirichlet.problem import DirichletMultinomial
@@ -47,14 +49,27 @@ class Posed:
 
 @dataclass(frozen=True)
 class ProblemOptions:
-    """Counts and a prior."""
+    """Counts and a prior, or a model."""
 
+    model: Annotated[
+        list[str] | None,
+        Option(
+            metavar="FILE|NAME", help="Your own model: a Stan program, or module:name in Python."
+        ),
+    ] = None
+    solve_timeout: Annotated[
+        float | None, Option(help=f"Seconds allowed for solving it (default: {SOLVING_TIMEOUT:g}).")
+    ] = None
     counts: Annotated[
         str | None,
         Option(metavar="LIST", help="The counts, as 180,230,62 or iPhone=180,Android=230."),
     ] = None
     data: Annotated[
-        Path | None, Option(metavar="FILE", help="A CSV, TSV or Excel file of counts or answers.")
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="A CSV, TSV or Excel file of counts or answers, or the JSON of a Stan program.",
+        ),
     ] = None
     column: Annotated[
         str | None, Option(metavar="NAME", help="The column of --data with the labels or answers.")
@@ -109,7 +124,30 @@ class ProblemOptions:
 
     def files(self, *names: str | None) -> list[Path | None]:
         """Return the files that `pose` would read for these problems."""
-        return [self.data, *(Path(name) for name in names if name and is_problem_file(name))]
+        models = [path for each in self._models() for path in (each.program, each.data)]
+        return [
+            self.data,
+            *models,
+            *(Path(name) for name in names if name and is_problem_file(name)),
+        ]
+
+    def _models(self) -> list[ModelReference]:
+        if self.data and len(self.model or ()) > 1:
+            raise InputError("--data cannot serve several models. Write each as m.stan=d.json.")
+        return [ModelReference.of(text, self.data) for text in self.model or ()]
+
+    def solved(self) -> dict[str, Problem]:
+        """Return the problem of each ``--model``, by the name that a suite gives it."""
+        others = replace(self, model=None, data=None, solve_timeout=None)
+        if used := [name for name, value in vars(others).items() if value not in (None, [], False)]:
+            raise InputError(
+                f"--{used[0].replace('_', '-')} does not apply to --model. Leave it out."
+            )
+        models = {each.name: each for each in self._models()}
+        if len(models) < len(self.model or ()):
+            raise InputError(f"Two models have the same name, among {listing(models)}. Rename one.")
+        timeout = SOLVING_TIMEOUT if self.solve_timeout is None else self.solve_timeout
+        return {name: each.solved(timeout) for name, each in models.items()}
 
     def split_for_draws(self) -> tuple[Self, dict[str, str]]:
         """Set apart the options for `read_draws`: ``--skip-rows`` and ``--encoding``.
@@ -117,17 +155,26 @@ class ProblemOptions:
         They describe ``--data`` where that is given, and otherwise the files of draws.
         """
         given = {"skip_rows": self.skip_rows, "encoding": self.encoding}
-        if self.data is not None:
+        if self.data is not None and not self.model:
             return self, {}
         reading = {name: value for name, value in given.items() if value is not None}
         return replace(self, skip_rows=None, encoding=None), reading
 
     def pose(self, name: str | None) -> Posed:
-        """Return the problem from exactly one of `name`, ``--counts`` and ``--data``."""
+        """Return the problem from just one of `name`, ``--counts``, ``--data`` and ``--model``."""
+        if self.model:
+            if name is not None or len(self.model) > 1:
+                raise InputError("Give one --model or one --problem. Only suite takes several.")
+            (problem,) = self.solved().values()
+            return Posed(problem)
+        if self.solve_timeout is not None:
+            raise InputError("--solve-timeout is for --model. Leave it out.")
         sources = {"--problem": name, "--counts": self.counts, "--data": self.data}
         if len(used := [option for option, value in sources.items() if value is not None]) != 1:
             found = f"{' and '.join(used)} each give a problem" if used else "There is no problem"
-            raise InputError(f"{found}. Give one of --counts 180,230, --data FILE, --problem NAME.")
+            raise InputError(
+                f"{found}. Give one of --counts 180,230, --data FILE, --problem NAME, --model FILE."
+            )
         reading = {name: getattr(self, name) for name in _READING_OPTIONS}
         typed = [field for field, value in reading.items() if value not in (None, [], False)]
         if typed and self.data is None:

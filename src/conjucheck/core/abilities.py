@@ -42,27 +42,30 @@ class Overview(NamedTuple):
 
 
 class StanModel(NamedTuple):
-    """A problem as a Stan program.
+    """A Stan program with its data: your own model, or a problem's.
 
     Attributes
     ----------
-    program : str
-        The text of the program.
-    data : mapping
-        The values of its data block.
-    names : mapping
+    program : str or path
+        The text of the program, or its file. ``#include`` looks in that file's folder.
+    data : mapping or path, optional
+        The values of its data block, or a JSON file of them.
+    names : mapping, optional
         The program's name for each variable whose own name Stan reserves.
 
     Examples
     --------
     >>> import conjucheck as cc
-    >>> stan = cc.named_problem("wall").stan_model()
-    >>> isinstance(stan, StanModel), stan.data["N"], stan.names
-    (True, 3, {'upper': 'upper_end'})
+    >>> program = "data {int k;} parameters {real<lower=0> rate;} model {k ~ poisson(rate);}"
+    >>> cc.solve(StanModel(program, {"k": 4})).method.split(". ")[0]
+    'rate is Gamma(shape 5, rate 1)'
+    >>> cc.named_problem("wall").stan_model().names
+    {'upper': 'upper_end'}
     """
 
-    program: str
-    data: Mapping[str, object]
+    # A problem's own has text and a mapping, and only `solve` takes the paths.
+    program: Any
+    data: Any = None
     names: Mapping[str, str] = {}
 
 
@@ -143,6 +146,14 @@ class Revises(Protocol):
 
     def in_light_of(self, values: Floats) -> Problem:
         """Return the problem, with any mass that these (chain, draw, column) values have found."""
+
+
+@runtime_checkable
+class KnowsItsDraws(Protocol):
+    """It can tell whether draws came from its model, by the log densities that they carry."""
+
+    def mismatch(self, values: Floats, log_densities: Floats) -> float | None:
+        """Return how far those are from the model's: 0 if they agree, and None if unknown."""
 
 
 @runtime_checkable

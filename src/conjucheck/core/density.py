@@ -35,6 +35,8 @@ class Density(ABC):
         The Jacobian of a simplex is the product of its shares, times their number to this power.
     cost : int
         Roughly how many numbers one evaluation computes. A cheap density is searched more densely.
+    derived : tuple of str
+        The names of what the model computes from its variables.
     """
 
     language: str
@@ -47,6 +49,7 @@ class Density(ABC):
     is_plain: bool = False
     simplex_power: float = 0.0
     cost: int = 1000
+    derived: tuple[str, ...] = ()
 
     @abstractmethod
     def with_gradient(self, x: Floats) -> tuple[Floats, Floats]:

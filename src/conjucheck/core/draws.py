@@ -49,6 +49,8 @@ class Draws:
         The weighted draws from which these were resampled.
     reliability : Reliability
         What those weights, or known independence, do to the error bars.
+    log_densities : ndarray of shape (chain, draw), or None
+        What the sampler recorded, such as Stan's ``lp__``.
     """
 
     values: Floats
@@ -60,6 +62,7 @@ class Draws:
     log_weights: Floats | None = None
     weighted: "Draws | None" = None
     reliability: Reliability = RELIABLE
+    log_densities: Floats | None = None
 
     def __post_init__(self) -> None:
         refuse_oversize(*self.values.shape)
@@ -71,7 +74,8 @@ class Draws:
     def part(self, where: tuple[slice | Indices, ...]) -> "Draws":
         """Return the draws, and their weights, at this index of the chains and draws."""
         logs = None if self.log_weights is None else self.log_weights[where]
-        return replace(self, values=self.values[where], log_weights=logs)
+        densities = None if self.log_densities is None else self.log_densities[where]
+        return replace(self, values=self.values[where], log_weights=logs, log_densities=densities)
 
     def as_requested(self, chains: int, draws: int, shape: tuple[int, ...]) -> "Draws":
         """Return what a sampler gave when asked for this size.

@@ -19,6 +19,7 @@ class Kind(_Name):
 
     INVALID_DRAWS = "invalid draws"
     WRONG_MODEL = "wrong model"
+    OTHER_MODEL = "other model"
     WRONG_SUMMARY = "wrong summary"
     REPEATED_CHAIN = "repeated chain"
     STRAY_CHAIN = "stray chain"

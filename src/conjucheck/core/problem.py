@@ -253,6 +253,6 @@ def require_problem(problem: object) -> Problem:
         found = "missing" if problem is None else f"a {type(problem).__name__}"
         raise InputError(
             f"The problem is {found}. Give one such as DirichletMultinomial(counts, prior), a "
-            "pm.Model, or a mapping from names to SciPy distributions."
+            "model, or a mapping from names to SciPy distributions."
         )
     return problem

@@ -1,13 +1,32 @@
-"""Which front end reads a model. Nothing here loads a modelling library."""
+"""Which front end reads a model. Nothing here loads a modelling library until it is needed."""
 
+import pkgutil
 import sys
+from importlib.util import find_spec
 from typing import Any
 
+from conjucheck.base.errors import InputError, UnsupportedError
+from conjucheck.core.abilities import StanModel
 from conjucheck.core.density import Density
+from conjucheck.frontends.wrappers import DensityModel, NumPyroModel
+
+MODEL_KINDS = "a pm.Model, a StanModel, a NumPyroModel or a DensityModel"
+_OWN_KINDS = {
+    StanModel: "stan.model:StanDensity",
+    NumPyroModel: "numpyro:NumPyroDensity",
+    DensityModel: "function:FunctionDensity",
+}
+_LIBRARIES = {"pymc": "pymc.model:PyMCDensity", "bambi": "pymc.bambi:bambi_density"}
 
 
 def _is_from(library: str, given: object) -> bool:
     return library in sys.modules and isinstance(given, sys.modules[library].Model)
+
+
+def _reader_of(given: object) -> str | None:
+    readers = [reader for kind, reader in _OWN_KINDS.items() if isinstance(given, kind)]
+    readers += [reader for library, reader in _LIBRARIES.items() if _is_from(library, given)]
+    return readers[0] if readers else None
 
 
 def is_pymc(given: object) -> bool:
@@ -17,15 +36,13 @@ def is_pymc(given: object) -> bool:
 
 def is_model(given: object) -> bool:
     """Tell whether something is a model, in any language that can be solved."""
-    return is_pymc(given) or _is_from("bambi", given)
+    return _reader_of(given) is not None
 
 
 def density_of(model: Any) -> Density:
-    """Return a model's density."""
-    if _is_from("bambi", model):
-        from conjucheck.frontends.pymc.bambi import bambi_density
-
-        return bambi_density(model)
-    from conjucheck.frontends.pymc.model import PyMCDensity
-
-    return PyMCDensity(model.root)
+    """Return a model's density, or raise `InputError` if it is no model."""
+    if (reader := _reader_of(model)) is None:
+        raise InputError(f"The model is a {type(model).__name__}. Give {MODEL_KINDS}.")
+    if isinstance(model, NumPyroModel) and find_spec("numpyro") is None:
+        raise UnsupportedError("NumPyro is not installed. Install conjucheck's 'numpyro' extra.")
+    return pkgutil.resolve_name(f"{__package__}.{reader}")(model)

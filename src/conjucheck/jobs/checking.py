@@ -17,20 +17,21 @@ from conjucheck.checks.verdict.orientation import oriented
 from conjucheck.checks.worth.weights import resampled
 from conjucheck.core.abilities import Revises
 from conjucheck.core.draws import Draws, refuse_oversize
-from conjucheck.core.findings import Finding
+from conjucheck.core.findings import Finding, Kind
 from conjucheck.core.levels import CI_PROB, FALSE_ALARM, Levels
 from conjucheck.core.problem import Problem
 from conjucheck.core.variables import VarName
 from conjucheck.files import read_draws, stored_run
 from conjucheck.files.paths import PathLike, blaming
-from conjucheck.frontends.registry import is_pymc
+from conjucheck.frontends.registry import is_model, is_pymc
 from conjucheck.inputs.draws.selection import Selection
 from conjucheck.inputs.draws.sources import draws_in
 from conjucheck.jobs.own_model import check_model, model_findings
 from conjucheck.jobs.problems import Posed, as_problem
+from conjucheck.jobs.provenance import with_provenance
 from conjucheck.jobs.result import Result
 from conjucheck.results.records import ModelCheck, Run
-from conjucheck.sampling.registry import DEFAULT_SAMPLER
+from conjucheck.sampling.registry import default_for
 from conjucheck.sampling.settings import RunSettings, Sampler
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ if TYPE_CHECKING:
 
 def compare(
     problem: Posed,
-    sampler: Sampler = DEFAULT_SAMPLER,
+    sampler: Sampler | None = None,
     *,
     draws: int = 1000,
     chains: int = 4,
@@ -61,10 +62,11 @@ def compare(
     problem : Problem, model or mapping
         As in `check`. A model is solved, and then sampled as it is. A mapping has no PyMC model,
         so it needs `model` or your own sampler.
-    sampler : str or callable, default "pymc"
+    sampler : str or callable, optional
         "pymc" (its own NUTS), "nutpie", "hmc", "metropolis", "demetropolisz", "slice", "smc",
-        "advi", "numpyro", "blackjax", "stan", "exact", or your own function
+        "advi", "numpyro", "blackjax", "stan", "stanli", "exact", or your own function
         ``sampler(problem, *, draws, chains, seed)``, which returns anything that `check` takes.
+        The default is "pymc", or "stanli" or "numpyro" for a model in their language.
     draws, chains : int, default 1000 and 4
         The number of draws in each chain, and the number of chains.
     tune : int, optional
@@ -101,7 +103,13 @@ def compare(
     """
     levels = Levels(tolerance, false_alarm, ci_prob)
     seed = settle_seed(seed)
+    if is_model(model) and not is_pymc(model):
+        raise InputError(
+            "model= takes a pm.Model. Give a model in another language as the problem, and set it "
+            "beside a family with check_model."
+        )
     problem = as_problem(problem, progress)
+    sampler = default_for(problem) if sampler is None else sampler
     settings = RunSettings(draws, chains, tune, seed, options, model, var_name, fault, progress)
     found, run, model_check = sampled(problem, sampler, settings)
     found = draws_for(found, Selection(problem.posterior.variables))
@@ -145,7 +153,7 @@ def check(
         hold chains of unequal length. The results of NumPyro, CmdStanPy, emcee and dynesty are
         taken as they are.
     problem : Problem, model or mapping
-        A ``pm.Model`` is solved, as by `solve`.
+        A model is solved, as by `solve`.
         A mapping gives each variable's exact distribution: any of SciPy's univariate ones, with
         numbers or arrays as parameters; ``multivariate_normal``, ``multivariate_t`` or
         ``dirichlet``; or a `Beta`, `Gamma` or `Dirichlet`. A file from ``compare --save`` carries
@@ -214,6 +222,7 @@ def judge_draws(
     if isinstance(problem, Revises):
         problem = problem.in_light_of(draws.values)
     posterior = problem.posterior
+    given = draws
     draws = resampled(oriented(draws, posterior, levels.false_alarm))
     values = draws.values
     diagnostics = diagnose(draws)
@@ -232,6 +241,12 @@ def judge_draws(
     if causes:  # they say what would help, and more draws would not
         judgement = replace(judgement, draws_to_try=None)
     worst = judgement.findings[0].quantity
+    # A run that was made here is of this model, or of one that was compared with it.
+    judgement, notes = with_provenance(
+        judgement, replace(given, log_densities=None) if run else given, problem
+    )
+    if judgement.findings[0].kind == Kind.OTHER_MODEL:
+        causes = ()
     related = {}
     if workings and isinstance(worst, Quantity):
         joint, names = workings.scores.joint, workings.scores.joint_names
@@ -243,7 +258,7 @@ def judge_draws(
         diagnostics=diagnostics,
         causes=causes,
         ci_prob=levels.ci_prob,
-        notes=draws.notes,
+        notes=draws.notes + notes,
         sampled=draws,
         scores=workings.scores.marginal if workings else None,
         related_scores=related,

@@ -1,9 +1,9 @@
-"""Compare a user's PyMC model with the exact posterior, without sampling it."""
+"""Compare a user's model with the exact posterior, without sampling it."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,12 +14,11 @@ from conjucheck.core.findings import Finding, Kind, Unit
 from conjucheck.core.posterior import Posterior
 from conjucheck.core.problem import Problem
 from conjucheck.core.variables import Variable, VarName, join, renamed, split, split_names
+from conjucheck.frontends.registry import is_pymc
 from conjucheck.inputs.draws.matching import aligned
-from conjucheck.jobs.problems import Posed, as_problem
+from conjucheck.jobs.model_views import View, view_of
+from conjucheck.jobs.problems import AnyModel, Posed, as_problem
 from conjucheck.results.records import ModelCheck
-
-if TYPE_CHECKING:
-    from pymc import Model
 
 # The extremes of so many draws find a lost tail of one part in 10,000.
 _TYPICAL = 64
@@ -37,12 +36,12 @@ class Comparison(NamedTuple):
     error: float = np.nan
 
 
-def check_model(model: "Model", problem: Posed, var_name: VarName = None) -> ModelCheck:
-    """Compare a PyMC model's log density with the exact one, up to a constant.
+def check_model(model: AnyModel, problem: Posed, var_name: VarName = None) -> ModelCheck:
+    """Compare a model's log density with the exact one, up to a constant.
 
     Parameters
     ----------
-    model : pm.Model
+    model : pm.Model, StanModel, NumPyroModel or DensityModel
         Your own model of the problem, with its data.
     problem : Problem, model or mapping
         As in `check`.
@@ -67,19 +66,18 @@ def check_model(model: "Model", problem: Posed, var_name: VarName = None) -> Mod
     return compare_densities(model, as_problem(problem), var_name).check
 
 
-def compare_densities(model: "Model", problem: Problem, var_name: VarName) -> Comparison:
+def compare_densities(model: AnyModel, problem: Problem, var_name: VarName) -> Comparison:
     """Evaluate both log densities where the posterior's mass lies, tails included."""
-    if not hasattr(model, "free_RVs"):
-        raise InputError(f"The model is a {type(model).__name__}. Give a pm.Model.")
+    view = view_of(model)
     posterior = problem.posterior
     variables = renamed(posterior.variables, var_name)
-    names = [each.name for each in (*model.free_RVs, *model.deterministics)]
     pieces = split_names(posterior.variables, var_name)
-    places = [_places_by_name(model, names, each, pieces.get(each.name)) for each in variables]
-    from conjucheck.frontends.pymc import density
-
+    wanted = [name for each in variables for name in pieces.get(each.name, [each.name])]
+    if not is_pymc(model) and set(wanted) & (set(view.names) - set(view.free)):
+        return Comparison(ModelCheck(None, np.nan, view.obstacle(wanted)))
+    places = [_places_by_name(view, each, pieces.get(each.name)) for each in variables]
     points = _probes(posterior)
-    reason = density.obstacle(model, [name for own in places for name in own])
+    reason = view.obstacle([name for own in places for name in own])
     if posterior.log_density(points[:1]) is None:
         reason = "Only the marginals are known, which do not fix a joint density."
     if reason:
@@ -93,18 +91,17 @@ def compare_densities(model: "Model", problem: Problem, var_name: VarName) -> Co
         if own.size < each.size:  # the other share is 1 minus the model's, with the digits it has
             flat[:, own ^ 1] = 1 - flat[:, own]
         held[each.name] = flat.reshape(-1, *each.shape)
-    found, precision = density.log_density(model, given)
+    found, precision = view.log_density(given)
     return _compare(problem, join(held, variables), found, np.finfo(precision))
 
 
 def _places_by_name(
-    model: "Model", names: Sequence[str], variable: Variable, pieces: Sequence[str] | None
+    view: View, variable: Variable, pieces: Sequence[str] | None
 ) -> dict[str, Indices]:
     """Return the `_places` of the model's variable, or of each that holds a piece of ours."""
+    names = view.names
     if pieces is None and variable.name in names:
-        return {variable.name: _places(model, variable)}
-    from conjucheck.frontends.pymc.density import axes_of
-
+        return {variable.name: _places(view, variable)}
     if pieces is None:  # Bambi names a variable after each coefficient
         pieces = [", ".join(index) for index in variable.indices]
         pieces = pieces if set(pieces) <= set(names) else [variable.name]
@@ -112,7 +109,7 @@ def _places_by_name(
         raise InputError(
             f"The model has no variable {missing[0]!r}. Set var_name to one of {listing(names)}."
         )
-    shapes = {name: axes_of(model, name)[0] for name in pieces}
+    shapes = {name: view.axes_of(name)[0] for name in pieces}
     sizes = [math.prod(shape) for shape in shapes.values()]
     if sum(sizes) != variable.size or variable.symmetric:
         raise InputError(
@@ -123,11 +120,9 @@ def _places_by_name(
     return {name: own.reshape(shapes[name]) for name, own in zip(shapes, entries, strict=True)}
 
 
-def _places(model: "Model", variable: Variable) -> Indices:
+def _places(view: View, variable: Variable) -> Indices:
     """Return, in the shape of the model's variable, the problem's entry that each stands for."""
-    from conjucheck.frontends.pymc.density import axes_of
-
-    shape, axes = axes_of(model, variable.name)
+    shape, axes = view.axes_of(variable.name)
     # Align the entries' numbers exactly as the draws will be; a complement gets a negative one.
     numbers = 2.0 + np.arange(np.prod(shape, dtype=int))
     try:

@@ -7,25 +7,28 @@ from typing import TYPE_CHECKING
 
 from conjucheck.base.errors import InputError
 from conjucheck.base.limits import SOLVING_TIMEOUT
+from conjucheck.core.abilities import StanModel
 from conjucheck.core.problem import Problem, require_problem
 from conjucheck.frontends.registry import density_of, is_model
+from conjucheck.frontends.wrappers import DensityModel, NumPyroModel
 
 if TYPE_CHECKING:
     from pymc import Model
 
     from conjucheck.families.solved.problem import SolvedModel
 
-type Posed = Problem | Mapping[str, object] | Model
+type AnyModel = Model | StanModel | NumPyroModel | DensityModel
+type Posed = Problem | Mapping[str, object] | AnyModel
 
 
 def solve(
-    model: "Model", *, timeout: float = SOLVING_TIMEOUT, progress: bool = True
+    model: AnyModel, *, timeout: float = SOLVING_TIMEOUT, progress: bool = True
 ) -> "SolvedModel":
     """Find the exact posterior of your own model, from its density alone.
 
     Parameters
     ----------
-    model : pm.Model
+    model : pm.Model, StanModel, NumPyroModel or DensityModel
         With its data. A model of Bambi's is taken too. Later changes do not reach the result.
     timeout : float, default 120
         The seconds that solving may take.
@@ -53,8 +56,6 @@ def solve(
     >>> solve(model).method.split(". ")[0]
     'theta is Dirichlet(195, 245, 72, 51)'
     """
-    if not is_model(model):
-        raise InputError(f"The model is a {type(model).__name__}. Give a pm.Model.")
     if (
         isinstance(timeout, bool)
         or not isinstance(timeout, Real)

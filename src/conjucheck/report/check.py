@@ -21,6 +21,7 @@ _TITLES = {
     "fail": "The draws contradict the exact posterior.",
     "inconclusive": "The draws say too little for a verdict.",
     Kind.WRONG_MODEL: "The model is wrong: its density is not the exact posterior's.",
+    Kind.OTHER_MODEL: "The draws did not come from this model with these data.",
     Kind.WRONG_SUMMARY: "ArviZ's summary does not match the draws.",
     Kind.INVALID_DRAWS: "The draws are not valid.",
 }
@@ -63,7 +64,10 @@ def _title(judgement: Judgement) -> str:
         return _TITLES[kind]
     if judgement.tolerance is not None:
         return _AT_TOLERANCE[judgement.verdict].format(f"{judgement.tolerance:g}")
-    if judgement.verdict == Verdict.PASS and judgement.not_judged:
+    lacks_dependence = any(
+        not each.startswith(vocabulary.ONLY_PARAMETERS) for each in judgement.not_judged
+    )
+    if judgement.verdict == Verdict.PASS and lacks_dependence:
         return _MARGINALS_MATCH
     return _TITLES[judgement.verdict]
 

@@ -51,8 +51,11 @@ def _matrix(record: SuiteRecord, samplers: tuple[str, ...]) -> Grid:
         if theme:
             rows.append([Marked(theme, "name"), *[""] * len(samplers)])
         for problem in problems:
-            runs = (cells[problem, sampler] for sampler in samplers)
-            marks = (Marked(verdict_word(run.verdict, run.silent), run.verdict) for run in runs)
+            runs = (cells.get((problem, sampler)) for sampler in samplers)
+            marks = (
+                Marked(verdict_word(run.verdict, run.silent), run.verdict) if run else ""
+                for run in runs
+            )
             rows.append([f"  {names[problem]}" if theme else names[problem], *marks])
     return Grid(["", *short_labels(samplers, 12).values()], rows, names=len(samplers) + 1)
 

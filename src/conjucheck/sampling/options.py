@@ -14,7 +14,7 @@ import numpy as np
 
 from conjucheck.base.errors import InputError, listing
 from conjucheck.core.problem import Problem
-from conjucheck.sampling.registry import SAMPLERS
+from conjucheck.sampling.registry import SAMPLERS, entry_for
 from conjucheck.sampling.runner import Choices, Options
 from conjucheck.sampling.settings import OWN_STEP, RunSettings
 
@@ -63,7 +63,7 @@ def validate_named(problem: Problem, sampler: str, settings: RunSettings) -> lis
         if name in _OURS:
             raise InputError(f"The option {name!r} would hide what ran. Use {_OURS[name]!r}.")
         _refuse_value(name, value, _wanted_range(name, value))
-    runner = SAMPLERS[sampler].runner
+    runner = entry_for(sampler, problem).runner
     defaults = runner.options(given)
     _refuse_unknown(sampler, {**settings.options, **given}, defaults)
     for name, value in given.items():

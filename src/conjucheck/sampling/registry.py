@@ -1,18 +1,17 @@
 """The named samplers, and how to find the user's own. Nothing here loads PyMC."""
 
-import os
 import pkgutil
-import sys
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
-from pathlib import Path
 
 from conjucheck.base.errors import InputError, SamplerError, UnsupportedError, listing, whole
+from conjucheck.base.imports import imported
 from conjucheck.base.limits import MAX_VALUES
 from conjucheck.core.draws import refuse_oversize
 from conjucheck.core.problem import Problem
+from conjucheck.families.solved.problem import SolvedModel
 from conjucheck.sampling.runner import Runner
 from conjucheck.sampling.settings import Fit, RunSettings, Sampler
 from conjucheck.sampling.stan_runs import cmdstan_folder
@@ -66,12 +65,62 @@ SAMPLERS = {
     "numpyro": _through_jax("pymc.samplers:NUMPYRO", "numpyro"),
     "blackjax": _through_jax("pymc.samplers:BLACKJAX", "blackjax"),
     "stan": Named("stan_runs:STAN", ("cmdstanpy",), is_extra=True, takes_discrete=True),
+    "stanli": Named("stanli_runs:STANLI", ("stanli",), is_extra=True, takes_discrete=True),
     "exact": Named("registry:EXACT", (), warms_up=False, takes_discrete=True, takes_cores=False),
 }
 SAMPLER_NAMES = tuple(SAMPLERS)
 # PyMC's own NUTS is the quickest for one fit, and nutpie for many.
 DEFAULT_SAMPLER = "pymc"
 REFIT_SAMPLER = "nutpie"
+# The samplers that can run a model in each other language, the default first. "exact" runs any.
+_BY_LANGUAGE = {
+    "Stan": ("stanli", "stan"),
+    "NumPyro": ("numpyro",),
+    "Python": ("pymc", "slice", "metropolis", "demetropolisz"),
+}
+_NUMPYRO_ITSELF = replace(
+    SAMPLERS["numpyro"],
+    home="numpyro_runs:NUMPYRO",
+    libraries=("numpyro", "jax"),
+    takes_discrete=True,
+)
+
+
+def entry_for(sampler: str, problem: Problem) -> Named:
+    """Return the named sampler as it runs this problem."""
+    is_native = sampler == "numpyro" and hasattr(problem, "numpyro_model")
+    return _NUMPYRO_ITSELF if is_native else SAMPLERS[sampler]
+
+
+def default_for(problem: Problem, otherwise: str = DEFAULT_SAMPLER) -> str:
+    """Return the sampler of the language that the problem's model is in."""
+    return _BY_LANGUAGE.get(_language_of(problem), (otherwise,))[0]
+
+
+def speaks(sampler: Sampler, problem: Problem) -> bool:
+    """Tell whether a sampler takes the language that the problem's model is in."""
+    if sampler not in SAMPLER_NAMES or not (language := _language_of(problem)):
+        return True
+    is_foreign = sampler in _BY_LANGUAGE["Stan"]
+    return (
+        sampler in (*_BY_LANGUAGE[language], "exact")
+        if language in _BY_LANGUAGE
+        else not is_foreign
+    )
+
+
+def require_language(sampler: str, problem: Problem) -> None:
+    """Raise `UnsupportedError`, with the samplers that would do, if this one cannot run a model."""
+    if not speaks(sampler, problem):
+        able = [name for name in SAMPLER_NAMES if speaks(name, problem)]
+        raise UnsupportedError(
+            f"The sampler {sampler!r} cannot run a model in {_language_of(problem)}. Choose from "
+            f"{listing(able, 20)}, or give your own function."
+        )
+
+
+def _language_of(problem: Problem) -> str:
+    return problem.language if isinstance(problem, SolvedModel) else ""
 
 
 def _exact(problem: Problem, settings: RunSettings) -> Fit:
@@ -98,16 +147,14 @@ def resolve(sampler: Sampler) -> Sampler:
     if name == "stan":
         cmdstan_folder()
     elif SAMPLERS[name].is_extra and find_spec(name) is None:
-        raise UnsupportedError(f"{name} is not installed. Install conjucheck's '{name}' extra.")
+        extra = "stan" if name == "stanli" else name
+        raise UnsupportedError(f"{name} is not installed. Install conjucheck's '{extra}' extra.")
     return name
 
 
 def _imported(reference: str) -> Callable[..., object]:
-    # A console script does not look in the working directory, where people keep their module.
-    if (here := os.fspath(Path.cwd())) not in sys.path:
-        sys.path.append(here)
     try:
-        found = pkgutil.resolve_name(reference)
+        found = imported(reference)
     except SystemExit as error:
         raise SamplerError(
             f"The sampler {reference} called sys.exit({error.code!r}) when it was imported. "

@@ -22,7 +22,15 @@ from conjucheck.results.records import Run
 from conjucheck.sampling.faults import fit_with_fault, validate_fault
 from conjucheck.sampling.interrupts import unswallowed_interrupts
 from conjucheck.sampling.options import validate_call, validate_named
-from conjucheck.sampling.registry import SAMPLERS, name_of, resolve, validate_size
+from conjucheck.sampling.registry import (
+    SAMPLERS,
+    entry_for,
+    name_of,
+    require_language,
+    resolve,
+    speaks,
+    validate_size,
+)
 from conjucheck.sampling.settings import Fit, RunSettings, Sampler
 from conjucheck.sampling.stan_runs import cmdstan_version
 
@@ -68,7 +76,7 @@ def _fit(problem: Problem, sampler: Sampler, settings: RunSettings) -> Fit:
             started = time.perf_counter()
             data = sampler(problem, seed=settings.seed, **settings.for_function())
             return Fit(data, time.perf_counter() - started)
-        runner = SAMPLERS[sampler].runner
+        runner = entry_for(sampler, problem).runner
         if settings.fault:
             return fit_with_fault(problem, runner, settings)
         return runner.fit(problem, settings)
@@ -89,7 +97,9 @@ def _validate(
     wanted = Selection(problem.posterior.variables, settings.var_name)
     resolved = resolve(sampler)
     name = name_of(sampler)
-    runs_pymc = isinstance(resolved, str) and "pymc" in SAMPLERS[resolved].libraries
+    if isinstance(resolved, str) and settings.model is None:
+        require_language(resolved, problem)
+    runs_pymc = isinstance(resolved, str) and "pymc" in entry_for(resolved, problem).libraries
     if not runs_pymc and (settings.model is not None or settings.fault):
         raise InputError(f"The sampler {name!r} runs no PyMC model. Choose one that does.")
     if callable(resolved):
@@ -103,8 +113,12 @@ def _validate(
     if runs_pymc:
         require(problem, HasModel)
     discrete = [each.name for each in wanted.variables if each.discrete]
-    if discrete and not SAMPLERS[name].takes_discrete:
-        able = [other for other, entry in SAMPLERS.items() if entry.takes_discrete]
+    if discrete and not entry_for(name, problem).takes_discrete:
+        able = [
+            other
+            for other, entry in SAMPLERS.items()
+            if entry.takes_discrete and speaks(other, problem)
+        ]
         raise UnsupportedError(
             f"The sampler {name!r} needs gradients or continuous parameters, and "
             f"{discrete[0]!r} is discrete. Choose from {listing(able)}."

@@ -14,7 +14,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from conjucheck.base.documents import as_json, plain
 from conjucheck.base.errors import InputError, SamplerError, UnsupportedError
 from conjucheck.core.abilities import HasStanModel, require
 from conjucheck.core.problem import Problem
@@ -129,6 +128,7 @@ def _parameters(program: str) -> tuple[str, ...]:
 
 def _fit(problem: Problem, settings: RunSettings) -> Fit:
     """Sample, and return the draws under the problem's own names."""
+    from cmdstanpy import write_stan_json
     from cmdstanpy.utils import get_logger
 
     stan = require(problem, HasStanModel).stan_model()
@@ -145,7 +145,7 @@ def _fit(problem: Problem, settings: RunSettings) -> Fit:
         model = _compiled(stan.program)
         with tempfile.TemporaryDirectory() as folder:
             data = Path(folder, "data.json")
-            data.write_text(as_json(plain(stan.data)), "utf-8")
+            write_stan_json(str(data), stan.data or {})
             started = time.perf_counter()
             found = model.sample(
                 data,
@@ -161,9 +161,10 @@ def _fit(problem: Problem, settings: RunSettings) -> Fit:
                 **options,
             )
             seconds = time.perf_counter() - started
+            size = settings.chains, settings.draws
             draws = {
                 each.name: found.stan_variable(stan.names.get(each.name, each.name)).reshape(
-                    settings.chains, settings.draws, *each.shape
+                    *size, *each.shape
                 )
                 for each in problem.posterior.variables
             }

@@ -2,6 +2,8 @@
 
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
@@ -13,6 +15,7 @@ if TYPE_CHECKING:
 # Most models are solved before a bar would be worth showing. A log gets a line now and then.
 _QUIET_SECONDS = 2
 _LOG_SECONDS = 10
+_BATCH_SECONDS, _LARGEST_BATCH = 0.3, 4096
 
 
 class OutOfTimeError(UnsupportedError):
@@ -24,6 +27,7 @@ class Budget:
 
     def __init__(self, seconds: float, progress: bool) -> None:
         self.task = "Finding the model's structure"
+        self.batch = 4
         self._seconds = seconds
         self._progress = progress
         self._started: float | None = None
@@ -44,6 +48,16 @@ class Budget:
             self._bar.stop()
         self._started = self._bar = None
 
+    @contextmanager
+    def spending(self, evaluations: int) -> Iterator[None]:
+        """Time some evaluations, and size the next `batch` so that the time is looked at often."""
+        self.check()
+        started = time.monotonic()
+        yield
+        affordable = evaluations * _BATCH_SECONDS / max(time.monotonic() - started, 1e-6)
+        if evaluations == self.batch or affordable < evaluations:
+            self.batch = int(max(min(affordable, 4 * self.batch, _LARGEST_BATCH), 1))
+
     def check(self) -> None:
         """Show the progress, and raise `UnsupportedError` if the time is up."""
         if self._started is None:
@@ -51,8 +65,8 @@ class Budget:
         spent = time.monotonic() - self._started
         if spent > self._seconds:
             raise OutOfTimeError(
-                f"{self.task} did not finish within {self._seconds:g} seconds. Give solve a longer "
-                "timeout to let it go on."
+                f"{self.task} did not finish within {self._seconds:g} seconds. Allow more with "
+                "the timeout of solve, or with --solve-timeout."
             )
         if self._progress and spent > _QUIET_SECONDS:
             self._show(spent)

@@ -13,7 +13,7 @@ from conjucheck.solving.section import Section
 
 _EPSILON = float(np.finfo(float).eps)
 # Each share in turn is multiplied by the exponential of this.
-_SHRINK = -20.0
+_SHRINK = -8.0
 
 
 class ClosedForm(NamedTuple):
@@ -120,14 +120,14 @@ def _dirichlet(
     log_total = np.log1p(np.expm1(_SHRINK) / count)
     totals = by_row.sum(axis=1, keepdims=True) / (_SHRINK - count * log_total)
     alpha = (by_row + totals * log_total) / _SHRINK
-    error = rounding / 100 + 20 * _EPSILON * alpha.max()
-    alpha = _snapped(alpha, np.array(5 * error))
+    # A transform may work out a small share as 1 minus the others, which costs it digits.
+    errors = rounding / 40 + 40 * _EPSILON * alpha.max() + 1e-13 * count * np.abs(alpha)
+    alpha = _snapped(alpha, 5 * errors)
     moves = trials[1:] - trials[0]
-    if not np.all(
-        np.abs(rises[0] - moves @ alpha.ravel()) < rounding + error * np.abs(moves).sum(axis=1)
-    ):
+    allowed = rounding + np.abs(moves) @ (errors + 1e-9 * np.abs(alpha)).ravel()
+    if not np.all(np.abs(rises[0] - moves @ alpha.ravel()) < allowed):
         return None
     _require_proper(alpha.ravel() > 0, variable.labels)
     return ClosedForm(
-        number, Named("dirichlet", variable, alpha), float(error / np.sqrt(alpha.min()))
+        number, Named("dirichlet", variable, alpha), float(np.max(errors / np.sqrt(alpha)))
     )

@@ -108,11 +108,14 @@ def confirm_closed_form(whole: Section, form: ClosedForm, rng: np.random.Generat
 
 
 @np.errstate(all="ignore")
-def confirm_outer(block: Block, rng: np.random.Generator) -> None:
-    """Require that the rule's density is the integrand's, at draws that fall between its nodes."""
+def confirm_outer(block: Block, rng: np.random.Generator) -> float:
+    """Require that the rule's density is the integrand's, at draws that fall between its nodes.
+
+    Return the mean gap between the two log densities.
+    """
     given, rule = block.given, block.rule
     if not len(given.outer):
-        return
+        return 0.0
     size = max(draws_for(block.section) // (20 if len(given.inner) else 1), _FEW_DRAWS)
     outer = rule.draw(size, rng)
     gaps = block.integrand.heights(outer) - rule.log_integral - rule.log_density(outer)
@@ -121,6 +124,7 @@ def confirm_outer(block: Block, rng: np.random.Generator) -> None:
     points = given.joined(outer, block.section.base[block.section.coordinates[given.inner]])
     # Where rounding hides the density, the rule's own error has allowed for that.
     _require(~(np.abs(gaps) > allowed), block.section, points, gaps)
+    return float(np.abs(gaps).mean(where=np.isfinite(gaps) & (radii < _RADIUS)))
 
 
 @np.errstate(all="ignore")

@@ -13,7 +13,9 @@ from conjucheck.families.solved.named import Named
 from conjucheck.families.solved.posterior import Recorded
 from conjucheck.families.solved.problem import Account, SolvedModel
 from conjucheck.solving.budget import Budget
+from conjucheck.solving.chart import Chart
 from conjucheck.solving.joint import BlockPosterior
+from conjucheck.solving.provenance import mismatch
 from conjucheck.solving.revision import unexplained
 from conjucheck.solving.solver import Solution, solve_density
 from conjucheck.solving.words import method_of
@@ -40,8 +42,18 @@ class OwnModel(SolvedModel):
         super().__init__(
             [parts[number] for number in sorted(parts)], _account(density, solution), live
         )
-        if hasattr(density, "model"):
-            self.model = density.model
+        # Each language's samplers ask for the model in their own way.
+        for name in ("model", "stan_model", "numpyro_model"):
+            if hasattr(density, name):
+                setattr(self, name, getattr(density, name))
+
+    def mismatch(self, values: Floats, log_densities: Floats) -> float | None:
+        """Return how far the log densities of (chain, draw, column) values are from the model's."""
+        # PyMC records the log density within a sweep, before a discrete variable has moved.
+        if any(each.discrete for each in self.posterior.variables):
+            return None
+        columns = self._in_model_order(split(values, self.posterior.variables))
+        return mismatch(Chart(self._density), columns, log_densities)
 
     def in_light_of(self, values: Floats) -> "OwnModel":
         """Solve again if some (chain, draw, column) values lie where mass was missed."""
@@ -134,6 +146,7 @@ def _account(density: Density, solution: Solution) -> Account:
         float(score_error),
         None if no_evidence else solution.log_integral,
         solution.has_wall,
+        density.derived,
     )
 
 

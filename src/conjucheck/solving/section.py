@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from conjucheck.base.arrays import Floats, Indices, blocks
+from conjucheck.base.arrays import Floats, Indices
 from conjucheck.solving.budget import Budget
 from conjucheck.solving.chart import Chart
+from conjucheck.solving.secants import with_secants
 
-# Between so many evaluations, at the latest, the budget is looked at.
-_MOST_AT_ONCE = 1000
+_MOST_VALUES = 200_000
+_MOST_WORK = 50_000_000
 
 
 class Section:
@@ -33,9 +34,16 @@ class Section:
         return found
 
     def _batches(self, points: Floats) -> Iterator[tuple[slice, Floats]]:
-        for rows in blocks(len(points), max(self.chart.dim, 200_000 // _MOST_AT_ONCE)):
-            self.budget.check()
-            yield rows, self.whole(points[rows])
+        cost = self.chart.density.cost
+        start = 0
+        while start < len(points):
+            size = min(
+                self.budget.batch, _MOST_VALUES // self.chart.dim + 1, _MOST_WORK // cost + 1
+            )
+            rows = slice(start, min(start + size, len(points)))
+            with self.budget.spending(rows.stop - start):
+                yield rows, self.whole(points[rows])
+            start = rows.stop
 
     def log_density(self, points: Floats) -> Floats:
         """Return the log density."""
@@ -45,11 +53,15 @@ class Section:
         return logs
 
     def with_gradient(self, points: Floats) -> tuple[Floats, Floats]:
-        """Return the log density and its gradient."""
+        """Return the log density and its gradient, or secants if the model has none."""
+        density = self.chart.density
         logs, gradients = np.empty(len(points)), np.empty(points.shape)
         for rows, x in self._batches(points):
-            logs[rows], slopes = self.chart.density.with_gradient(x)
-            gradients[rows] = slopes[:, self.coordinates]
+            if density.has_gradient:
+                logs[rows], slopes = density.with_gradient(x)
+                gradients[rows] = slopes[:, self.coordinates]
+            else:
+                logs[rows], gradients[rows] = with_secants(density, x, self.coordinates)
         return logs, gradients
 
     def gradient(self, points: Floats) -> Floats:

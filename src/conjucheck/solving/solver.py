@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from conjucheck.base.arrays import Floats, Indices
-from conjucheck.base.errors import ImproperError, UnsupportedError, listing
+from conjucheck.base.errors import ImproperError, StructureError, UnsupportedError, listing
 from conjucheck.base.limits import MAX_CATEGORIES, MAX_SAMPLED_CATEGORIES
 from conjucheck.core.density import Density
 from conjucheck.solving import confirmation
@@ -20,7 +20,7 @@ from conjucheck.solving.confirmation import Contradiction
 from conjucheck.solving.entries import without_repeats
 from conjucheck.solving.given import Given
 from conjucheck.solving.joint import Blocks, log_integral_of
-from conjucheck.solving.plans import Plan, plans_for
+from conjucheck.solving.plans import Plan, plans_for, require_few
 from conjucheck.solving.probes import Probes, scattered
 from conjucheck.solving.section import Section
 from conjucheck.solving.structure import components, interactions
@@ -107,10 +107,13 @@ def _attempt(whole: Section, probes: Probes, may_split: bool, rng: np.random.Gen
     left = sorted(set(numbers) - {form.number for form in forms})
     rest = np.flatnonzero(np.isin(chart.owners, left))
     if len(rest) > MAX_SAMPLED_CATEGORIES:
-        raise UnsupportedError(
+        raise StructureError(
             f"The {len(rest):,} parameters in {listing(chart.names_of(rest))} are not conjugate, "
             f"and the limit for those is {MAX_SAMPLED_CATEGORIES:,}."
         )
+    for number in left:
+        if (tangle := chart.tangles.get(number)) and tangle.matrix is None:
+            require_few(chart, tangle.needs)
     graph = (
         interactions(whole.part(rest), probes.typical[:, rest], rng) if left else csr_array((0, 0))
     )
@@ -209,7 +212,7 @@ def _confirmed(given: Given, probes: Probes, rng: np.random.Generator) -> Block:
         if type(error) is UnsupportedError and outer and inner:
             raise UnsupportedError(f"{error} That is with {inner} integrated out.") from None
         raise
-    confirmation.confirm_outer(block, rng)
+    block.score_error = max(block.score_error, confirmation.confirm_outer(block, rng) / 2)
     confirmation.confirm_inner(block, probes.starts[:, section.coordinates], rng)
     return block
 

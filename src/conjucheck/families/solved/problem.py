@@ -30,6 +30,7 @@ class Account:
     score_error: float
     log_evidence: float | None
     has_wall: bool
+    derived: tuple[str, ...]
 
 
 class SolvedModel(Problem):
@@ -41,6 +42,9 @@ class SolvedModel(Problem):
         What structure was found, and how it was integrated, in plain sentences.
     accuracy : float
         The estimated largest error of a mean or an sd, in sd, and of the log evidence.
+    language : str
+    derived : tuple of str
+        What the model computes from its parameters. Their draws are not judged.
     """
 
     posterior: SolvedPosterior
@@ -52,6 +56,8 @@ class SolvedModel(Problem):
         self._parts = parts
         self._account = account
         self.method = account.method
+        self.language = account.language
+        self.derived = account.derived
         self.accuracy = account.accuracy
         self.log_evidence = account.log_evidence
         posteriors = [

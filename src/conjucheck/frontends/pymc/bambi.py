@@ -75,6 +75,7 @@ class _Uncentred(Wrapped):
             replace(each, name=intercept) if number == numbers[0] else each
             for number, each in enumerate(source.variables)
         )
+        self.derived = tuple(name for name in source.derived if name != intercept)
         self.start = self._moved(source.start[None], self._coordinates, -1)[0]
 
     def _moved(self, points: Floats, places: Indices, sign: int) -> Floats:

@@ -38,6 +38,7 @@ class PyMCDensity(Density):
     simplex_power = 1.0
 
     def __init__(self, model: pm.Model) -> None:
+        model = model.root
         if not model.free_RVs:
             raise InputError("The model has no free variables, so it has no posterior.")
         self._original = model
@@ -56,6 +57,7 @@ class PyMCDensity(Density):
         self.sizes = tuple(each.size for each in starts)
         self.start = np.concatenate(starts, axis=None, dtype=float)
         self.variables = tuple(_variable(self._model, each) for each in self._free)
+        self.derived = tuple(each.name for each in model.deterministics)
         self.no_evidence = priors.why_no_evidence(model)
         self.is_proper = not self.no_evidence
         self.is_plain = priors.is_plain(self._model)

@@ -41,7 +41,8 @@ def copied(model: pm.Model, copy: Callable[[pm.Model], pm.Model] = clone_model) 
     """Return a copy of the model that starts where it does."""
     with warnings.catch_warnings(action="ignore"):  # of objects that belong to the original alone
         found = copy(without_initvals(model))
-    found.free_RVs[:] = [found[each.name] for each in model.free_RVs]  # in the user's order
+    order = [each.name for each in model.free_RVs]
+    found.free_RVs.sort(key=lambda each: order.index(each.name))
     for each, start in model.rvs_to_initial_values.items():
         found.rvs_to_initial_values[found[each.name]] = start
     return found

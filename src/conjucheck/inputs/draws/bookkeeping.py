@@ -15,6 +15,7 @@ GRADIENT_NAMES = ("nleapfrog", "nsteps", "numsteps")
 LOG_WEIGHT_NAMES = ("logweight", "logweights", "logwt", "logw", "logimportanceweight")
 WEIGHT_NAMES = (*LOG_WEIGHT_NAMES, "weight", "weights", "importanceweight", "importanceweights")
 LOG_LIKELIHOOD_NAMES = ("logl", "loglike", "loglik", "loglikelihood", "lnl", "lnlike")
+LOG_DENSITY_NAMES = ("lp", "logp", "potentialenergy")
 WARM_UP_NAMES = ("inwarmup", "iswarmup", "warmup", "tuning", "tune", "isadapt")
 # Its log densities, from which its temperature can be told.
 COBAYA_NAMES = ("minuslogpost", "minuslogprior", "chi2")
@@ -24,6 +25,7 @@ _STATISTICS = (
     *GRADIENT_NAMES,
     *WEIGHT_NAMES,
     *LOG_LIKELIHOOD_NAMES,
+    *LOG_DENSITY_NAMES,
     *WARM_UP_NAMES,
     *COBAYA_NAMES,
 )

@@ -34,6 +34,10 @@ def counted(draws: Draws, columns: Columns, discard: float = 0) -> list[Draws]:
         draws = _noting_discard(draws, discard)
         skipped = discard if discard >= 1 else np.floor(discard * kept.sum(axis=1, keepdims=True))
         kept &= kept.cumsum(axis=1) > skipped
+    if name := bookkeeping.heading_among(columns, bookkeeping.LOG_DENSITY_NAMES):
+        stated = as_numbers(columns[name])
+        if stated.shape in (kept.shape, (kept.size,)):
+            draws = replace(draws, log_densities=stated.reshape(kept.shape))
     totals = []
     for known in (bookkeeping.DIVERGENCE_NAMES, bookkeeping.GRADIENT_NAMES):
         name = bookkeeping.heading_among(columns, known)
@@ -166,12 +170,15 @@ def joined(parts: Sequence[Draws]) -> Draws:
     if len(set(lengths)) > 1:
         notes.append(_note_on_lengths(lengths, has_weights))
     weights = [part.log_weights for part in even if part.log_weights is not None]
+    densities = [part.log_densities for part in even if part.log_densities is not None]
+    has_densities = [len(each.T) for each in densities] == [length] * len(parts)
     whole = Draws(
         np.concatenate([part.values for part in even]),
         divergences=_sum([part.divergences for part in parts]),
         gradients=_sum([part.gradients for part in parts]),
         by_position=parts[0].by_position,
         log_weights=np.concatenate(weights) if has_weights else None,
+        log_densities=np.concatenate(densities) if has_densities else None,
     )
     return whole.noting(*notes)
 
@@ -191,7 +198,7 @@ def _shortened(part: Draws, length: int) -> Draws:
             f"The chains differ in length, and cutting them to {length:,} draws would hide values "
             "that are NaN or infinite. Check the longer chains without the shortest."
         )
-    return replace(part, values=part.values[:, :length])
+    return part.part((slice(None), slice(length)))
 
 
 def _padded(part: Draws, length: int) -> Draws:

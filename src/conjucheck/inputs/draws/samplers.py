@@ -65,9 +65,12 @@ def _ensemble(sampler: Any, wanted: Selection) -> list[Draws]:
         if weights.ndim == 1 and type(sampler).__module__.startswith("zeus"):
             weights = weights.reshape(walkers, steps).T  # zeus flattens walker by walker
         wanted = replace(wanted, log_weights=weights.reshape(steps, walkers).T)
+    statistics = (
+        {"lp": as_floats(sampler.get_log_prob()).T} if hasattr(sampler, "get_log_prob") else {}
+    )
     if names := getattr(sampler, "parameter_names", None):
-        return _named_chains(points, names, wanted, {})
-    return point_chains(points, wanted, {})
+        return _named_chains(points, names, wanted, statistics)
+    return point_chains(points, wanted, statistics)
 
 
 def point_chains(points: Floats, wanted: Selection, statistics: Columns) -> list[Draws]:

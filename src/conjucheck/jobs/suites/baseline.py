@@ -42,6 +42,11 @@ def read_baseline(path: PathLike) -> SuiteRecord:
 
 def stored_problem(baseline: SuiteRecord, name: str) -> Problem:
     """Rebuild one of the baseline's problems from its description."""
+    if baseline.problems[name].get("family") == "SolvedModel":
+        raise InputError(
+            f"The baseline's {name!r} is a model of your own, and a file never says which code "
+            f"runs. Give it again: with --model, or as problems={{{name!r}: model}} in Python."
+        )
     if has_digest(baseline.problems[name]):
         raise InputError(
             f"The baseline holds only a digest of the data of {name!r}, because they are large. "

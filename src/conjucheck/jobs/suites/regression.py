@@ -41,12 +41,18 @@ _MILD_ERROR, _GROSS_ERROR = 1.0, 3.0
 _REMEDY = "If the set-up has always failed on some seeds, make the baseline with --repeats 20."
 
 
+def changed_problems(baseline: SuiteRecord, problems: Mapping[str, object]) -> list[str]:
+    """Return the names that the baseline has for another model, or for other data."""
+    shared = [name for name in problems if name in baseline.problems]
+    # Earlier releases stored large data whole.
+    return [name for name in shared if abridged(baseline.problems[name]) != problems[name]]
+
+
 def counterparts(
     baseline: SuiteRecord, problems: Mapping[str, object]
 ) -> dict[Key, list[SuiteRun]]:
     """Return the baseline's runs, without those whose problem now has other data."""
-    # Earlier releases stored large data whole.
-    other = {name for name, now in problems.items() if abridged(baseline.problems.get(name)) != now}
+    other = changed_problems(baseline, problems)
     return by_cell(run for run in (*baseline.runs, *baseline.repeats) if run.problem not in other)
 
 
@@ -62,8 +68,18 @@ def seeds_to_settle(old: Runs, new: SuiteRun) -> list[int]:
 def compare_with(baseline: SuiteRecord, current: SuiteRecord, settling: Runs) -> BaselineComparison:
     """List what changed; `settling` are the runs made with `seeds_to_settle`."""
     settings = {name: value for name, value in current.settings.items() if name != "repeats"}
+    changed = changed_problems(baseline, current.problems)
+    text = "The model or its data are not the baseline's, so the runs were not compared."
+    notices = [
+        Change(run.problem, run.sampler, "changed", text)
+        for run in current.runs
+        if run.problem in changed
+    ]
     return BaselineComparison(
-        tuple(_changes(counterparts(baseline, current.problems), current.runs, by_cell(settling))),
+        (
+            *notices,
+            *_changes(counterparts(baseline, current.problems), current.runs, by_cell(settling)),
+        ),
         _differences(baseline.versions, current.versions),
         _differences({"options": {}, "tolerance": None, **baseline.settings}, settings),
     )

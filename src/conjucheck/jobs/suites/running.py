@@ -27,7 +27,12 @@ from conjucheck.jobs.checking import compare
 from conjucheck.jobs.problems import Posed, as_problem
 from conjucheck.jobs.suites import baseline as stored
 from conjucheck.jobs.suites.cell import Batch, Cell, excusing
-from conjucheck.jobs.suites.regression import compare_with, counterparts, seeds_to_settle
+from conjucheck.jobs.suites.regression import (
+    changed_problems,
+    compare_with,
+    counterparts,
+    seeds_to_settle,
+)
 from conjucheck.jobs.suites.result import SuiteResult
 from conjucheck.results.suites import SKIPPED, SuiteRecord, by_cell, worst
 from conjucheck.sampling import registry
@@ -72,8 +77,8 @@ def suite(
 
     Parameters
     ----------
-    samplers : name, callable, list of them, or mapping from names to them, default "nutpie"
-        The samplers to run, as in `compare`.
+    samplers : name, callable, list of them, or mapping from names to them, optional
+        The samplers to run, as in `compare`. The default is "nutpie", or a model's own sampler.
     problems : name, problem or model, list of these, or mapping from names to problems or models
         By default these are the single Dirichlets. "core" stands for the few problems that catch
         the most bugs, and "all" for the whole catalogue. A problem in a list is named after its
@@ -109,8 +114,8 @@ def suite(
     """
     earlier = stored.record_of(baseline)
     at_hand = baseline.problems if isinstance(baseline, SuiteResult) else {}
-    named_samplers = _samplers(samplers, earlier)
     named_problems = _problems(problems, earlier, at_hand)
+    named_samplers = _samplers(samplers, earlier, named_problems.values())
     then = earlier.settings if earlier else {}
     given = (draws, chains, tune, false_alarm, timeout, tolerance)
     settings: dict[str, Any] = {
@@ -132,10 +137,16 @@ def suite(
         (title, name): Cell(title, name, derive_seed(seed, title, name), problem, sampler, each)
         for name, sampler in named_samplers.items()
         for title, problem in named_problems.items()
+        if samplers is not None or registry.speaks(sampler, problem)
     }
     descriptions = {title: described(problem) for title, problem in named_problems.items()}
     before = counterparts(earlier, descriptions) if earlier else {}
     if earlier and not cells.keys() & before.keys():
+        if changed := changed_problems(earlier, descriptions):
+            raise InputError(
+                "The baseline has none of these runs, because the model or the data of "
+                f"{listing(changed)} have changed since. If that is meant, make a new baseline."
+            )
         raise InputError(
             f"The baseline has none of these runs. It has {listing(before, 4)}: "
             "name the same problems and samplers, or leave them out."
@@ -149,7 +160,15 @@ def suite(
     settling = Batch([])
     with Workers(jobs, executor, settings["timeout"], progress) as workers:
         for sampler in named_samplers.values():
-            validate = partial(_validate, planned[0].problem, sampler, size, options)
+            first_problem = next(
+                (
+                    cell.problem
+                    for cell in planned
+                    if cell.sampler == sampler and registry.speaks(sampler, cell.problem)
+                ),
+                planned[0].problem,
+            )
+            validate = partial(_validate, first_problem, sampler, size, options)
             vet(sampler, validate, workers)  # a crash comes again, and is recorded, in each run
         first.run(workers, "Runs")
         first.runs = excusing(first.runs, optional_among(named_problems), named_samplers, before)
@@ -184,9 +203,12 @@ def _validate(
         validate_run(problem, sampler, RunSettings(**size, options=options))
 
 
-def _samplers(given: Samplers | None, earlier: SuiteRecord | None) -> dict[str, Sampler]:
+def _samplers(
+    given: Samplers | None, earlier: SuiteRecord | None, problems: Iterable[Problem]
+) -> dict[str, Sampler]:
     if given is None:
-        given = stored.stored_samplers(earlier) if earlier else registry.REFIT_SAMPLER
+        defaults = [registry.default_for(each, registry.REFIT_SAMPLER) for each in problems]
+        given = stored.stored_samplers(earlier) if earlier else defaults
     if isinstance(given, Mapping):
         pairs = list(given.items())
     else:
@@ -220,8 +242,9 @@ def _problems(
         named = {name: as_problem(problem) for name, problem in given.items()}
     else:
         named = {}
-        is_list = isinstance(given, Iterable) and not isinstance(given, str)
-        for each in given if is_list else [given]:
+        for each in (
+            given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+        ):
             if isinstance(each, Problem | Mapping) or is_model(each):
                 problem = as_problem(each)
                 named[_free_name(problem.family, named)] = problem

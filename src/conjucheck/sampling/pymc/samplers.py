@@ -159,7 +159,7 @@ def _jax_options() -> dict[str, object]:
 
 def _numpyro_options(given: Options) -> Options:
     general = _jax_options()  # first, since it sets JAX's flags
-    from numpyro.infer import NUTS  # type: ignore[import-untyped]
+    from numpyro.infer import NUTS
 
     unused = ("model", "potential_fn", "target_accept_prob", "trajectory_length", "init_strategy")
     return general | options_of(NUTS.__init__, without=unused)

@@ -1,0 +1,1 @@
+"""Stan programs, run by stanli through the interface of BridgeStan."""

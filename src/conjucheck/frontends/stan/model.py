@@ -1,0 +1,214 @@
+"""A Stan program as a `Density`."""
+
+import ctypes
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from conjucheck.base.arrays import Floats, Indices, slices
+from conjucheck.base.errors import InputError, UnsupportedError
+from conjucheck.base.labels import numbered
+from conjucheck.core.abilities import StanModel
+from conjucheck.core.density import Density
+from conjucheck.core.variables import Variable, join, split
+from conjucheck.frontends.stan.source import (
+    read,
+    require_stanli,
+    up_to_parameters,
+    without_comments,
+)
+
+# What can make a hole, a spike or a second mode.
+_BRANCHES = re.compile(
+    r"\b(reject|log_mix|log_sum_exp|negative_infinity|step|floor|ceil|round|sin|cos)\b|\?"
+    r"|\bif\s*\((?!\s*!prior_only)"
+)
+# Far from the mass, one evaluation of these can take many seconds.
+_SOLVERS = re.compile(
+    r"\b(integrate_ode|ode_|dae|algebra_solver|solve_newton|solve_powell)\w*\s*\("
+)
+_COST_OF_SOLVERS = 10**8
+# Stan refuses values that miss a constraint by 1e-8, and a file's rounding is far larger.
+_ROUNDING = 1e-3
+_LOADED = ("_bridge", "_transform")
+
+
+class StanDensity(Density):
+    """The coordinates of each variable are put in C order, where Stan has its own."""
+
+    language = "Stan"
+    no_evidence = "a Stan program need not keep the constants of its density"
+    simplex_power = 0.5
+
+    def __init__(self, model: StanModel) -> None:
+        self._source = read(model)
+        bridge = self._bridge
+        names = bridge.param_names()
+        if not bridge.param_unc_num():
+            raise InputError("The program has no parameters, so it has no posterior.")
+        shapes = _shapes(names)
+        counts = Counter(name.partition(".")[0] for name in bridge.param_unc_names())
+        ours = {theirs: own for own, theirs in model.names.items()}
+        self.sizes = tuple(counts[name] for name in shapes)
+        self.start = np.zeros(sum(self.sizes))
+        self.variables = tuple(
+            Variable(ours.get(name, name), _coords(name, shape)) for name, shape in shapes.items()
+        )
+        self.derived = tuple(
+            _shapes(bridge.param_names(include_tp=True, include_gq=True)[len(names) :])
+        )
+        # Stan lists values with the first index running fastest.
+        places = slices([math.prod(shape) for shape in shapes.values()])
+        self._columns = np.concatenate(
+            [
+                np.r_[own].reshape(shape, order="F")
+                for own, shape in zip(places, shapes.values(), strict=True)
+            ],
+            axis=None,
+        )
+        self._order = np.arange(len(self.start))
+        self._order = self._coordinate_order()
+        self._find_constraints()
+        code = without_comments(self._source.program).split("generated quantities")[0]
+        self.is_plain = not _BRANCHES.search(
+            code.partition("parameters")[2] + code.partition("data")[0]
+        )
+        numbers = sum(
+            np.size(each) for each in self._source.data.values() if not isinstance(each, dict)
+        )
+        self.cost = 1500 + 5 * (numbers + len(self.start))
+        if _SOLVERS.search(code):
+            self.cost = _COST_OF_SOLVERS
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in _LOADED}
+
+    def stan_model(self) -> StanModel:
+        """Return the program's whole text, with its data."""
+        return self._source
+
+    @cached_property
+    def _bridge(self) -> Any:
+        return loaded(require_stanli().bridgestan_model, self._source)
+
+    @cached_property
+    def _transform(self) -> Any:
+        """The parameters alone: stanli would run the later blocks, which can fail or be slow."""
+        alone = self._source._replace(program=up_to_parameters(self._source.program))
+        return loaded(require_stanli().bridgestan_model, alone)
+
+    def _coordinate_order(self) -> Indices:
+        """Return Stan's place for each of ours: that of the coordinate which moves each entry."""
+        order = np.arange(len(self.start))
+        bits = (order >> np.arange(len(order).bit_length())[:, None]) & 1
+        values = self.constrain(np.vstack([self.start, bits / 2]))
+        movers = 2 ** np.arange(len(bits)) @ (values[1:] != values[0])
+        columns = slices([each.size for each in self.variables])
+        for own, entries in zip(slices(self.sizes), columns, strict=True):
+            if sorted(movers[entries]) == order[own].tolist():
+                order[own] = movers[entries]
+        return order
+
+    def _find_constraints(self) -> None:
+        """Find the variables whose rows sum to 1 or to 0, or have a length of 1."""
+        trials = np.random.default_rng(0).uniform(-1, 1, (3, len(self.start)))
+        values = split(self.constrain(trials), self.variables)
+        self._constraints = {}
+        for each, size in zip(self.variables, self.sizes, strict=True):
+            own = values[each.name]
+            for kind in ("simplex", "zero sum", "unit") if each.shape and size < each.size else ():
+                if np.allclose(_projected(own, kind), own, rtol=0, atol=1e-12):
+                    self._constraints[each.name] = kind
+        self.variables = tuple(
+            replace(each, simplex=self._constraints.get(each.name) == "simplex")
+            for each in self.variables
+        )
+
+    def with_gradient(self, x: Floats) -> tuple[Floats, Floats]:
+        """Return the log density and its gradient."""
+        # BridgeStan's C function, since its Python method takes longer than most models do.
+        call = self._bridge.stanlib["bs_log_density_gradient"]
+        call.argtypes = [ctypes.c_void_p, ctypes.c_bool, ctypes.c_bool, *[ctypes.c_void_p] * 4]
+        points = np.empty(x.shape)
+        points[:, self._order] = x
+        logs, gradients = np.empty(len(x)), np.empty(x.shape)
+        handle = self._bridge.model
+        addresses = zip(*map(_row_addresses, (points, logs, gradients)), strict=True)
+        failures = [call(handle, True, True, *each, None) for each in addresses]
+        logs[np.array(failures, dtype=bool) | ~(logs < np.inf)] = -np.inf
+        return logs, gradients[:, self._order]
+
+    def constrain(self, x: Floats) -> Floats:
+        """Return the parameters' values."""
+        points = np.empty(x.shape)
+        points[:, self._order] = x
+        found = np.full((len(x), len(self._columns)), np.nan)
+        for values, point in zip(found, points, strict=True):
+            with suppress(RuntimeError):
+                values[:] = self._transform.param_constrain(point)
+        return found[:, self._columns]
+
+    @np.errstate(all="ignore")
+    def unconstrain(self, columns: Floats) -> Floats:
+        """Undo `constrain`. Values that rounding has moved off a constraint are put back on it."""
+        named = split(columns, self.variables)
+        for name, kind in self._constraints.items():
+            mended = _projected(named[name], kind)
+            is_near = np.abs(mended - named[name]) < _ROUNDING * np.abs(mended).max(
+                axis=-1, keepdims=True
+            )
+            named[name] = np.where(is_near, mended, named[name])
+        values = np.empty(columns.shape)
+        values[:, self._columns] = join(named, self.variables)
+        found = np.full((len(columns), len(self.start)), np.nan)
+        for point, own in zip(found, values, strict=True):
+            with suppress(RuntimeError):
+                point[:] = self._transform.param_unconstrain(own)
+        return found[:, self._order]
+
+
+def loaded(load: Any, model: StanModel) -> Any:
+    """Call one of stanli's constructors, and say why Stan cannot take the program or the data."""
+    try:
+        return load(stan_code=model.program, data=model.data)
+    except RuntimeError as error:
+        message = str(error).strip()
+        if "unsupported" in message:
+            raise UnsupportedError(
+                f"The program is valid, but stanli cannot run it yet. It said: {message:.300}"
+            ) from None
+        message = re.sub(r"^stanli [\w ]+: ", "", message).replace(
+            "unknown data variable", "they lack"
+        )
+        raise InputError(f"Stan cannot load the program with its data: {message}") from None
+
+
+def _row_addresses(array: Floats) -> range:
+    step = array.itemsize * math.prod(array.shape[1:])
+    return range(array.ctypes.data, array.ctypes.data + step * len(array), step)
+
+
+def _shapes(names: Iterable[str]) -> dict[str, tuple[int, ...]]:
+    """Return each variable's shape, which is the index of its last entry, such as m.2.3."""
+    parts = (name.split(".") for name in names)
+    return {
+        name: tuple(int(each) if each.isdigit() else 2 for each in index) for name, *index in parts
+    }
+
+
+def _coords(name: str, shape: tuple[int, ...]) -> dict[str, tuple[str, ...]]:
+    return {f"{name}_dim_{axis}": numbered(length) for axis, length in enumerate(shape)}
+
+
+def _projected(values: Floats, kind: str) -> Floats:
+    if kind == "zero sum":
+        return values - values.mean(axis=-1, keepdims=True)
+    sizes = np.abs(values).sum(axis=-1) if kind == "simplex" else np.linalg.norm(values, axis=-1)
+    return (np.abs(values) if kind == "simplex" else values) / sizes[..., None]
