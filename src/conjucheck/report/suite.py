@@ -51,13 +51,14 @@ def _matrix(record: SuiteRecord, samplers: tuple[str, ...]) -> Grid:
         if theme:
             rows.append([Marked(theme, "name"), *[""] * len(samplers)])
         for problem in problems:
-            runs = (cells.get((problem, sampler)) for sampler in samplers)
-            marks = (
-                Marked(verdict_word(run.verdict, run.silent), run.verdict) if run else ""
-                for run in runs
-            )
+            marks = (_mark(cells.get((problem, sampler))) for sampler in samplers)
             rows.append([f"  {names[problem]}" if theme else names[problem], *marks])
     return Grid(["", *short_labels(samplers, 12).values()], rows, names=len(samplers) + 1)
+
+
+def _mark(run: SuiteRun | None) -> str | Marked:
+    """Return a cell of the matrix. By default, only its own language's sampler runs a model."""
+    return "" if run is None else Marked(verdict_word(run.verdict, run.silent), run.verdict)
 
 
 def _themes(record: SuiteRecord) -> dict[str, list[str]]:

@@ -111,28 +111,27 @@ class Block:
     def marginals(self) -> Iterator[Table | Listed]:
         """Yield the distribution of each of the integrand's columns."""
         rule, integrand = self.rule, self.integrand
-        chart = self.section.chart
         margins = Margins(rule, _TABLE_ERRORS[len(self.given.outer)])
-        outer_columns = chart.column_of[self.section.coordinates[self.given.outer]].tolist()
+        outer = self.section.chart.column_of[self.section.coordinates[self.given.outer]].tolist()
         values = integrand.values(rule.nodes.points)
         for place, column in enumerate(integrand.columns.tolist()):
             self.section.budget.check()
-            low, high = chart.low[column], chart.high[column]
             if place >= integrand.fixed:
-                table = margins.of_law(
-                    self.given.law, rule.nodes.details[:, place - integrand.fixed]
-                )
-            elif column not in outer_columns:
+                details = rule.nodes.details[:, place - integrand.fixed]
+                yield self._rising(margins.of_law(self.given.law, details), column)
+            elif column not in outer:
                 yield self._of_tangle(margins, values[:, place], column)
-                continue
-            elif rule.is_discrete[outer_columns.index(column)]:
+            elif rule.is_discrete[outer.index(column)]:
                 yield _listed(values[:, place], rule.weights)
-                continue
             else:
-                table, _ = margins.of_function(rule.nodes.points[:, outer_columns.index(column)])
-            # Below an upper bound, the coordinate falls as the value rises.
-            is_reversed = np.isinf(low) and np.isfinite(high)
-            yield Table(-table.knots[::-1], -table.scores[::-1]) if is_reversed else table
+                table, _ = margins.of_function(rule.nodes.points[:, outer.index(column)])
+                yield self._rising(table, column)
+
+    def _rising(self, table: Table, column: int) -> Table:
+        """Turn a coordinate's table round if the value falls as it rises, below an upper bound."""
+        chart = self.section.chart
+        is_reversed = np.isinf(chart.low[column]) and np.isfinite(chart.high[column])
+        return Table(-table.knots[::-1], -table.scores[::-1]) if is_reversed else table
 
     def _of_tangle(self, margins: Margins, values: Floats, column: int) -> Table:
         """Tabulate a function of several coordinates. Only a share keeps clear of two bounds."""

@@ -89,7 +89,9 @@ class Chart:
         if len(coordinates) != len(columns):
             return None
         is_real = np.all(values[:, columns] == trials[:, coordinates], axis=0)
-        low, high = np.where(is_real, [[-np.inf], [np.inf]], np.sort(ends[:, columns], axis=0))
+        low, high = np.where(
+            is_real, [[-np.inf], [np.inf]], _unclipped(np.sort(ends[:, columns], axis=0))
+        )
         support = interval(low, high)
         expected = support.constrain(trials[:, coordinates])
         if not np.allclose(
@@ -200,3 +202,9 @@ class Chart:
             :, :, tangle.columns
         ]
         return np.linalg.slogdet(slopes @ slopes.mT).logabsdet / 2
+
+
+def _unclipped(bounds: Floats) -> Floats:
+    """Return the round bounds from which a transform keeps its values by a last digit."""
+    rounded = np.where(np.abs(bounds) < 1e9, bounds.round(6), bounds)
+    return np.where(np.isclose(bounds, rounded, rtol=1e-15, atol=1e-300), rounded, bounds)

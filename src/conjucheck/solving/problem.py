@@ -1,6 +1,5 @@
 """A solved model whose code is at hand, so that it can be sampled and asked for its density."""
 
-import hashlib
 from collections.abc import Mapping
 
 import numpy as np
@@ -11,17 +10,14 @@ from conjucheck.core.density import Density
 from conjucheck.core.variables import join, split
 from conjucheck.families.solved.named import Named
 from conjucheck.families.solved.posterior import Recorded
-from conjucheck.families.solved.problem import Account, SolvedModel
+from conjucheck.families.solved.problem import SolvedModel
+from conjucheck.solving.account import account_of
 from conjucheck.solving.budget import Budget
 from conjucheck.solving.chart import Chart
 from conjucheck.solving.joint import BlockPosterior
 from conjucheck.solving.provenance import mismatch
 from conjucheck.solving.revision import unexplained
 from conjucheck.solving.solver import Solution, solve_density
-from conjucheck.solving.words import method_of
-
-_LEAST_ERROR = 1e-8
-_MOST_ROUNDING = 1e-6
 
 
 class OwnModel(SolvedModel):
@@ -40,7 +36,7 @@ class OwnModel(SolvedModel):
             parts[joint.numbers[0]] = Recorded(joint.variables, joint.marginals, joint.names)
             live = BlockPosterior(joint)
         super().__init__(
-            [parts[number] for number in sorted(parts)], _account(density, solution), live
+            [parts[number] for number in sorted(parts)], account_of(density, solution), live
         )
         # Each language's samplers ask for the model in their own way.
         for name in ("model", "stan_model", "numpyro_model"):
@@ -123,37 +119,3 @@ def solved(density: Density, budget: Budget, hints: Floats | None = None) -> Own
     if any(each.discrete for each in density.variables):
         return OwnModel(density, solution, budget)
     return (SmoothModel if density.has_gradient else ContinuousModel)(density, solution, budget)
-
-
-def _account(density: Density, solution: Solution) -> Account:
-    errors = [form.error for form in solution.forms] + [block.error for block in solution.blocks]
-    accuracy = max(*errors, _LEAST_ERROR)
-    of_evidence = solution.rounding + sum(block.error for block in solution.blocks)
-    no_evidence = density.no_evidence
-    if of_evidence <= max(
-        _MOST_ROUNDING,
-        100 * _MOST_ROUNDING * any(len(each.given.outer) > 2 for each in solution.blocks),
-    ):
-        accuracy = max(accuracy, of_evidence) if not no_evidence else accuracy
-    elif not no_evidence:
-        no_evidence = f"its error could be {of_evidence:.0e}"
-    score_error = max([accuracy, *(each.score_error for each in solution.blocks)])
-    return Account(
-        density.language,
-        _digest(density, solution.log_integral),
-        method_of(solution.forms, solution.blocks, accuracy, no_evidence),
-        float(accuracy),
-        float(score_error),
-        None if no_evidence else solution.log_integral,
-        solution.has_wall,
-        density.derived,
-    )
-
-
-def _digest(density: Density, log_integral: float) -> str:
-    """Return a digest of the density's values, with so few digits that machines agree on them."""
-    is_discrete = np.repeat([each.discrete for each in density.variables], density.sizes)
-    moves = np.random.default_rng(0).normal(0, 0.1, (4, len(density.start)))
-    logs = density.log_density(density.start + moves * ~is_discrete)
-    text = " ".join([*(f"{each:.9g}" for each in logs), f"{log_integral:z.2f}"])
-    return hashlib.sha256(text.encode()).hexdigest()

@@ -1,34 +1,31 @@
 """Find the exact posterior of a density: split it, solve each part, and confirm the whole."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from conjucheck.base.arrays import Floats, Indices
-from conjucheck.base.errors import ImproperError, StructureError, UnsupportedError, listing
+from conjucheck.base.errors import StructureError, UnsupportedError, listing
 from conjucheck.base.limits import MAX_CATEGORIES, MAX_SAMPLED_CATEGORIES
 from conjucheck.core.density import Density
 from conjucheck.solving import confirmation
 from conjucheck.solving.block import Block
-from conjucheck.solving.budget import Budget, OutOfTimeError
+from conjucheck.solving.budget import Budget
 from conjucheck.solving.chart import Chart
 from conjucheck.solving.closed_forms import ClosedForm, closed_form
 from conjucheck.solving.confirmation import Contradiction
 from conjucheck.solving.entries import without_repeats
-from conjucheck.solving.given import Given
 from conjucheck.solving.joint import Blocks, log_integral_of
-from conjucheck.solving.plans import Plan, plans_for, require_few
+from conjucheck.solving.pieces import solve_pieces
+from conjucheck.solving.plans import require_few
 from conjucheck.solving.probes import Probes, scattered
 from conjucheck.solving.section import Section
 from conjucheck.solving.structure import components, interactions
 from conjucheck.solving.walls import confined, walled_off
 
 _ATTEMPTS = 3
-# More blocks than this are first tried all at once.
-_MANY_BLOCKS = 8
 # A log density of this size would round away the changes of one small block.
 _HUGE = 1e6
 _TOLERANCE = 1e-6
@@ -97,43 +94,52 @@ def _explored(
 
 def _attempt(whole: Section, probes: Probes, may_split: bool, rng: np.random.Generator) -> Solution:
     chart = whole.chart
-    numbers = range(len(chart.variables))
-    tried = (closed_form(whole, number, probes, rng) for number in numbers if may_split)
-    forms = [
-        form
-        for form in tried
-        if form and form.error <= _TOLERANCE and confirmation.explains(whole, form, probes)
-    ]
-    left = sorted(set(numbers) - {form.number for form in forms})
+    forms = _closed_forms(whole, probes, rng) if may_split else []
+    left = sorted(set(range(len(chart.variables))) - {form.number for form in forms})
     rest = np.flatnonzero(np.isin(chart.owners, left))
-    if len(rest) > MAX_SAMPLED_CATEGORIES:
-        raise StructureError(
-            f"The {len(rest):,} parameters in {listing(chart.names_of(rest))} are not conjugate, "
-            f"and the limit for those is {MAX_SAMPLED_CATEGORIES:,}."
-        )
-    for number in left:
-        if (tangle := chart.tangles.get(number)) and tangle.matrix is None:
-            require_few(chart, tangle.needs)
-    graph = (
-        interactions(whole.part(rest), probes.typical[:, rest], rng) if left else csr_array((0, 0))
-    )
-    pieces = components(graph) if may_split and left else [np.arange(len(rest))] if left else []
-    parts = [*(chart.coordinates[form.number] for form in forms), *(rest[each] for each in pieces)]
+    _require_small(chart, left, rest)
+    graph = csr_array((0, 0))
+    pieces = []
+    if left:
+        graph = interactions(whole.part(rest), probes.typical[:, rest], rng)
+        pieces = components(graph) if may_split else [np.arange(len(rest))]
+    parts = [chart.coordinates[form.number] for form in forms] + [rest[each] for each in pieces]
     confirmation.confirm_apart(whole, parts, probes.starts, rng)
-    whole = _rebased(whole, forms, len(forms) + len(pieces) > 1, rng)
+
+    whole = _rebased(whole, forms, len(parts) > 1, rng)
     rounding = sum(confirmation.confirm_closed_form(whole, form, rng) for form in forms)
-    blocks = _blocks_of(whole.part(rest), graph, pieces, probes, rng)
+    blocks = solve_pieces(whole.part(rest), graph, pieces, probes, rng)
     if len(forms) + len(blocks) > 1:
         _confirm_together(whole, forms, blocks, rng)
+
     whole.budget.task = "Tabulating the marginal distributions"
     joint = Blocks(whole, left, blocks) if blocks else None
     log_integral = log_integral_of(whole, blocks)
     for form in forms:
         own = whole.base[None, chart.coordinates[form.number]]
-        log_integral -= confirmation.log_density_of(whole, form, own)[0]
-    return Solution(
-        chart.density, whole, forms, blocks, joint, float(log_integral), rounding, False
-    )
+        log_integral -= float(confirmation.log_density_of(whole, form, own)[0])
+    return Solution(chart.density, whole, forms, blocks, joint, log_integral, rounding, False)
+
+
+def _closed_forms(whole: Section, probes: Probes, rng: np.random.Generator) -> list[ClosedForm]:
+    forms = []
+    for number in range(len(whole.chart.variables)):
+        form = closed_form(whole, number, probes, rng)
+        if form and form.error <= _TOLERANCE and confirmation.explains(whole, form, probes):
+            forms.append(form)
+    return forms
+
+
+def _require_small(chart: Chart, numbers: Sequence[int], coordinates: Indices) -> None:
+    """Refuse at once the variables without a closed form whose size alone rules them out."""
+    if len(coordinates) > MAX_SAMPLED_CATEGORIES:
+        raise StructureError(
+            f"The {len(coordinates):,} parameters in {listing(chart.names_of(coordinates))} are "
+            f"not conjugate, and the limit for those is {MAX_SAMPLED_CATEGORIES:,}."
+        )
+    for tangle in map(chart.tangles.get, numbers):
+        if tangle and tangle.matrix is None:
+            require_few(chart, tangle.needs)
 
 
 def _rebased(
@@ -159,62 +165,6 @@ def _rebased(
     bounds = np.transpose([base - near, base + near])
     found = minimize(objective, base, jac=True, bounds=bounds, options={"maxiter": 300, "gtol": 0})
     return whole.part(whole.coordinates, found.x)
-
-
-def _blocks_of(
-    section: Section,
-    graph: csr_array,
-    pieces: Sequence[Indices],
-    probes: Probes,
-    rng: np.random.Generator,
-) -> list[Block]:
-    """Solve the pieces of a section, which are independent of each other."""
-
-    def plans_of(own: Indices) -> list[Plan]:
-        part = section.part(section.coordinates[own])
-        return plans_for(part, graph[own][:, own], probes.along(part.coordinates), rng)
-
-    if len(pieces) > _MANY_BLOCKS:
-        with suppress(UnsupportedError):
-            at_once = [plan for plan in plans_of(np.arange(section.size)) if not plan.outer]
-            return [_first_that_works(at_once, probes, rng)]
-    # A piece that the structure rules out is refused before any other is integrated.
-    every = list(map(plans_of, pieces))
-    return [_first_that_works(plans, probes, rng) for plans in every]
-
-
-def _first_that_works(plans: Sequence[Plan], probes: Probes, rng: np.random.Generator) -> Block:
-    errors: list[Exception] = []
-    for plan in plans:
-        try:
-            return _confirmed(plan.build(), probes, rng)
-        except (ImproperError, OutOfTimeError):
-            raise
-        except Contradiction as contradiction:
-            if not len(probes.hints):  # the structure deserves another look first
-                raise
-            errors.insert(0, contradiction)
-        except UnsupportedError as error:
-            errors.append(error)
-    raise errors[0] if errors else UnsupportedError()
-
-
-def _confirmed(given: Given, probes: Probes, rng: np.random.Generator) -> Block:
-    section = given.section
-    outer, inner = (
-        listing(section.chart.names_of(section.coordinates[own]))
-        for own in (given.outer, given.inner)
-    )
-    section.budget.task = f"Integrating over {outer or inner}"
-    try:
-        block = Block(given, probes.along(section.coordinates), rng)
-    except UnsupportedError as error:
-        if type(error) is UnsupportedError and outer and inner:
-            raise UnsupportedError(f"{error} That is with {inner} integrated out.") from None
-        raise
-    block.score_error = max(block.score_error, confirmation.confirm_outer(block, rng) / 2)
-    confirmation.confirm_inner(block, probes.starts[:, section.coordinates], rng)
-    return block
 
 
 def _confirm_together(
