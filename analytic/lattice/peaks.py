@@ -50,6 +50,8 @@ def find_peaks(integrand: Integrand, search: Search, rng: np.random.Generator) -
     peaks = _climbed(integrand, chosen)
     if not len(peaks.points):
         raise not_computable(space)
+    if not search.is_plain:
+        peaks = _climbed(integrand, _far_out(space, peaks.points[0]), peaks)
     if len(space.continuous):
         peaks = _with_narrow_peaks(integrand, search, peaks)
     for _ in range(6):
@@ -65,6 +67,12 @@ def find_peaks(integrand: Integrand, search: Search, rng: np.random.Generator) -
     if space.is_discrete.any() and len(space.continuous):
         peaks = _climbed(integrand, _most_promising(integrand, _images(peaks), effort, rng), peaks)
     return peaks
+
+
+def _far_out(space: Space, point: Floats) -> Floats:
+    """Return points from which a climb reaches the outermost mode along each real coordinate."""
+    axes = np.eye(len(point))[~space.is_discrete & ~space.is_logarithm]
+    return point + np.vstack([distance * axes for distance in (-1e6, -1e3, 1e3, 1e6)])
 
 
 def _with_narrow_peaks(integrand: Integrand, search: Search, peaks: Climbers) -> Climbers:

@@ -217,3 +217,37 @@ def test_a_jax_function_in_single_precision_gets_double_and_still_runs_afterward
         assert log_density(np.zeros(12)) == before
         assert (jax.numpy.ones(12) * centres).dtype == np.float32
     assert_moments(problem, {"x[11]": (0.9, np.pi / 3**0.5)})
+
+
+def test_a_slip_in_a_function_is_no_wall():
+    def log_density(x):
+        return -(x[0] ** 2) / 2 if x[0] < 1 else (np.ones(2) + np.ones(3)).sum()
+
+    with pytest.raises(cc.InputError, match=r"The function fails at .* could not be broadcast"):
+        solved(cc.DensityModel(log_density, [0]))
+
+
+def test_a_far_mode_of_a_function():
+    model = cc.DensityModel(lambda x: np.logaddexp(-(x[0] ** 2) / 2, -((x[0] - 300) ** 2) / 2), [0])
+    assert_moments(solved(model), {"x[0]": (150, np.hypot(150, 1))})
+
+
+def test_a_numpyro_model_with_its_own_random_numbers(numpyro):
+    import jax
+
+    def model():
+        numpyro.sample("a", numpyro.distributions.Normal(jax.random.normal(numpyro.prng_key())))
+
+    with pytest.raises(cc.UnsupportedError, match="random key"):
+        solved(cc.NumPyroModel(model))
+
+
+@pytest.mark.slow
+def test_an_enumerated_site_is_sampled(numpyro):
+    def model():
+        z = numpyro.sample(
+            "z", numpyro.distributions.Bernoulli(0.3), infer={"enumerate": "parallel"}
+        )
+        numpyro.sample("x", numpyro.distributions.Normal(z))
+
+    assert cc.compare(cc.NumPyroModel(model), seed=1, progress=False).verdict == "pass"

@@ -264,3 +264,63 @@ def test_a_saved_run_and_a_baseline(files, capsys):
     status, text = run(capsys, *again, *both)
     assert "m-d by stanli: The model or its data are not the baseline's" in text
     assert "m-other by stanli: The model" not in text
+
+
+def test_offsets_and_multipliers_change_only_the_coordinates():
+    import stanli
+
+    parameters = "real mu; real<lower=0> tau; vector<offset=mu, multiplier=tau>[8] theta;"
+    priors = "mu ~ normal(0, 5); tau ~ cauchy(0, 5); theta ~ normal(mu, tau);"
+    model = f"{priors} {DATA['y']} ~ normal(theta, {DATA['se']});"
+    stan = program(parameters, model)
+    problem = solved(stan)
+    assert_moments(problem, {"theta[1]": (6.211884204056, 5.593126195331)})
+    result = cc.check(stanli.Model(stan_code=stan.program).sample(delta=0.95, refresh=0), problem)
+    assert (result.verdict, "are those of this model" in " ".join(result.notes)) == ("pass", True)
+
+
+def test_draws_that_break_a_constraint_are_not_valid():
+    problem = solved(program("ordered[2] x;", "x ~ std_normal();"))
+    draws = np.sort(np.random.default_rng(0).normal(size=(4, 1000, 2)))
+    assert cc.check(draws.round(1), problem).verdict != "fail"
+    draws[2, 5] = 0.3, 0.1
+    finding = cc.check(draws, problem).judgement.findings[0]
+    assert (finding.kind, "chain 2, draw 5" in finding.text) == ("invalid draws", True)
+
+
+def test_a_fixed_entry_must_have_its_value():
+    problem = solved(program("cholesky_factor_corr[2] x;", "x ~ lkj_corr_cholesky(2);"))
+    draws = problem.posterior.draw((4, 100), seed=0)
+    draws[..., 0, 0] = 7
+    with pytest.raises(cc.InputError, match=r"x\[1, 1\] is always 1"):
+        cc.check(draws, problem)
+
+
+def test_another_bound_makes_another_problem():
+    above, below = (
+        solved(program(f"real<{side}=0> x;", "x ~ std_normal();")) for side in ("lower", "upper")
+    )
+    assert above != below
+
+
+def test_an_infinite_bound_in_the_data_and_a_program_that_prints(capfd):
+    text = """data { real u; } parameters { real<lower=0, upper=u> x; }
+        model { print("a;", x); x ~ gamma(3, 1); }"""
+    assert marginal(solved(cc.StanModel(text, {"u": np.inf})), "x").mean == 3
+    assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("parameters { unit_vector[2] u; } model { target += 3 * u[1]; }", "'u' do not determine"),
+        (
+            "transformed data { real m = normal_rng(0, 5); }"
+            "parameters { real a; } model { a ~ normal(m, 1); }",
+            "changes with the seed",
+        ),
+    ],
+)
+def test_programs_without_one_posterior_of_their_values(text, words):
+    with pytest.raises(cc.UnsupportedError, match=words):
+        solved(cc.StanModel(text))

@@ -67,6 +67,10 @@ class Density(ABC):
     def unconstrain(self, columns: Floats) -> Floats:
         """Undo `constrain`."""
 
+    def as_sampled(self) -> "Density":
+        """Return the density in the coordinates of the model's own sampler, if those differ."""
+        return self
+
     def prior_points(self, size: int, rng: np.random.Generator) -> Floats:
         """Return up to so many draws of the prior, if the language can make any."""
         return np.empty((0, len(self.start)))

@@ -1,5 +1,6 @@
 """A plain function as a `Density`."""
 
+import re
 from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -15,8 +16,9 @@ from conjucheck.frontends.wrappers import DensityModel
 if TYPE_CHECKING:
     from pymc import Model
 
-# What `math.log`, an overflow or a Cholesky factor raises outside the support.
-_OUTSIDE = (ValueError, ArithmeticError)
+# What `math.log` and the like say. Much further out than this, any library may refuse its input.
+_DOMAIN = re.compile("math domain|expected a|positive (semi)?definite")
+_FAR = 20
 _BATCH = 32
 
 
@@ -120,9 +122,19 @@ class FunctionDensity(Density):
             for row, point in enumerate(x.astype(float)):  # a copy, which the function may change
                 try:
                     found[row] = np.asarray(_first(function(point), shape)).reshape(shape)
-                except _OUTSIDE:
-                    continue
+                except Exception as error:
+                    self._require_excused(error, x[row])
         return found
+
+    def _require_excused(self, error: Exception, point: Floats) -> None:
+        """Take an error as the end of the support, unless it looks like a slip in the function."""
+        is_far = np.any(np.abs(point - self.start) > _FAR * (1 + np.abs(self.start)))
+        is_of_domain = isinstance(error, ValueError) and (is_far or _DOMAIN.search(str(error)))
+        if not (is_of_domain or isinstance(error, ArithmeticError | np.linalg.LinAlgError)):
+            raise InputError(
+                f"The function fails at {np.array2string(point, precision=4, threshold=8)}: "
+                f"{type(error).__name__}: {error}. Outside the support, return minus infinity."
+            ) from error
 
     def log_density(self, x: Floats) -> Floats:
         """Return the log density."""

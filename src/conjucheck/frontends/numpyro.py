@@ -10,6 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from numpyro import distributions, handlers
 from numpyro.infer import init_to_feasible, util
+from numpyro.primitives import Messenger
 
 from conjucheck.base.arrays import Floats, slices
 from conjucheck.base.errors import InputError, UnsupportedError, listing
@@ -23,6 +24,17 @@ type Site = Mapping[str, Any]
 # A batch has about so many values of the model's sites.
 _BATCH_VALUES = 20_000
 _LARGEST_BATCH = 128
+
+
+class _WithoutKeys(Messenger):  # type: ignore[misc]
+    """Refuses a model that makes random numbers of its own."""
+
+    def process_message(self, message: Site) -> None:
+        if message["type"] == "prng_key":
+            raise UnsupportedError(
+                "The model asks for a random key, so its density is random, and it has no exact "
+                "posterior."
+            )
 
 
 class NumPyroDensity(Density):
@@ -64,15 +76,22 @@ class NumPyroDensity(Density):
     def _traced(self) -> list[Site]:
         model = self._model
         started = handlers.substitute(
-            handlers.seed(model.function, 0), substitute_fn=init_to_feasible
+            handlers.seed(_WithoutKeys(model.function), 0), substitute_fn=init_to_feasible
         )
         try:
             sites = list(handlers.trace(started).get_trace(*model.args, **model.kwargs).values())
+        except UnsupportedError:
+            raise
         except Exception as error:
             raise InputError(
                 f"The model fails when it is called: {type(error).__name__}: {error}"
             ) from error
         for site in sites:
+            if site["type"] == "sample" and site["name"].endswith("_unobserved"):
+                raise UnsupportedError(
+                    f"obs_mask gives {site['name']!r} entries that have no distribution. Give the "
+                    "observed and the missing values a site each."
+                )
             if site["type"] == "plate" and site["args"][1] not in (None, site["args"][0]):
                 raise UnsupportedError(
                     f"The plate {site['name']!r} takes a subsample, so the model's log density is "
@@ -115,13 +134,18 @@ class NumPyroDensity(Density):
     def _compiled(self) -> list[Callable[[Floats], Floats]]:
         """The log density with its gradient, `constrain` and `unconstrain`."""
         shapes = [each.shape for each in self.variables]
-        functions = [
+        functions: list[tuple[Callable[[Any], Any], int]] = [
             (with_gradient(self._one_log_density), len(self.start)),
             (partial(self._mapped, util.constrain_fn, self._shapes), len(self.start)),
             (partial(self._mapped, util.unconstrain_fn, shapes), sum(map(math.prod, shapes))),
         ]
-        with double_precision():
-            return [batched(function, size, self._batch) for function, size in functions]
+        try:
+            with double_precision():
+                return [batched(function, size, self._batch) for function, size in functions]
+        except (NotImplementedError, TypeError, ValueError) as error:
+            raise InputError(
+                f"JAX cannot compute the model's density: {type(error).__name__}: {error!s:.300}"
+            ) from error
 
     def with_gradient(self, x: Floats) -> tuple[Floats, Floats]:
         """Return the log density and its gradient."""

@@ -54,10 +54,15 @@ def exact_report(summary: ExactOutcome, for_page: bool) -> Report:
         moments.append([name, *given, *centres, figure(row["sd"]), figure(row["variance"])])
         further = ["-" if np.isnan(values[at]) else f"{values[at]:.4f}" for _, values in own]
         intervals.append([name, *map(shows, (*row["eti"], *row["hdi"])), *further])
-    lead = [("Posterior", summary.overview.posterior)] if summary.overview.posterior else []
+    solution = solution_of(problem)  # its method names the posterior too
+    lead = (
+        [("Posterior", summary.overview.posterior)]
+        if summary.overview.posterior and not solution
+        else []
+    )
     if problem.log_evidence is not None:
         lead.append(("Log evidence", f"{problem.log_evidence:z.6f}"))
-    if solution := solution_of(problem):
+    if solution:
         lead.append(("Method", str(solution["method"])))
     notes = [vocabulary.INTERVALS]
     if not all(np.isfinite(figures[key][shown]).all() for key in ("sd", "mode")):

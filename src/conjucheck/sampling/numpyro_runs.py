@@ -5,6 +5,7 @@ from typing import Any
 
 import jax
 import numpy as np
+from numpyro import handlers
 from numpyro.infer import MCMC, NUTS, DiscreteHMCGibbs
 
 from conjucheck.core.problem import Problem
@@ -23,10 +24,10 @@ def _options(given: Options) -> Options:
 
 def _fit(problem: Problem, settings: RunSettings) -> Fit:
     model = problem.numpyro_model()  # type: ignore[attr-defined]
+    # Summed out, a discrete site would have no draws to judge.
+    function = handlers.infer_config(model.function, lambda site: {"enumerate": None})
     options = dict(settings.options)
-    kernel: Any = NUTS(
-        model.function, target_accept_prob=options.pop("target_accept", 0.8), **options
-    )
+    kernel: Any = NUTS(function, target_accept_prob=options.pop("target_accept", 0.8), **options)
     fields = ("diverging", "num_steps")
     if any(each.discrete for each in problem.posterior.variables):
         kernel = DiscreteHMCGibbs(kernel)

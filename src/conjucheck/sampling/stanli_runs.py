@@ -6,6 +6,7 @@ from conjucheck.core.abilities import HasStanModel, require
 from conjucheck.core.problem import Problem
 from conjucheck.frontends.stan.model import loaded
 from conjucheck.frontends.stan.source import read, require_stanli
+from conjucheck.inputs.draws.samplers import stanli_arrays
 from conjucheck.sampling.runner import Options, Runner, options_of
 from conjucheck.sampling.settings import Fit, RunSettings
 
@@ -38,11 +39,10 @@ def _fit(problem: Problem, settings: RunSettings) -> Fit:
         **{_RENAMED.get(name, name): value for name, value in settings.options.items()},
     )
     seconds = time.perf_counter() - started
-    names = (each.name for each in problem.posterior.variables)
-    draws = {name: found.draws(stan.names.get(name, name)) for name in names}
-    size = settings.chains, settings.draws
-    statistics = {name: found[name].reshape(size) for name in ("divergent__", "n_leapfrog__")}
-    return Fit(draws | statistics, seconds, tune)
+    arrays = stanli_arrays(found)
+    return Fit(
+        arrays | {ours: arrays[theirs] for ours, theirs in stan.names.items()}, seconds, tune
+    )
 
 
 STANLI = Runner(_fit, _options)

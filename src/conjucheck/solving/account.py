@@ -41,6 +41,11 @@ def _digest(density: Density, log_integral: float) -> str:
     """Return a digest of the density's values, with so few digits that machines agree on them."""
     is_discrete = np.repeat([each.discrete for each in density.variables], density.sizes)
     moves = np.random.default_rng(0).normal(0, 0.1, (4, len(density.start)))
-    logs = density.log_density(density.start + moves * ~is_discrete)
-    text = " ".join([*(f"{each:.9g}" for each in logs), f"{log_integral:z.2f}"])
+    points = density.start + moves * ~is_discrete
+    # The values tell bounds apart, and their weights differ so that no two entries can be swapped.
+    values = density.constrain(points)
+    figures = np.append(
+        density.log_density(points), values @ np.sqrt(2 + np.arange(values.shape[1]))
+    )
+    text = " ".join([*(f"{each:.9g}" for each in figures), f"{log_integral:z.2f}"])
     return hashlib.sha256(text.encode()).hexdigest()

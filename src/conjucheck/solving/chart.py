@@ -7,6 +7,7 @@ import numpy as np
 
 from conjucheck.analytic.lattice.integrand import Space
 from conjucheck.base.arrays import Floats, Indices, slices
+from conjucheck.base.errors import StructureError, listing
 from conjucheck.core.density import Density
 from conjucheck.core.supports import REAL, Support, interval
 
@@ -133,6 +134,19 @@ class Chart:
         is_positive = (least >= 0) & (least < 1e-3)
         self.low[columns] = np.select([is_positive, is_within_one], [0, -1], -np.inf)
         self.high[columns] = np.where(is_within_one, 1, np.inf)
+
+    def require_invertible(self) -> None:
+        """Refuse a variable whose values do not give its coordinates, as a unit vector's do not."""
+        if not self.tangles:
+            return
+        x = self._moved(self._rng.uniform(-1, 1, (3, self.dim)))
+        is_lost = np.all(np.abs(self.unconstrain(self.constrain(x)) - x) > 1e-6, axis=0)
+        if is_lost.any():
+            raise StructureError(
+                f"The values of {listing(self.names_of(np.flatnonzero(is_lost)))} do not determine "
+                "their unconstrained coordinates, as those of a unit vector do not. Write the "
+                "model with angles instead."
+            )
 
     def support_of(self, coordinates: Indices) -> Support:
         """Return the support of coordinates that each have a column."""

@@ -14,6 +14,7 @@ from conjucheck.families.solved.problem import SolvedModel
 from conjucheck.solving.account import account_of
 from conjucheck.solving.budget import Budget
 from conjucheck.solving.chart import Chart
+from conjucheck.solving.entries import without_repeats
 from conjucheck.solving.joint import BlockPosterior
 from conjucheck.solving.provenance import mismatch
 from conjucheck.solving.revision import unexplained
@@ -49,7 +50,7 @@ class OwnModel(SolvedModel):
         if any(each.discrete for each in self.posterior.variables):
             return None
         columns = self._in_model_order(split(values, self.posterior.variables))
-        return mismatch(Chart(self._density), columns, log_densities)
+        return mismatch(Chart(without_repeats(self._source.as_sampled())), columns, log_densities)
 
     def in_light_of(self, values: Floats) -> "OwnModel":
         """Solve again if some (chain, draw, column) values lie where mass was missed."""

@@ -1,5 +1,8 @@
 """Tell from the log densities that draws carry whether they came from this model and these data."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from conjucheck.base.arrays import Floats
@@ -24,33 +27,43 @@ def mismatch(chart: Chart, values: Floats, stated: Floats) -> float | None:
     is_usable = np.isfinite(columns).all(axis=1) & np.isfinite(stated.ravel())
     if is_usable.sum() < 10 or np.ptp(stated.ravel()[is_usable]) == 0:
         return None
-    ours = _log_densities(chart, columns)
-    is_usable &= np.isfinite(ours).all(axis=0)
-    if is_usable.mean() < 0.5:
-        return None
-    allowed = _rounding(chart, columns[is_usable], stated.ravel()[is_usable], ours[:, is_usable])
     sizes = []
-    for own in (*ours, *-ours):
-        gaps = np.where(is_usable, stated.ravel() - own, np.nan)
-        gaps = np.abs(gaps - np.nanmedian(gaps))
-        is_off = np.zeros(len(gaps), dtype=bool)
-        is_off[is_usable] = gaps[is_usable] > allowed
-        is_alike = is_off.reshape(stated.shape).mean(axis=1).max() <= _MOST_OFF
-        sizes.append(0.0 if is_alike else float(np.median(gaps[is_off])))
+    for has_jacobian in (True, False):
+        evaluate = partial(_log_densities, chart, has_jacobian)
+        ours = evaluate(columns)
+        is_usable &= np.isfinite(ours)
+        if is_usable.mean() < 0.5:
+            return None
+        theirs = stated.ravel()[is_usable]
+        allowed = _rounding(chart, evaluate, columns[is_usable], theirs, ours[is_usable])
+        for sign in (1, -1):
+            gaps = theirs - sign * ours[is_usable]
+            gaps = np.abs(gaps - np.median(gaps))
+            is_off = np.zeros(stated.size, dtype=bool)
+            is_off[is_usable] = gaps > allowed
+            if is_off.reshape(stated.shape).mean(axis=1).max() <= _MOST_OFF:
+                return 0.0
+            sizes.append(float(np.median(gaps[gaps > allowed])))
     return min(sizes)
 
 
-def _log_densities(chart: Chart, columns: Floats) -> Floats:
-    """Return a row with the Jacobian, and a row without it."""
+def _log_densities(chart: Chart, has_jacobian: bool, columns: Floats) -> Floats:
     x = chart.unconstrain(columns)
     is_known = np.isfinite(x).all(axis=1)
     x = np.where(is_known[:, None], x, chart.density.start)
     logs = np.where(is_known, chart.density.log_density(x), np.nan)
-    log_jacobian = sum(chart.log_jacobian(x, number) for number in range(len(chart.variables)))
-    return np.stack([logs, logs - log_jacobian])
+    for number in () if has_jacobian else range(len(chart.variables)):
+        logs -= chart.log_jacobian(x, number)
+    return logs
 
 
-def _rounding(chart: Chart, columns: Floats, stated: Floats, ours: Floats) -> Floats:
+def _rounding(
+    chart: Chart,
+    evaluate: Callable[[Floats], Floats],
+    columns: Floats,
+    stated: Floats,
+    ours: Floats,
+) -> Floats:
     """Return the gap at each draw that the digits of the values and of the log density explain."""
     rng = np.random.default_rng(0)
     is_discrete = np.repeat(
@@ -64,11 +77,11 @@ def _rounding(chart: Chart, columns: Floats, stated: Floats, ours: Floats) -> Fl
         if rounding:
             moved = columns.copy()
             moved[:, own] += rounding.step(moved[:, own]) * rng.choice([-1, 1], moved[:, own].shape)
-            change = np.abs(_log_densities(chart, moved) - ours).max(axis=0)
+            change = np.abs(evaluate(moved) - ours)
             changes += np.nan_to_num(change, nan=0)
     digits = Rounding.of(stated[:, None])
     # In float32, the terms of a log density are rounded, and they can be far larger than it is.
     arithmetic = (1e-5 if is_single or digits.single else 1e-10) * (
-        np.abs(stated) + np.abs(ours[0]) + 100
+        np.abs(stated) + np.abs(ours) + 100
     )
     return 3 * (changes + np.median(changes)) + 2 * digits.step(stated) + arithmetic

@@ -85,6 +85,7 @@ def _explored(
     density: Density, budget: Budget, hints: Floats, rng: np.random.Generator
 ) -> tuple[Section, Probes]:
     chart = Chart(density)
+    chart.require_invertible()
     whole = Section(chart, budget, density.start, np.arange(chart.dim))
     probes = scattered(whole, rng)
     if len(hints):
@@ -99,7 +100,7 @@ def _attempt(whole: Section, probes: Probes, may_split: bool, rng: np.random.Gen
     rest = np.flatnonzero(np.isin(chart.owners, left))
     _require_small(chart, left, rest)
     graph = csr_array((0, 0))
-    pieces = []
+    pieces: list[Indices] = []
     if left:
         graph = interactions(whole.part(rest), probes.typical[:, rest], rng)
         pieces = components(graph) if may_split else [np.arange(len(rest))]

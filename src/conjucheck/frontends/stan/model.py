@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from conjucheck.core.abilities import StanModel
 from conjucheck.core.density import Density
 from conjucheck.core.variables import Variable, join, split
 from conjucheck.frontends.stan.source import (
+    for_density,
     read,
     require_stanli,
     up_to_parameters,
@@ -35,8 +36,6 @@ _SOLVERS = re.compile(
     r"\b(integrate_ode|ode_|dae|algebra_solver|solve_newton|solve_powell)\w*\s*\("
 )
 _COST_OF_SOLVERS = 10**8
-# Stan refuses values that miss a constraint by 1e-8, and a file's rounding is far larger.
-_ROUNDING = 1e-3
 _LOADED = ("_bridge", "_transform")
 
 
@@ -47,8 +46,11 @@ class StanDensity(Density):
     no_evidence = "a Stan program need not keep the constants of its density"
     simplex_power = 0.5
 
-    def __init__(self, model: StanModel) -> None:
+    def __init__(self, model: StanModel, keeps_scaling: bool = False) -> None:
         self._source = read(model)
+        self._quiet = self._source._replace(
+            program=for_density(self._source.program, keeps_scaling)
+        )
         bridge = self._bridge
         names = bridge.param_names()
         if not bridge.param_unc_num():
@@ -76,6 +78,7 @@ class StanDensity(Density):
         self._order = np.arange(len(self.start))
         self._order = self._coordinate_order()
         self._find_constraints()
+        self._require_fixed()
         code = without_comments(self._source.program).split("generated quantities")[0]
         self.is_plain = not _BRANCHES.search(
             code.partition("parameters")[2] + code.partition("data")[0]
@@ -96,13 +99,31 @@ class StanDensity(Density):
 
     @cached_property
     def _bridge(self) -> Any:
-        return loaded(require_stanli().bridgestan_model, self._source)
+        return loaded(require_stanli().bridgestan_model, self._quiet)
 
     @cached_property
     def _transform(self) -> Any:
         """The parameters alone: stanli would run the later blocks, which can fail or be slow."""
-        alone = self._source._replace(program=up_to_parameters(self._source.program))
+        alone = self._quiet._replace(program=up_to_parameters(self._quiet.program))
         return loaded(require_stanli().bridgestan_model, alone)
+
+    def as_sampled(self) -> Density:
+        """Return the density with the offsets and the multipliers that Stan's lp__ counts."""
+        return StanDensity(self._source, keeps_scaling=True)
+
+    def _require_fixed(self) -> None:
+        """Refuse a program whose transformed data are drawn anew for each seed."""
+        if "_rng" not in up_to_parameters(self._quiet.program):
+            return
+        other = loaded(partial(require_stanli().bridgestan_model, seed=2), self._quiet)
+        point = np.linspace(0.1, 0.2, len(self.start))
+        with suppress(RuntimeError):
+            if other.log_density(point) == self._bridge.log_density(point):
+                return
+        raise UnsupportedError(
+            "The program draws random numbers in its transformed data, so its posterior changes "
+            "with the seed. Give those numbers as data."
+        )
 
     def _coordinate_order(self) -> Indices:
         """Return Stan's place for each of ours: that of the coordinate which moves each entry."""
@@ -157,14 +178,10 @@ class StanDensity(Density):
 
     @np.errstate(all="ignore")
     def unconstrain(self, columns: Floats) -> Floats:
-        """Undo `constrain`. Values that rounding has moved off a constraint are put back on it."""
+        """Undo `constrain`. Stan refuses values that rounding has moved, so those are mended."""
         named = split(columns, self.variables)
         for name, kind in self._constraints.items():
-            mended = _projected(named[name], kind)
-            is_near = np.abs(mended - named[name]) < _ROUNDING * np.abs(mended).max(
-                axis=-1, keepdims=True
-            )
-            named[name] = np.where(is_near, mended, named[name])
+            named[name] = _projected(named[name], kind)
         values = np.empty(columns.shape)
         values[:, self._columns] = join(named, self.variables)
         found = np.full((len(columns), len(self.start)), np.nan)

@@ -15,6 +15,7 @@ from conjucheck.core.abilities import StanModel
 
 _COMMENT = re.compile(r'"[^"\n]*"|(//.*|/\*[\s\S]*?\*/)')
 _INCLUDE = re.compile(r'^[ \t]*#include[ \t]+(?:"([^"\n]+)"|<([^>\n]+)>|(\S+))', re.MULTILINE)
+_SPELT = {"NaN": "NaN", "Infinity": "Inf", "-Infinity": "-Inf"}
 
 
 def require_stanli() -> Any:
@@ -47,9 +48,22 @@ def without_comments(program: str) -> str:
     return _COMMENT.sub(lambda found: " " if found[1] else found[0], program)
 
 
+def for_density(program: str, keeps_scaling: bool) -> str:
+    """Return a program that prints nothing and, unless kept, has no offsets or multipliers.
+
+    Those change only the coordinates, and would tie each entry to other parameters.
+    """
+    code = re.sub(r"\bprint\s*\([^;]*\)\s*;", ";", _bare(program))
+    return code if keeps_scaling else re.sub(r"<\s*(offset|multiplier)\s*=[^<>]*>", " ", code)
+
+
+def _bare(program: str) -> str:
+    return re.sub(r'"[^"\n]*"', '""', without_comments(program))
+
+
 def up_to_parameters(program: str) -> str:
     """Return a program without the blocks that follow its parameters."""
-    code = re.sub(r'"[^"\n]*"', '""', without_comments(program))
+    code = _bare(program)
     depth = start = 0
     for brace in re.finditer("[{}]", code):
         if not depth:
@@ -87,13 +101,17 @@ def _data(given: object) -> Mapping[str, object]:
         return {}
     if isinstance(given, Mapping):
         try:
-            return json.loads(import_module("stanio").dump_stan_json(dict(given)))
+            return json.loads(
+                import_module("stanio").dump_stan_json(dict(given)), parse_constant=_SPELT.get
+            )
         except (TypeError, ValueError) as error:
             raise InputError(f"Stan's data must be numbers and arrays: {error}") from None
     if not isinstance(given, str | os.PathLike):
         raise InputError(f"The data are a {type(given).__name__}. Give a mapping, or a JSON file.")
     try:
-        found = json.loads(Path(given).read_bytes(), object_pairs_hook=without_repeats)
+        found = json.loads(
+            Path(given).read_bytes(), object_pairs_hook=without_repeats, parse_constant=_SPELT.get
+        )
     except OSError as error:
         raise InputError(f"{given}: Cannot read these data: {error.strerror}.") from None
     except (ValueError, RecursionError) as error:

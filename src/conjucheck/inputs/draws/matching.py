@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import permutations
 from typing import NamedTuple
 
@@ -59,8 +60,20 @@ def aligned(values: Floats, axes: Sequence[Axis], variable: Variable) -> Draws:
             by_position.append(own)
         if order is not None and order != sorted(order):
             values = values.take(order, axis=2 + number)
+    _require_constants(values, variable)
     flat = variable.to_columns(_symmetric(values, variable) if variable.symmetric else values)
     return Draws(flat, notes=tuple(notes), by_position=tuple(by_position))
+
+
+def _require_constants(values: Floats, variable: Variable) -> None:
+    """Make sure that leaving out the entries that never vary hides nothing."""
+    every = replace(variable, constants=())
+    for at, constant in variable.constants:
+        if np.any(np.abs(every.to_columns(values)[..., at] - constant) > 1e-3):
+            raise InputError(
+                f"{every.labels[at]} is always {constant:g} in the model, but not in the draws. "
+                "Give the matrix as the model declares it."
+            )
 
 
 @np.errstate(invalid="ignore")

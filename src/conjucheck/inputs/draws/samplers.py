@@ -23,12 +23,14 @@ from conjucheck.inputs.draws.weights import weighted
 
 
 def sampler_chains(source: Any, wanted: Selection) -> list[Draws] | None:
-    """Read a run of NumPyro, CmdStanPy, emcee, zeus or dynesty. Return None for anything else."""
+    """Read a run of NumPyro, CmdStanPy, stanli, emcee, zeus or dynesty, or else return None."""
     if hasattr(source, "get_samples") and hasattr(source, "get_extra_fields"):
         return _numpyro(source, wanted)
     if type(source).__name__ == "CmdStanMCMC":
         # ArviZ's converter cannot hold a variable named chain or draw.
         return frame_chains(source.draws_pd(), wanted, is_plain=False)
+    if type(source).__module__ == "stanli" and hasattr(source, "sampler_stats"):
+        return group_chains(stanli_arrays(source), wanted)
     if hasattr(source, "get_chain"):
         return _ensemble(source, wanted)
     if hasattr(source, "run_nested"):
@@ -36,6 +38,13 @@ def sampler_chains(source: Any, wanted: Selection) -> list[Draws] | None:
     if hasattr(source, "logwt") and hasattr(source, "samples_u"):
         return point_chains(as_floats(source.samples)[None], wanted, {"logwt": source.logwt})
     return None
+
+
+def stanli_arrays(fit: Any) -> dict[str, Floats]:
+    """Return the variables of a run of stanli, and its statistics, by chain and draw."""
+    size = fit.n_chains, fit.n_draws
+    statistics = {name: fit[name].reshape(size) for name in ("lp__", "divergent__", "n_leapfrog__")}
+    return {name: fit.draws(name) for name in fit.variables} | statistics
 
 
 def _numpyro(mcmc: Any, wanted: Selection) -> list[Draws]:
