@@ -60,11 +60,14 @@ class Integrand(Protocol):
         Whether the integral is known to be finite.
     is_random : ndarray of bool
         For each column, whether it depends on the nodes' `details`, and not only on the points.
+    is_bounded : ndarray of bool
+        For each column, whether it has both bounds, and so every moment.
     """
 
     space: Space
     is_proper: bool
     is_random: Flags
+    is_bounded: Flags
 
     def heights(self, points: Floats) -> Floats:
         """Return the log density alone."""
@@ -87,6 +90,7 @@ class Derived:
         self.space = source.space
         self.is_proper = source.is_proper
         self.is_random = source.is_random
+        self.is_bounded = source.is_bounded
         self.moments = source.moments
         self.log_sizes = source.log_sizes
 

@@ -68,7 +68,9 @@ def read_tails(integrand: Integrand, ridges: Sequence[Ridge]) -> Tails:
             for order in (4, 2, 1)
         }
         for order, size in sizes.items():
-            diverges, may_diverge = _divergence(ridge, size, space)
+            # A column that wavers about its centre is not growing, whatever its logarithm does.
+            marks = _divergence(ridge, np.maximum(size, -order), space)
+            diverges, may_diverge = (each & ~integrand.is_bounded for each in marks)
             is_unsure |= order <= 2 and bool(may_diverge.any())
             is_infinite = np.any(size == np.inf, axis=0) | diverges | may_diverge
             orders[is_infinite] = np.minimum(orders[is_infinite], order // 2)

@@ -26,6 +26,7 @@ class Marginalised:
         self.columns = np.r_[chart.column_of[outer[self._own]], self._tangled, given.columns]
         self.fixed = len(self.columns) - len(given.columns)
         self.is_random = np.arange(len(self.columns)) >= self.fixed
+        self.is_bounded = np.isfinite(chart.high - chart.low)[self.columns]
         self._bounds = chart.low[given.columns], chart.high[given.columns]
 
     def heights(self, points: Floats) -> Floats:
