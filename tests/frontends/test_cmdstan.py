@@ -36,6 +36,6 @@ def test_the_density_and_its_gradient_are_cmdstans():
 def test_cmdstan_runs_the_model_and_its_files_are_recognised(tmp_path):
     problem = cc.solve(MODEL)
     assert cc.compare(problem, "stan", seed=1, draws=100, progress=False).run.sampler == "stan"
-    fit = _compiled(PROGRAM).sample(MODEL.data, output_dir=tmp_path, seed=1, show_progress=False)
-    notes = cc.check(fit.runset.csv_files, problem).notes
+    _compiled(PROGRAM).sample(MODEL.data, output_dir=tmp_path, seed=1, show_progress=False)
+    notes = cc.check(sorted(tmp_path.glob("*.csv")), problem).notes
     assert "are those of this model and these data" in " ".join(notes)
