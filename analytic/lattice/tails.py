@@ -17,6 +17,8 @@ _UNDERFLOW = -650
 _SHORTEST = 3
 # A slope that is nearer to 0 cannot be told from it. Optimising other coordinates adds an error.
 _FLAT_ALONE, _FLAT = 2e-4, 0.01
+# The least slope of a column's logarithm that counts as growth, and the log of 20 scales.
+_GROWTH, _FAR = 0.025, 3
 
 
 class Tails(NamedTuple):
@@ -68,9 +70,7 @@ def read_tails(integrand: Integrand, ridges: Sequence[Ridge]) -> Tails:
             for order in (4, 2, 1)
         }
         for order, size in sizes.items():
-            # A column that wavers about its centre is not growing, whatever its logarithm does.
-            marks = _divergence(ridge, np.maximum(size, -order), space)
-            diverges, may_diverge = (each & ~integrand.is_bounded for each in marks)
+            diverges, may_diverge = _divergence(ridge, size, order, integrand)
             is_unsure |= order <= 2 and bool(may_diverge.any())
             is_infinite = np.any(size == np.inf, axis=0) | diverges | may_diverge
             orders[is_infinite] = np.minimum(orders[is_infinite], order // 2)
@@ -130,16 +130,29 @@ def _is_levelling(before: Floats, last: Floats, flat: float) -> np.ndarray:
     return last - before > np.maximum(-last, 10 * flat)
 
 
-def _divergence(ridge: Ridge, sizes: Floats, space: Space) -> tuple[np.ndarray, np.ndarray]:
+def _is_growing(ridge: Ridge, distances: Floats, space: Space) -> np.ndarray:
+    """Mark the columns that move outward, from the log of their distances in units of their scales.
+
+    One that is still near its centre may only waver, so it must have risen twice in a row.
+    """
+    before, last, _ = _last_slopes(ridge, np.maximum(distances, -1), space)
+    own_before, own_last, _ = _last_slopes(ridge, np.zeros((len(distances), 1)), space)
+    is_far = distances[-1] > _FAR
+    return (last > own_last + _GROWTH) & (is_far | (before > own_before + _GROWTH))
+
+
+def _divergence(
+    ridge: Ridge, sizes: Floats, order: int, integrand: Integrand
+) -> tuple[np.ndarray, np.ndarray]:
     """Mark the columns for which the density times the sizes has no integral, and may have none."""
     if ridge.end == End.WALL or len(ridge.points) < 3:
         return np.zeros(sizes.shape[1], dtype=bool), np.zeros(sizes.shape[1], dtype=bool)
-    before, last, flat = _last_slopes(ridge, sizes, space)
+    before, last, flat = _last_slopes(ridge, sizes, integrand.space)
     is_level = last > -flat
     is_turning = np.where(is_level, last < before - 10 * flat, _is_levelling(before, last, flat))
     is_turning &= is_level | (ridge.end == End.LIMIT)
     # A column that has stopped growing has its moments if the density has an integral at all.
-    is_growing = last > _last_slopes(ridge, np.zeros((len(sizes), 1)), space)[1] + 0.05
+    is_growing = _is_growing(ridge, sizes / order, integrand.space) & ~integrand.is_bounded
     return is_growing & is_level & ~is_turning, is_growing & is_turning
 
 

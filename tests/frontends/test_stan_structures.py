@@ -29,6 +29,20 @@ model {
     target += log_mix(share, normal_lpdf(each | centres[1], 1), normal_lpdf(each | centres[2], 1));
 }
 """
+HIDDEN = """
+data { row_vector[80] y; }
+parameters { vector<lower=0, upper=1>[2] stay; positive_ordered[2] levels; }
+model {
+  levels ~ normal([5, 18], 1);
+  vector[2] logs = -square(y[1] - levels) / 2;
+  for (at in 2:80) {
+    vector[2] moved = [log_sum_exp(logs[1] + log(stay[1]), logs[2] + log1m(stay[2])),
+                       log_sum_exp(logs[2] + log(stay[2]), logs[1] + log1m(stay[1]))]';
+    logs = moved - square(y[at] - levels) / 2;
+  }
+  target += log_sum_exp(logs);
+}
+"""
 
 
 @pytest.mark.parametrize("top", [20, np.inf])
@@ -66,3 +80,20 @@ def test_a_mixture_whose_share_levels_off_and_whose_labels_switch():
         "centres[1]": (means.mean(), np.sqrt(variances.mean() + means.var())),
     }
     assert_moments(solved(cc.StanModel(MIXTURE, {"y": y})), expected)
+
+
+@pytest.mark.slow
+def test_a_hidden_markov_model_with_ordered_means_has_every_variance():
+    rng = np.random.default_rng(0)
+    states = np.cumsum(rng.random(80) < 0.25) % 2
+    y = rng.normal(np.array([4, 20])[states])
+    # The levels are so far apart that the states are known, and all is conjugate given them.
+    stays = states[1:] == states[:-1]
+    expected = {}
+    for state, centre in enumerate([5, 18]):
+        own, precision = stays[states[:-1] == state], 1 + np.sum(states == state)
+        stay = stats.beta(1 + own.sum(), 1 + (~own).sum())
+        mean = (centre + y[states == state].sum()) / precision
+        expected[f"stay[{state + 1}]"] = stay.mean(), stay.std()
+        expected[f"levels[{state + 1}]"] = mean, precision**-0.5
+    assert_moments(solved(cc.StanModel(HIDDEN, {"y": y})), expected)
