@@ -50,7 +50,6 @@ class Tails(NamedTuple):
 @np.errstate(all="ignore")
 def read_tails(integrand: Integrand, ridges: Sequence[Ridge]) -> Tails:
     """Raise `UnsupportedError` for an improper density, and otherwise describe its tails."""
-    space = integrand.space
     for ridge in ridges:
         _require_decay(ridge, integrand)
     every = [integrand.nodes(np.array(ridge.points)) for ridge in ridges]
