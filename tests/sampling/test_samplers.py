@@ -19,7 +19,7 @@ def test_each_sampler_passes_the_phone_survey(name, phones):
     draws = 3000 if "metropolis" in name else 1000
     result = cc.compare(phones, name, draws=draws, seed=1, progress=False)
     assert (result.verdict, result.run.sampler) == ("pass", name)
-    uses_gradients = name in ("pymc", "nutpie", "hmc", "numpyro", "blackjax")
+    uses_gradients = name in ("pymc", "nutpie", "hmc", "numpyro", "blackjax", "stanli")
     assert (result.diagnostics.divergences is not None) == uses_gradients
     assert (result.diagnostics.gradients is not None) == uses_gradients
     assert not result.notes  # such as one on statistics that are longer than the draws
