@@ -324,3 +324,9 @@ def test_an_infinite_bound_in_the_data_and_a_program_that_prints(capfd):
 def test_programs_without_one_posterior_of_their_values(text, words):
     with pytest.raises(cc.UnsupportedError, match=words):
         solved(cc.StanModel(text))
+
+
+def test_a_print_that_adds_to_the_density_counts():
+    text = """functions { real pull_lp(real x) { target += 2 * x; return x; } }
+        parameters { real x; } model { x ~ std_normal(); print(pull_lp(x)); }"""
+    assert_moments(solved(cc.StanModel(text)), {"x": (2, 1)})

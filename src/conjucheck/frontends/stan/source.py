@@ -15,6 +15,8 @@ from conjucheck.core.abilities import StanModel
 
 _COMMENT = re.compile(r'"[^"\n]*"|(//.*|/\*[\s\S]*?\*/)')
 _INCLUDE = re.compile(r'^[ \t]*#include[ \t]+(?:"([^"\n]+)"|<([^>\n]+)>|(\S+))', re.MULTILINE)
+# A print that calls a function whose name ends in _lp adds to the density, and has to stay.
+_PRINT = re.compile(r"\bprint\s*\((?![^;]*_lp\s*\()[^;]*\)\s*;")
 _SPELT = {"NaN": "NaN", "Infinity": "Inf", "-Infinity": "-Inf"}
 
 
@@ -49,11 +51,11 @@ def without_comments(program: str) -> str:
 
 
 def for_density(program: str, keeps_scaling: bool) -> str:
-    """Return a program that prints nothing and, unless kept, has no offsets or multipliers.
+    """Return a program without its prints and, unless kept, its offsets and multipliers.
 
     Those change only the coordinates, and would tie each entry to other parameters.
     """
-    code = re.sub(r"\bprint\s*\([^;]*\)\s*;", ";", _bare(program))
+    code = _PRINT.sub(";", _bare(program))
     return code if keeps_scaling else re.sub(r"<\s*(offset|multiplier)\s*=[^<>]*>", " ", code)
 
 
