@@ -109,6 +109,8 @@ class StanDensity(Density):
 
     def as_sampled(self) -> Density:
         """Return the density with the offsets and the multipliers that Stan's lp__ counts."""
+        if for_density(self._source.program, keeps_scaling=True) == self._quiet.program:
+            return self
         return StanDensity(self._source, keeps_scaling=True)
 
     def _require_fixed(self) -> None:
