@@ -34,6 +34,7 @@ from .jobs.exact import exact as exact
 from .jobs.exporting import export as export
 from .jobs.own_model import check_model as check_model
 from .jobs.problems import solve as solve
+from .jobs.problems import unsolved as unsolved
 from .jobs.result import Result as Result
 from .jobs.suites.running import suite as suite
 from .report.plots.update import plot_marginals as plot_marginals

@@ -8,8 +8,8 @@ from conjucheck.base.errors import InputError
 from conjucheck.base.imports import imported
 from conjucheck.core.abilities import StanModel
 from conjucheck.core.problem import Problem
-from conjucheck.frontends.registry import is_model
-from conjucheck.jobs.problems import solve
+from conjucheck.frontends.registry import MODEL_KINDS, is_model
+from conjucheck.jobs.problems import as_judged
 
 _STAN = re.compile(r"(.*?\.stan)(?:=(.+))?", re.IGNORECASE | re.DOTALL)
 _FORMS = "Give a file such as m.stan, or module:name for a model in Python."
@@ -48,9 +48,9 @@ class ModelReference(NamedTuple):
         )
 
     def solved(self, timeout: float) -> Problem:
-        """Return the problem."""
+        """Return the problem, solved if it can be."""
         model = StanModel(self.program, self.data) if self.program else self._imported()
-        return model if isinstance(model, Problem) else solve(model, timeout=timeout)
+        return as_judged(model, timeout=timeout)
 
     def _imported(self) -> object:
         try:
@@ -61,4 +61,6 @@ class ModelReference(NamedTuple):
                 f"The model {self.text!r} cannot be loaded: {type(error).__name__}: {error}. "
                 "Name a model, or a function without arguments that returns one."
             ) from error
+        if not (is_model(found) or isinstance(found, Problem)):
+            raise InputError(f"The model is a {type(found).__name__}. Give {MODEL_KINDS}.")
         return found

@@ -54,6 +54,7 @@ class Unit(_Name):
 
     SD = "exact sd"
     SD_FRACTION = "fraction of the exact sd"
+    DRAWS_SD = "sd of the draws"
     SCORE = "normal score"
     ROBUST_SD = "exact IQR / 1.349"
     IQR_FRACTION = "fraction of the exact IQR"

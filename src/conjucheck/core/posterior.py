@@ -161,6 +161,8 @@ class Posterior(ABC):
         count as divergences, which then say nothing about the draws.
     error : float
         How far a normal score, a mean or an sd may be off, in sd. The verdict allows for it.
+    is_known : bool
+        False only for a model that was not solved, which has variables and nothing more.
 
     Examples
     --------
@@ -175,6 +177,7 @@ class Posterior(ABC):
     marginals: Marginals
     has_wall: bool = False
     error: float = 0.0
+    is_known: bool = True
 
     @abstractmethod
     def draw(self, size: Size, seed: Seed = None) -> Floats | dict[str, Floats]:

@@ -29,7 +29,10 @@ RESERVED_FAMILIES = (
     "ParetoUniform",
     "PoissonChangePoint",
     "SolvedModel",
+    "UnsolvedModel",
 )
+
+_OWN_PACKAGES = "conjucheck.families.", "conjucheck.solving.", "conjucheck.conditional."
 
 # What a problem lacks without each member of an ability.
 _ABILITIES = {
@@ -89,7 +92,7 @@ class Problem(ABC):
 
     def __init_subclass__(cls) -> None:
         cls.family = vars(cls).get("family", cls.__name__)
-        if cls.__module__.startswith(("conjucheck.families.", "conjucheck.solving.")):
+        if cls.__module__.startswith(_OWN_PACKAGES):
             return
         if cls.family in RESERVED_FAMILIES:
             cls.family = f"user.{cls.family}"

@@ -97,6 +97,11 @@ def stored_problem(description: Mapping[str, object]) -> Problem:
     """Rebuild a problem from `Problem.to_dict`. One that names no family is a Dirichlet."""
     arguments = dict(description)
     require_schema(arguments.pop("schema", SCHEMA))
+    if arguments.get("family") == "UnsolvedModel":
+        raise InputError(
+            "This is of a model that was not solved, and a file never says which code runs. Give "
+            "the model itself: with --model, or as the problem in Python."
+        )
     if has_digest(arguments):
         raise InputError(
             "This holds only a digest of the problem's data, as a result does. Give the problem "

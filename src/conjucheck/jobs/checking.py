@@ -1,7 +1,6 @@
 """Check draws against an exact answer: sample or read them, judge them, and build the result."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -10,14 +9,7 @@ from numpy.typing import ArrayLike
 from conjucheck.base import labels
 from conjucheck.base.errors import InputError, listing
 from conjucheck.base.seeds import settle_seed
-from conjucheck.base.vocabulary import Quantity
-from conjucheck.checks.verdict.assessment import assess
-from conjucheck.checks.verdict.causes import likely_causes
-from conjucheck.checks.verdict.orientation import oriented
-from conjucheck.checks.worth.weights import resampled
-from conjucheck.core.abilities import Revises
 from conjucheck.core.draws import Draws, refuse_oversize
-from conjucheck.core.findings import Finding, Kind
 from conjucheck.core.levels import CI_PROB, FALSE_ALARM, Levels
 from conjucheck.core.problem import Problem
 from conjucheck.core.variables import VarName
@@ -26,9 +18,9 @@ from conjucheck.files.paths import PathLike, blaming
 from conjucheck.frontends.registry import is_model, is_pymc
 from conjucheck.inputs.draws.selection import Selection
 from conjucheck.inputs.draws.sources import draws_in
+from conjucheck.jobs.judging import judge_draws, require_judgeable
 from conjucheck.jobs.own_model import check_model, model_findings
-from conjucheck.jobs.problems import Posed, as_problem
-from conjucheck.jobs.provenance import with_provenance
+from conjucheck.jobs.problems import Posed, as_judged
 from conjucheck.jobs.result import Result
 from conjucheck.results.records import ModelCheck, Run
 from conjucheck.sampling.registry import default_for
@@ -60,7 +52,7 @@ def compare(
     Parameters
     ----------
     problem : Problem, model or mapping
-        As in `check`. A model is solved, and then sampled as it is. A mapping has no PyMC model,
+        As in `check`. A model is sampled as it is. A mapping has no PyMC model,
         so it needs `model` or your own sampler.
     sampler : str or callable, optional
         "pymc" (its own NUTS), "nutpie", "hmc", "metropolis", "demetropolisz", "slice", "smc",
@@ -108,7 +100,8 @@ def compare(
             "model= takes a pm.Model. Give a model in another language as the problem, and set it "
             "beside a family with check_model."
         )
-    problem = as_problem(problem, progress)
+    problem = as_judged(problem, progress)
+    require_judgeable(problem, levels)
     sampler = default_for(problem) if sampler is None else sampler
     settings = RunSettings(draws, chains, tune, seed, options, model, var_name, fault, progress)
     found, run, model_check = sampled(problem, sampler, settings)
@@ -153,7 +146,7 @@ def check(
         hold chains of unequal length. The results of NumPyro, CmdStanPy, emcee and dynesty are
         taken as they are.
     problem : Problem, model or mapping
-        A model is solved, as by `solve`.
+        A model is solved, as by `solve`. If it cannot be, it gets the conditional verdict.
         A mapping gives each variable's exact distribution: any of SciPy's univariate ones, with
         numbers or arrays as parameters; ``multivariate_normal``, ``multivariate_t`` or
         ``dirichlet``; or a `Beta`, `Gamma` or `Dirichlet`. A file from ``compare --save`` carries
@@ -199,75 +192,10 @@ def check(
             "These draws are from Bambi, whose intercept is not that of its PyMC model. Give "
             "Bambi's model itself."
         )
-    known = as_problem(saved_problem(draws) if problem is None else problem)
+    known = as_judged(saved_problem(draws) if problem is None else problem)
     wanted = Selection(known.posterior.variables, var_name, log_weights, weight_column, discard)
     found = draws_for(draws, wanted).noting(*notes)
     return judge_draws(found, known, levels)
-
-
-def judge_draws(
-    draws: Draws,
-    problem: Problem,
-    levels: Levels,
-    *,
-    known: Sequence[Finding] = (),
-    shown: float = 1.0,
-    run: Run | None = None,
-    model_check: ModelCheck | None = None,
-) -> Result:
-    """Judge draws that are in the problem's order; see `assess` for `known` and `shown`."""
-    # ArviZ takes a second to import, so bad input is refused first.
-    from conjucheck.checks.verdict.summary import arviz_summary, diagnose, tabulate
-
-    if isinstance(problem, Revises):
-        problem = problem.in_light_of(draws.values)
-    posterior = problem.posterior
-    given = draws
-    draws = resampled(oriented(draws, posterior, levels.false_alarm))
-    values = draws.values
-    diagnostics = diagnose(draws)
-    figures, misreported = arviz_summary(values, posterior.labels, levels.ci_prob)
-    assessment = assess(
-        values,
-        posterior,
-        levels,
-        diagnostics=diagnostics,
-        known=(*known, *misreported),
-        shown=shown,
-        reliability=draws.reliability,
-    )
-    judgement, workings = assessment.judgement, assessment.workings
-    causes = likely_causes(values, problem, assessment)
-    if causes:  # they say what would help, and more draws would not
-        judgement = replace(judgement, draws_to_try=None)
-    worst = judgement.findings[0].quantity
-    # A run that was made here is of this model, or of one that was compared with it.
-    judgement, notes = with_provenance(
-        judgement, replace(given, log_densities=None) if run else given, problem
-    )
-    if judgement.findings[0].kind == Kind.OTHER_MODEL:
-        causes = ()
-    related = {}
-    if workings and isinstance(worst, Quantity):
-        joint, names = workings.scores.joint, workings.scores.joint_names
-        related = {name: joint[names.index(name)].copy() for name in worst.scores}
-    return Result(
-        judgement=judgement,
-        rows=tabulate(figures, values, posterior, workings, levels.ci_prob),
-        errors=workings.margins.errors if workings else (),
-        diagnostics=diagnostics,
-        causes=causes,
-        ci_prob=levels.ci_prob,
-        notes=draws.notes + notes,
-        sampled=draws,
-        scores=workings.scores.marginal if workings else None,
-        related_scores=related,
-        problem=problem,
-        run=run,
-        model_check=model_check,
-        answers=(),
-        battery=workings.battery if workings else None,
-    )
 
 
 def saved_problem(source: object) -> Problem | None:

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from numbers import Real
 from typing import TYPE_CHECKING
 
-from conjucheck.base.errors import InputError
+from conjucheck.base.errors import ImproperError, InputError, UnsupportedError
 from conjucheck.base.limits import SOLVING_TIMEOUT
 from conjucheck.core.abilities import StanModel
+from conjucheck.core.density import Density
 from conjucheck.core.problem import Problem, require_problem
 from conjucheck.frontends.registry import density_of, is_model
 from conjucheck.frontends.wrappers import DensityModel, NumPyroModel
@@ -15,6 +16,7 @@ from conjucheck.frontends.wrappers import DensityModel, NumPyroModel
 if TYPE_CHECKING:
     from pymc import Model
 
+    from conjucheck.conditional.problem import UnsolvedModel
     from conjucheck.families.solved.problem import SolvedModel
 
 type AnyModel = Model | StanModel | NumPyroModel | DensityModel
@@ -56,16 +58,64 @@ def solve(
     >>> solve(model).method.split(". ")[0]
     'theta is Dirichlet(195, 245, 72, 51)'
     """
+    _validate_timeout(timeout)
+    return _solved(density_of(model), timeout, progress)
+
+
+def _validate_timeout(timeout: float) -> None:
     if (
         isinstance(timeout, bool)
         or not isinstance(timeout, Real)
         or not 0 < float(timeout) <= math.inf
     ):
         raise InputError(f"timeout is {timeout!r}. Give a positive number of seconds.")
+
+
+def _solved(density: Density, timeout: float, progress: bool) -> "SolvedModel":
     from conjucheck.solving.budget import Budget
     from conjucheck.solving.problem import solved
 
-    return solved(density_of(model), Budget(float(timeout), progress))
+    return solved(density, Budget(float(timeout), progress))
+
+
+def unsolved(model: AnyModel) -> "UnsolvedModel":
+    """Return a model as a problem that gets the conditional verdict, with no attempt to solve it.
+
+    A model that cannot be solved gets that verdict anyway. This saves the time of trying.
+
+    Parameters
+    ----------
+    model : pm.Model, StanModel, NumPyroModel or DensityModel
+        As in `solve`.
+
+    Examples
+    --------
+    >>> import conjucheck as cc
+    >>> import numpy as np
+    >>> problem = unsolved(cc.DensityModel(lambda x: -x @ x / 2, np.zeros(5), lambda x: -x))
+    >>> result = cc.check(np.random.default_rng(1).normal(0, 0.9, (4, 1000, 5)), problem)
+    >>> print(result.verdict, result.basis)
+    fail conditional
+    """
+    from conjucheck.conditional.problem import UnsolvedModel
+
+    return UnsolvedModel(density_of(model))
+
+
+def as_judged(given: object, progress: bool = True, timeout: float = SOLVING_TIMEOUT) -> Problem:
+    """Do as `as_problem` does, but keep a model that cannot be solved for a conditional verdict."""
+    if not is_model(given):
+        return as_problem(given)
+    from conjucheck.conditional.problem import UnsolvedModel
+
+    _validate_timeout(timeout)
+    density = density_of(given)
+    try:
+        return _solved(density, timeout, progress)
+    except ImproperError:
+        raise
+    except UnsupportedError as error:
+        return UnsolvedModel(density, str(error))
 
 
 def as_problem(given: object, progress: bool = True) -> Problem:

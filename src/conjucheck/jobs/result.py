@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from conjucheck.base.arrays import Floats, Series
 from conjucheck.base.documents import Document, document
-from conjucheck.base.errors import InputError
+from conjucheck.base.errors import InputError, UnsupportedError
 from conjucheck.checks.hypotheses.battery import Battery
 from conjucheck.core.abilities import solution_of
 from conjucheck.core.problem import described
@@ -30,6 +30,9 @@ class Result(CheckOutcome, Reportable):
     Attributes
     ----------
     verdict : Verdict
+    basis : "exact" or "conditional"
+        A model that cannot be solved gets the conditional verdict. Its `rows` have no exact
+        figures, and it has no `errors`.
     judgement : Judgement
         The p-value, the findings, what a pass rules out, and why a run is inconclusive.
     causes : tuple of Cause
@@ -93,6 +96,7 @@ class Result(CheckOutcome, Reportable):
         chains, draws, _ = self.draws.shape
         return document(
             **vars(self.judgement),
+            basis=self.basis,
             causes=self.causes,
             problem=described(self.problem),
             **solution_of(self.problem),
@@ -132,6 +136,7 @@ class Result(CheckOutcome, Reportable):
         labels : sequence of str, optional
             The parameters to show. By default these are all of them, or the worst 20.
         """
+        self._require_exact()
         every = self.problem.posterior.labels
         return plots.plot_intervals(self.rows, every, self._to_plot(labels, 20), self.ci_prob)
 
@@ -143,6 +148,7 @@ class Result(CheckOutcome, Reportable):
         labels : sequence of str, optional
             As in `plot_densities`.
         """
+        self._require_exact()
         chosen = self._to_plot(labels, 12)
         return plots.plot_cdf_error(self._valid_scores(), self.problem.posterior.labels, chosen)
 
@@ -183,7 +189,12 @@ class Result(CheckOutcome, Reportable):
 
     def plot_convergence(self) -> "Figure":
         """Return a figure of the error against the number of draws, beside independent draws."""
+        self._require_exact()
         return plots.plot_convergence(self._valid_scores())
+
+    def _require_exact(self) -> None:
+        if self.basis != "exact":
+            raise UnsupportedError("This plot needs the exact posterior, which is not known.")
 
     def _valid_scores(self) -> Series:
         if self.scores is None:

@@ -25,6 +25,11 @@ _TITLES = {
     Kind.WRONG_SUMMARY: "ArviZ's summary does not match the draws.",
     Kind.INVALID_DRAWS: "The draws are not valid.",
 }
+_CONDITIONAL_TITLES = {
+    Verdict.PASS: "The draws match the model's exact conditional distributions.",
+    Verdict.FAIL: "The draws contradict the model's density.",
+    Verdict.INCONCLUSIVE: _TITLES["inconclusive"],
+}
 _MARGINALS_MATCH = "The draws match the exact marginal distributions."
 _AT_TOLERANCE = {
     Verdict.PASS: "The errors are within the tolerance of {}.",
@@ -32,6 +37,11 @@ _AT_TOLERANCE = {
     Verdict.INCONCLUSIVE: "The draws may or may not be within the tolerance of {}.",
 }
 _NOT_THE_MODEL = "The verdict is on the sampler: a slip in the model is solved like the rest of it."
+_ON_THE_SAMPLER = "The verdict is on the sampler, and not on the model."
+_MOVES = (
+    "An exact move replaces a draw by one from its line, and leaves correct draws correct. The "
+    "errors in the table are what such moves take away."
+)
 _TERMS = {"normal score": vocabulary.NORMAL_SCORES, "stick-breaking": vocabulary.STICKS}
 # The usual rule of thumb, in MCSE.
 _NOTABLE_ERROR = 4
@@ -48,20 +58,24 @@ def check_report(result: CheckOutcome, for_page: bool) -> Report:
     if len(shown) < count:
         text = f"The table has the worst {len(shown)} of {count:,} parameters."
         context.insert(0, ("Shown", f"{text} The JSON and to_dataframe() have them all."))
-    terms = [vocabulary.MCSE, vocabulary.ESS, vocabulary.INTERVALS]
+    is_exact = result.basis == "exact"
+    terms = [vocabulary.MCSE, vocabulary.ESS, vocabulary.INTERVALS if is_exact else _MOVES]
     for words, term in _TERMS.items():
         if any(words in text for _, text in grounds):
             terms.append(term)
     first, others = pictures_of(result, worst_labels(result, 20)) if for_page else ([], [])
     context.append(("Terms", " ".join(terms)))
-    parts: list[Part] = [Entries(grounds), *first, _table(result, shown), Entries(context)]
+    table = _table(result, shown) if is_exact else _conditional_table(result, shown)
+    parts: list[Part] = [Entries(grounds), *first, table, Entries(context)]
     parts += [*answer_parts(result.answers, for_page), *others]
-    return Report(judgement.verdict, _title(judgement), parts)
+    return Report(judgement.verdict, _title(judgement, is_exact), parts)
 
 
-def _title(judgement: Judgement) -> str:
+def _title(judgement: Judgement, is_exact: bool) -> str:
     if (kind := judgement.findings[0].kind) in _TITLES:
         return _TITLES[kind]
+    if not is_exact:
+        return _CONDITIONAL_TITLES[judgement.verdict]
     if judgement.tolerance is not None:
         return _AT_TOLERANCE[judgement.verdict].format(f"{judgement.tolerance:g}")
     lacks_dependence = any(
@@ -188,6 +202,24 @@ def _table(result: CheckOutcome, shown: list[tuple[Row, ...]]) -> Grid:
     return Grid(("", "", "exact", "ArviZ", "MCSE", "error in MCSE"), rows, names=2)
 
 
+def _conditional_table(result: CheckOutcome, shown: list[tuple[Row, ...]]) -> Grid:
+    places = {label: at for at, label in enumerate(result.problem.posterior.labels)}
+    names = wording.short_labels((block[0].quantity for block in shown), LABEL_WIDTH)
+    found = result.diagnostics
+    rows = []
+    for mean, variance, *_ in shown:
+        at = places[mean.quantity]
+        sd = math.sqrt(variance.sampled)
+        cells: list[str | Marked] = [names[mean.quantity], figure(mean.sampled, sd / 100)]
+        cells += [figure(sd, digits=3), figure(found.ess[at], digits=3), figure(found.r_hat[at])]
+        for row in mean, variance:
+            notable = result.verdict == Verdict.FAIL and abs(row.error) >= _NOTABLE_ERROR
+            cells.append(Marked(wording.signed(row.error), "fail" if notable else ""))
+        rows.append(cells)
+    errors = "error of centre in MCSE", "error of spread in MCSE"
+    return Grid(("", "mean", "sd", "ESS", "R-hat", *errors), rows)
+
+
 def _context(result: CheckOutcome) -> Iterator[tuple[str, str]]:
     found = result.diagnostics
     parts = []
@@ -205,7 +237,10 @@ def _context(result: CheckOutcome) -> Iterator[tuple[str, str]]:
         fault = f" with the fault {run.settings['fault']}" if "fault" in run.settings else ""
         ran = f"{run.sampler}{fault}, {ran}, seed {run.seed}"
     yield "Run", f"{ran}, at a false-alarm rate of {percent(result.judgement.false_alarm)}."
-    if solution := solution_of(result.problem):
+    solution = solution_of(result.problem)
+    if result.basis == "conditional":
+        yield "Basis", f"{solution['method']} {_ON_THE_SAMPLER}"
+    elif solution:
         yield "Exact answer", f"{solution['method']} {_NOT_THE_MODEL}"
     exact = result.problem.log_evidence
     if run and run.log_evidence is not None and exact is not None:

@@ -23,7 +23,8 @@ def pictures_of(result: CheckOutcome, worst: list[str]) -> tuple[list[Pictures],
     """Return the picture that explains a verdict other than a pass, and then the others."""
     if result.scores is None:
         return [], []
-    found = _pictures(result, worst)
+    is_exact = result.basis == "exact"
+    found = _pictures(result, worst) if is_exact else _conditional_pictures(result, worst)
     judgement = result.judgement
     if judgement.verdict == Verdict.PASS:
         return [], list(found.values())
@@ -31,9 +32,10 @@ def pictures_of(result: CheckOutcome, worst: list[str]) -> tuple[list[Pictures],
     clues.append(
         judgement.findings[0].kind if judgement.verdict == Verdict.FAIL else judgement.verdict
     )
-    is_large = max(abs(each.error) for each in result.errors) > _VISIBLE
+    is_large = any(abs(each.error) > _VISIBLE for each in result.errors)
+    usual = "densities" if is_large else "cdf"
     known = (_EXPLAINING[clue] for clue in clues if _EXPLAINING.get(clue) in found)
-    return [found.pop(next(known, "densities" if is_large else "cdf"))], list(found.values())
+    return [found.pop(next(known, usual if is_exact else "errors"))], list(found.values())
 
 
 def pair_labels(result: CheckOutcome, worst: list[str]) -> list[str]:
@@ -46,6 +48,33 @@ def pair_labels(result: CheckOutcome, worst: list[str]) -> list[str]:
     leaders = {owners.get(label): label for label in reversed(order)}
     ranked = sorted(leaders.values(), key=order.index) if len(leaders) > 1 else []
     return list(dict.fromkeys([*order[:1], *scalars[-1:], *ranked, *order]))[:3]
+
+
+def _conditional_pictures(result: CheckOutcome, worst: list[str]) -> dict[str, Pictures]:
+    posterior = result.problem.posterior
+    values = result.sampled.values
+    scores = result.scores
+    assert scores is not None
+    return {
+        "errors": Pictures(
+            "The error of each parameter",
+            "Each dot is a parameter. Those of a correct sampler form a round cloud, with about "
+            "99 in 100 inside the circle.",
+            lambda: [plots.plot_errors(result.rows, worst[:3])],
+        ),
+        "pairs": Pictures(
+            "The draws in pairs",
+            "A cloud that narrows to a point and then stops short is a funnel whose neck the "
+            "chains did not enter.",
+            lambda: [plots.plot_pairs(posterior, pair_labels(result, worst), values)],
+        ),
+        "traces": Pictures(
+            "The path of each chain",
+            "Every chain should wander quickly over the same range from its first draw on. Two "
+            "chains should never follow the same path.",
+            lambda: [plots.plot_traces(posterior, worst[:4], values, scores)],
+        ),
+    }
 
 
 def _pictures(result: CheckOutcome, worst: list[str]) -> dict[str, Pictures]:

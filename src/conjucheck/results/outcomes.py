@@ -48,6 +48,11 @@ class CheckOutcome(_Outcome):
     model_check: ModelCheck | None
     answers: tuple[Answer, ...]
 
+    @property
+    def basis(self) -> str:
+        """What the draws were judged by: the "exact" posterior, or "conditional" distributions."""
+        return "exact" if self.problem.posterior.is_known else "conditional"
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CalibrationOutcome(_Outcome):

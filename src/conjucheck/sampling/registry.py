@@ -11,7 +11,7 @@ from conjucheck.base.imports import imported
 from conjucheck.base.limits import MAX_VALUES
 from conjucheck.core.draws import refuse_oversize
 from conjucheck.core.problem import Problem
-from conjucheck.families.solved.problem import SolvedModel
+from conjucheck.families.solved.problem import UsersModel
 from conjucheck.sampling.runner import Runner
 from conjucheck.sampling.settings import Fit, RunSettings, Sampler
 from conjucheck.sampling.stan_runs import cmdstan_folder
@@ -120,7 +120,7 @@ def require_language(sampler: str, problem: Problem) -> None:
 
 
 def _language_of(problem: Problem) -> str:
-    return problem.language if isinstance(problem, SolvedModel) else ""
+    return problem.language if isinstance(problem, UsersModel) else ""
 
 
 def _exact(problem: Problem, settings: RunSettings) -> Fit:

@@ -27,7 +27,7 @@ def account_of(density: Density, solution: Solution) -> Account:
     score_error = max([accuracy, *(each.score_error for each in solution.blocks)])
     return Account(
         density.language,
-        _digest(density, solution.log_integral),
+        digest_of(density, solution.log_integral),
         method_of(solution.forms, solution.blocks, accuracy, no_evidence),
         float(accuracy),
         float(score_error),
@@ -37,7 +37,7 @@ def account_of(density: Density, solution: Solution) -> Account:
     )
 
 
-def _digest(density: Density, log_integral: float) -> str:
+def digest_of(density: Density, log_integral: float = 0.0) -> str:
     """Return a digest of the density's values, with so few digits that machines agree on them."""
     is_discrete = np.repeat([each.discrete for each in density.variables], density.sizes)
     moves = np.random.default_rng(0).normal(0, 0.1, (4, len(density.start)))

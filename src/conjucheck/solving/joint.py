@@ -9,14 +9,12 @@ from conjucheck.analytic.distributions.listed import Listed, Lists
 from conjucheck.analytic.distributions.tabulated import Table, Tabulated
 from conjucheck.base.arrays import Floats, slices
 from conjucheck.base.labels import Labels
-from conjucheck.base.rounding import Rounding
 from conjucheck.core.findings import Finding
 from conjucheck.core.posterior import Distribution, locate
 from conjucheck.families.dependent import Dependent
 from conjucheck.solving.block import Block
+from conjucheck.solving.constraints import broken
 from conjucheck.solving.section import Section
-
-_NUDGES, _MOST_NUDGED = 40, 5000
 
 
 class Blocks:
@@ -66,36 +64,9 @@ class Blocks:
         columns[:, self._columns] = points
         return self._chart.unconstrain(columns)
 
-    @np.errstate(all="ignore")
     def broken(self, points: Floats) -> np.ndarray:
         """Mark an entry of each point that is not within its rounding of a possible one."""
-        chart = self._chart
-        places = slices([each.size for each in self.variables])
-        steps = np.hstack([Rounding.of(points[:, own]).step(points[:, own]) for own in places])
-        steps += 1e-7 * np.abs(points)  # they may have been computed in float32
-        # Mending a sum moves each entry by up to the errors of all.
-        allowed = np.hstack(
-            [2 * steps[:, own] + 2 * steps[:, own].sum(axis=1, keepdims=True) for own in places]
-        )
-        low, high = chart.low[self._columns], chart.high[self._columns]
-        rng = np.random.default_rng(0)
-        left = np.arange(len(points))
-        found = np.zeros(points.shape, dtype=bool)
-        for trial in range(_NUDGES):
-            moved = points[left] + (trial > 0) * steps[left] * rng.uniform(-1, 1, steps[left].shape)
-            moved = np.clip(moved, np.nextafter(low, 1), np.nextafter(high, 0))
-            again = chart.constrain(self.coordinates_of(moved))[:, self._columns]
-            is_off = ~(np.abs(again - points[left]) <= allowed[left])
-            found[left] = is_off
-            left = left[is_off.any(axis=1)][:_MOST_NUDGED]
-            if not len(left):
-                break
-        is_tangled = np.isin(
-            self._columns, np.concatenate([each.columns for each in chart.tangles.values()])
-        )
-        found &= is_tangled
-        is_first = found & (found.cumsum(axis=1) == 1)
-        return is_first if len(left) else np.zeros_like(found)
+        return broken(self._chart, self.numbers, points, self._held)
 
     def draw(self, size: int, rng: np.random.Generator) -> Floats:
         """Return independent points."""

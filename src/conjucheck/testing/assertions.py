@@ -10,7 +10,7 @@ from conjucheck.base.seeds import seed_for_test
 from conjucheck.core.levels import validate_error_size
 from conjucheck.core.variables import VarName
 from conjucheck.jobs.checking import check, compare
-from conjucheck.jobs.problems import Posed, as_problem
+from conjucheck.jobs.problems import Posed, as_judged
 from conjucheck.jobs.result import Result
 from conjucheck.results.judgement import Verdict
 from conjucheck.sampling.registry import validate_size
@@ -114,7 +114,7 @@ def assert_sampler(
     >>> _ = assert_sampler(sampler, cc.DirichletMultinomial([3, 2, 1]))
     """
     __tracebackhide__ = True
-    problem = as_problem(problem)
+    problem = as_judged(problem)
     settings = {"chains": chains, "false_alarm": STAGE_LEVEL, "progress": False, **options}
     columns = len(problem.posterior.labels)
     is_tolerant = options.get("tolerance") is not None
@@ -139,7 +139,8 @@ def assert_sampler(
             precise = lengths.is_reached(result)
             earlier.append(result)
         else:
-            precise = is_tolerant or bool(result.battery and spread_is_settled(result.battery))
+            is_settled = bool(result.battery and spread_is_settled(result.battery))
+            precise = is_settled or is_tolerant or result.basis == "conditional"
         return Stage(result, "{} x {:,}".format(*result.draws.shape), precise)
 
     return settle(run, seed_for_test(seed), max_runs, "Raise draws, or improve the mixing")

@@ -24,9 +24,10 @@ def oriented(draws: Draws, posterior: Posterior, false_alarm: float) -> Draws:
         return draws
     swapped = draws.values.swapaxes(0, 1)
     weights = draws.log_weights
+    may_try = rows >= columns and weights is None and posterior.is_known
     if rows > _CLEAR_CORRELATION**2 and _rows_follow_each_other(draws.values):
         why = "neighbouring rows are correlated, as draws are and chains are not"
-    elif rows >= columns and weights is None and _fails(draws.values, posterior, false_alarm):
+    elif may_try and _fails(draws.values, posterior, false_alarm):
         if _fails(swapped, posterior, false_alarm):
             return draws
         why = "it fails only when read as (chain, draw)"

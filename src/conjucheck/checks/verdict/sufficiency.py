@@ -111,7 +111,7 @@ def doubts(
         obstacle = _DIVERGENT_END
     if obstacle:
         return (*reasons, obstacle), None
-    return tuple(reasons), _round_up(draws * max(growth, 2)) if reasons else None
+    return tuple(reasons), rounded_up(draws * max(growth, 2)) if reasons else None
 
 
 def is_too_coarse(scores: Scores) -> bool:
@@ -146,7 +146,7 @@ def still_chains(values: Floats, scores: Scores) -> list[int]:
     ]
 
 
-def _round_up(number: float) -> int:
+def rounded_up(number: float) -> int:
     """Round up to one significant digit."""
     unit = 10 ** math.floor(math.log10(number))
     return int(math.ceil(number / unit) * unit)
@@ -192,7 +192,7 @@ def against_tolerance(
         ]
         room = max(abs(tolerance - abs(loosest.error)), 1e-9)
         growth = 2 * ((loosest.high - loosest.low) / 2 / room) ** 2
-        more = _round_up(draws * max(growth, 2)) if growth < _MOST_GROWTH else None
+        more = rounded_up(draws * max(growth, 2)) if growth < _MOST_GROWTH else None
     if doubts:
         return judgement(
             Verdict.INCONCLUSIVE, p_value, false_alarm, (findings[0],), None, tuple(doubts), more

@@ -5,6 +5,7 @@ from arviz_stats.base import array_stats
 from scipy.special import ndtri
 
 from conjucheck.base.arrays import Floats, Indices, blocks
+from conjucheck.base.labels import Labels
 from conjucheck.base.rounding import Rounding
 from conjucheck.checks.hypotheses.battery import Battery
 from conjucheck.checks.verdict.assessment import Workings
@@ -117,10 +118,22 @@ def tabulate(
             )
         # A discrete variable's interval jumps from one value to the next, and has no MCSE.
         mcse[2:, discrete] = error[2:, discrete] = np.nan
-    figures = np.stack([exact, sampled, mcse, error], axis=2).transpose(1, 0, 2).tolist()
+    return _rows(posterior.labels, exact, sampled, mcse, error)
+
+
+def tabulate_alone(sampled: Floats, labels: Labels, statistics: Floats | None) -> tuple[Row, ...]:
+    """Return rows with no exact figure. `statistics` are the errors of the means and variances."""
+    unknown, error = np.full((2, *sampled.shape), np.nan)
+    if statistics is not None:
+        error[:2] = statistics
+    return _rows(labels, unknown, sampled, unknown, error)
+
+
+def _rows(labels: Labels, *columns: Floats) -> tuple[Row, ...]:
+    figures = np.stack(columns, axis=2).transpose(1, 0, 2).tolist()
     return tuple(
         Row(label, statistic, *numbers)
-        for label, block in zip(posterior.labels, figures, strict=True)
+        for label, block in zip(labels, figures, strict=True)
         for statistic, numbers in zip(STATISTICS, block, strict=True)
     )
 

@@ -33,7 +33,31 @@ class Account:
     derived: tuple[str, ...]
 
 
-class SolvedModel(Problem):
+class UsersModel(Problem):
+    """A user's own model, solved or not. `derived` names what it computes from its parameters."""
+
+    language: str
+    derived: tuple[str, ...]
+    _digest: str
+
+    def __repr__(self) -> str:
+        names = listing(each.name for each in self.posterior.variables)
+        return f"{self.family}({self.language}, {names})"
+
+    def _summary(self) -> Mapping[str, object]:
+        """Leave out any figures, whose last digits differ between machines."""
+        return {
+            "family": self.family,
+            "language": self.language,
+            "variables": {each.name: list(each.shape) for each in self.posterior.variables},
+            "density": {"shape": [len(self.posterior.labels)], "sha256": self._digest},
+        }
+
+    def _compared_by(self) -> object:
+        return self._summary(), self.posterior.labels
+
+
+class SolvedModel(UsersModel):
     """A model's exact posterior. One that was read from a file no longer has the model's code.
 
     Attributes
@@ -58,19 +82,13 @@ class SolvedModel(Problem):
         self.method = account.method
         self.language = account.language
         self.derived = account.derived
+        self._digest = account.digest
         self.accuracy = account.accuracy
         self.log_evidence = account.log_evidence
         posteriors = [
             each.posterior() if isinstance(each, Named) else live or each for each in parts
         ]
         self.posterior = SolvedPosterior(posteriors, account.score_error, account.has_wall)
-
-    def __repr__(self) -> str:
-        return f"{self.family}({self._account.language}, {self._names})"
-
-    @property
-    def _names(self) -> str:
-        return listing(each.name for each in self.posterior.variables)
 
     def arguments(self) -> Mapping[str, object]:
         """Return the account of the solution, and its marginal distributions."""
@@ -83,18 +101,6 @@ class SolvedModel(Problem):
 
         parts = list(map(storage.restored, arguments["parts"]))
         return SolvedModel(parts, msgspec.convert(arguments, Account))  # type: ignore[return-value]
-
-    def _summary(self) -> Mapping[str, object]:
-        """Leave out the figures, whose last digits differ between machines."""
-        return {
-            "family": self.family,
-            "language": self._account.language,
-            "variables": {each.name: list(each.shape) for each in self.posterior.variables},
-            "density": {"shape": [len(self.posterior.labels)], "sha256": self._account.digest},
-        }
-
-    def _compared_by(self) -> object:
-        return self._summary(), self.posterior.labels
 
     def overview(self) -> Overview:
         """Name the posterior, if it has a name."""

@@ -42,7 +42,7 @@ def read_baseline(path: PathLike) -> SuiteRecord:
 
 def stored_problem(baseline: SuiteRecord, name: str) -> Problem:
     """Rebuild one of the baseline's problems from its description."""
-    if baseline.problems[name].get("family") == "SolvedModel":
+    if baseline.problems[name].get("family") in ("SolvedModel", "UnsolvedModel"):
         raise InputError(
             f"The baseline's {name!r} is a model of your own, and a file never says which code "
             f"runs. Give it again: with --model, or as problems={{{name!r}: model}} in Python."

@@ -24,7 +24,7 @@ from conjucheck.families.registry import (
 )
 from conjucheck.frontends.registry import is_model
 from conjucheck.jobs.checking import compare
-from conjucheck.jobs.problems import Posed, as_problem
+from conjucheck.jobs.problems import Posed, as_judged
 from conjucheck.jobs.suites import baseline as stored
 from conjucheck.jobs.suites.cell import Batch, Cell, excusing
 from conjucheck.jobs.suites.regression import (
@@ -237,16 +237,16 @@ def _problems(
     if given is None:
         named = dict(map(by_name, earlier.problems if earlier else DEFAULT_PROBLEMS))
     elif isinstance(given, Problem) or is_model(given):
-        named = {"custom": as_problem(given)}
+        named = {"custom": as_judged(given)}
     elif isinstance(given, Mapping):
-        named = {name: as_problem(problem) for name, problem in given.items()}
+        named = {name: as_judged(problem) for name, problem in given.items()}
     else:
         named = {}
         for each in (
             given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
         ):
             if isinstance(each, Problem | Mapping) or is_model(each):
-                problem = as_problem(each)
+                problem = as_judged(each)
                 named[_free_name(problem.family, named)] = problem
             else:
                 named.update(map(by_name, expanded([each])))

@@ -10,3 +10,4 @@ from .many_runs import plot_matrix as plot_matrix
 from .many_runs import plot_ranks as plot_ranks
 from .update import plot_marginals as plot_marginals
 from .update import plot_update as plot_update
+from .draws import plot_errors as plot_errors

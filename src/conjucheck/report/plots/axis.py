@@ -33,10 +33,19 @@ class Axis(NamedTuple):
         return masses / np.diff(self.place(edges))
 
 
-def column(posterior: Posterior, index: int) -> tuple[Marginals, bool]:
-    """Return one column's distribution, and whether it is discrete."""
-    is_discrete = discrete_columns(posterior.variables)[index]
-    return posterior.marginals.take(np.array([index])), bool(is_discrete)
+def column(posterior: Posterior, index: int) -> tuple[Marginals | None, bool]:
+    """Return one column's distribution, if it is known, and whether it is discrete."""
+    is_discrete = bool(discrete_columns(posterior.variables)[index])
+    return posterior.marginals.take(np.array([index])) if posterior.is_known else None, is_discrete
+
+
+def axis_for_draws(values: Floats, may_bend: bool = True) -> Axis:
+    """Return an axis for draws alone. It is logarithmic if they crowd toward 0."""
+    least, low, middle, high, most = np.quantile(values, [0.001, 0.02, 0.5, 0.98, 0.999])
+    if may_bend and least > _TINY and high - middle > 2 * (middle - low):
+        return Axis("log", np.log, np.exp, least / 1.2, most * 1.2)
+    margin = max(0.05 * (most - least), 1e-9 * abs(most), 1e-300)
+    return Axis("linear", np.asarray, np.asarray, least - margin, most + margin)
 
 
 def axis_for(dist: Marginals, values: Floats | None = None, may_bend: bool = True) -> Axis:

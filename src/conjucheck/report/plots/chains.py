@@ -10,7 +10,7 @@ from scipy.special import ndtri
 from conjucheck.base.arrays import Floats, Series
 from conjucheck.core.posterior import Posterior
 from conjucheck.report.plots import canvas
-from conjucheck.report.plots.axis import axis_for, column
+from conjucheck.report.plots.axis import axis_for, axis_for_draws, column
 from conjucheck.report.plots.canvas import BAND, EXACT, PRIOR, SAMPLED, WIDE, Picture
 
 _MOST_CHAINS = 6
@@ -33,7 +33,10 @@ def plot_traces(
     figure, each = canvas.panels(posterior.labels, chosen, some if len(chains) < len(draws) else "")
     for index, axes in each:
         dist, is_discrete = column(posterior, index)
-        axes.axhspan(*dist.eti(0.95)[0], color=BAND, label="exact 95% interval")
+        axis = axis_for_draws(draws[:, :, index], may_bend=not is_discrete)
+        if dist is not None:
+            axis = axis_for(dist, may_bend=not is_discrete)
+            axes.axhspan(*dist.eti(0.95)[0], color=BAND, label="exact 95% interval")
         for number, chain in enumerate(chains):
             steps = _kept(scores[index, chain])
             # Ever thinner lines, so that a chain does not hide another that it repeats.
@@ -41,7 +44,7 @@ def plot_traces(
             colour = colormaps["tab10"](number)
             path = draws[chain, steps, index]
             axes.plot(steps, path, color=colour, lw=width, alpha=0.8, label=f"chain {chain}")
-        axes.set(xlabel="draw", yscale=axis_for(dist, may_bend=not is_discrete).scale)
+        axes.set(xlabel="draw", yscale=axis.scale)
     return canvas.legend(figure)
 
 

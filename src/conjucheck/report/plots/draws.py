@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.patches import Circle
 
 from conjucheck.base.arrays import Floats, Series
 from conjucheck.base.errors import UnsupportedError
@@ -13,14 +14,16 @@ from conjucheck.core.posterior import Marginals, Posterior, discrete_columns
 from conjucheck.core.problem import Problem
 from conjucheck.core.variables import join
 from conjucheck.report.plots import canvas
-from conjucheck.report.plots.axis import Axis, axis_for, column
-from conjucheck.report.plots.canvas import EXACT, FILL, LITERAL, PRIOR, SAMPLED, WIDE, Picture
+from conjucheck.report.plots.axis import Axis, axis_for, axis_for_draws, column
+from conjucheck.report.plots.canvas import BAND, EXACT, FILL, LITERAL, PRIOR, SAMPLED, WIDE, Picture
 from conjucheck.report.wording import LABEL_WIDTH, percent, short, spoken_labels
 from conjucheck.results.records import Row
 
 _BINS = 40
 _CURVE_POINTS = 400
 _MOST_POINTS = 3000
+# Two independent standard normals lie within this distance of 0, 99 times in 100.
+_CHANCE_RADIUS = 3.03
 
 
 def plot_densities(problem: Problem, chosen: Sequence[str], draws: Floats | None = None) -> Picture:
@@ -35,10 +38,17 @@ def plot_densities(problem: Problem, chosen: Sequence[str], draws: Floats | None
 
 
 def _draw_marginal(
-    axes: Axes, dist: Marginals, is_discrete: bool, values: Floats | None, prior: Marginals | None
+    axes: Axes,
+    dist: Marginals | None,
+    is_discrete: bool,
+    values: Floats | None,
+    prior: Marginals | None,
 ) -> Axis:
     """Draw one column's histogram, exact distribution and prior, and return their axis."""
-    axis = axis_for(dist, values, may_bend=not is_discrete)
+    if dist is not None:
+        axis = axis_for(dist, values, may_bend=not is_discrete)
+    elif values is not None:
+        axis = axis_for_draws(values, may_bend=not is_discrete)
     if is_discrete:
         width = np.ceil((axis.high - axis.low + 1) / _BINS)
         fine = edges = np.arange(np.floor(axis.low), axis.high + width + 1, width) - 0.5
@@ -53,7 +63,9 @@ def _draw_marginal(
         axes.plot(middles, heights, style, ms=3, linewidth=1.3, color=colour, label=name)
         return heights
 
-    top = max(0, curve(dist, "o-" if is_discrete else "-", EXACT, "exact posterior").max())
+    top = 0.0
+    if dist is not None:
+        top = max(top, curve(dist, "o-" if is_discrete else "-", EXACT, "exact posterior").max())
     if prior is not None:
         curve(prior, "--", PRIOR, "prior")
     if values is not None:
@@ -124,6 +136,27 @@ def _scatter(axes: Axes, exact: Floats, sampled: Floats) -> None:
     if exact.size:
         axes.plot(*exact, "x", ms=2.5, mew=0.6, alpha=0.55, color=PRIOR, label="exact draws")
     axes.plot(*sampled, ".", ms=2.5, mew=0, alpha=0.7, color=SAMPLED, label="these draws")
+
+
+def plot_errors(rows: Sequence[Row], named: Sequence[str]) -> Picture:
+    """Draw each parameter's errors of centre and of spread, and label some of them."""
+    across, up = (
+        {row.quantity: row.error for row in rows if row.statistic == statistic}
+        for statistic in ("mean", "variance")
+    )
+    figure, axes = canvas.single(WIDE, WIDE)
+    axes.add_patch(Circle((0, 0), _CHANCE_RADIUS, color=BAND, label="99% of correct parameters"))
+    axes.plot(list(across.values()), list(up.values()), "o", ms=4, color=SAMPLED, label="parameters")
+    for label, name in zip(named, spoken_labels(named, LABEL_WIDTH), strict=True):
+        place = across[label], up[label]
+        side = "right" if place[0] > 0 else "left"
+        offset = {"xytext": (0, 5), "textcoords": "offset points"}
+        axes.annotate(name, place, size=9, ha=side, **offset, **LITERAL)
+    reach = 1.2 * max(np.abs([*across.values(), *up.values()]).max(), _CHANCE_RADIUS)
+    axes.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
+    axes.set_xlabel("too low ← error of the centre, in MCSE → too high")
+    axes.set_ylabel("too narrow ← error of the spread, in MCSE → too wide")
+    return canvas.legend(figure)
 
 
 def plot_intervals(

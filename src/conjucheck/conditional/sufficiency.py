@@ -1,0 +1,129 @@
+"""What forbids a conditional pass. The lines are local, so a pass must show that they sufficed."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from conjucheck.base.arrays import Floats
+from conjucheck.base.errors import listing
+from conjucheck.base.vocabulary import spoken
+from conjucheck.conditional.hypotheses import Averaged
+from conjucheck.conditional.modes import Mode
+from conjucheck.conditional.residuals import FARTHEST, Residuals
+from conjucheck.conditional.sweep import Scale
+from conjucheck.core.posterior import discrete_columns
+from conjucheck.results.records import Diagnostics
+from conjucheck.solving.chart import Chart
+
+# In sd. A pass needs lines that would have shown an error of this size, in any mean or sd.
+RESOLUTION = 0.25
+_ERRORS_ALLOWED = 2.5
+# The least ESS and the largest R-hat that Vehtari and others (2021) recommend.
+_LEAST_ESS, _WORST_R_HAT = 400, 1.01
+_MANY_DIVERGENCES = 0.001
+_MOST_SLACK = 0.1
+# With a share of the variance below this, more draws are not the remedy.
+_SHORT_LINES = 0.1
+# The share of an sd that may rest on the few draws that lie furthest out.
+_FEW, _THEIR_SHARE = 0.002, 0.15
+
+LOCAL = (
+    "The lines through the draws are local. They cannot weigh separate modes or see a region that "
+    "no draw comes near, and so give no bound on the error of a mean or an sd."
+)
+
+
+class Doubt(NamedTuple):
+    """A reason, and the factor on the number of draws that may remove it, or 0 if none would."""
+
+    text: str
+    growth: float = 0.0
+
+
+def of_diagnostics(found: Diagnostics, chart: Chart, chains: int, draws: int) -> Iterator[Doubt]:
+    """Yield what R-hat, the effective sample size and divergences say against a pass."""
+    # A discrete value that is nearly certain changes too seldom for either figure.
+    if (found.divergences or 0) > _MANY_DIVERGENCES * chains * draws:
+        yield Doubt(
+            f"{found.divergences:,} transitions diverged, so the chains may have missed a region "
+            "that no line reaches, such as the neck of a funnel. Reparameterise the model, or "
+            "raise target_accept."
+        )
+    least = found.least_ess
+    if np.isnan(least):
+        yield Doubt("There are too few draws for an effective sample size.", _LEAST_ESS / draws)
+    elif least < _LEAST_ESS:
+        name = spoken(chart.labels[found.ess.index(least)])
+        text = f"The effective sample size of {name} is {least:,.0f}, and a pass needs {_LEAST_ESS}."
+        yield Doubt(text, 2 * _LEAST_ESS / least)
+    # Chance alone raises R-hat by about the number of chains over the ESS.
+    elif (worst := found.worst_r_hat) > _WORST_R_HAT + min(2 * chains / least, 0.04):
+        name = spoken(chart.labels[found.r_hat.index(worst)])
+        yield Doubt(f"The chains disagree about {name}, whose R-hat is {worst:.3f}.", 4)
+
+
+def of_digits(slack: float) -> Iterator[Doubt]:
+    """Doubt draws whose rounding could hide an error."""
+    if slack > _MOST_SLACK:
+        yield Doubt(
+            "The draws are rounded too coarsely for this model's density, or lie on the bounds of "
+            "its variables. Save them as float64, or with more digits."
+        )
+
+
+def of_resolution(
+    chart: Chart, residuals: Residuals, centres: Averaged, spreads: Averaged
+) -> Iterator[Doubt]:
+    """Doubt the column in which the largest error could hide, if that is too large."""
+    is_discrete = discrete_columns(chart.variables)
+    shown = np.array([residuals.shown(at, 0.5 * is_discrete) for at in (0, 1)])
+    seen = [np.abs(each.means) + _ERRORS_ALLOWED * each.errors for each in (centres, spreads)]
+    # A variance is off by twice as much as an sd. Few values have no spread apart from their mean.
+    hidden = seen / shown * np.array([np.ones(len(is_discrete)), ~is_discrete / 2])
+    row, column = np.unravel_index(hidden.argmax(), hidden.shape)
+    if hidden[row, column] <= RESOLUTION:
+        return
+    what = f"the {('mean', 'sd')[row]} of {spoken(chart.labels[column])}"
+    text = f"An error of {RESOLUTION} sd in {what} could go unseen."
+    if shown[row, column] < _SHORT_LINES:
+        remedy = "Reparameterise the model" if chart.density.has_gradient else "Give a gradient"
+        text += (
+            f" The lines span only {shown[row, column]:.1%} of its variance, as in a funnel, a "
+            f"curved ridge or separate modes. {remedy}, or use many more draws."
+        )
+    yield Doubt(text, 2 * (hidden[row, column] / RESOLUTION) ** 2)
+
+
+def of_far_draws(chart: Chart, scores: Floats) -> Iterator[Doubt]:
+    """Doubt a column whose spread rests on (draw, column) scores beyond the tests' reach."""
+    reached = np.clip(scores, -FARTHEST, FARTHEST).std(axis=0)
+    ratios = np.nan_to_num(scores.std(axis=0) / reached) * ~discrete_columns(chart.variables)
+    if ratios.max() > 1 + RESOLUTION:
+        yield Doubt(
+            f"The sd of {spoken(chart.labels[ratios.argmax()])} rests on draws that lie too far "
+            "out to be judged, in a heavy tail or a distant mode."
+        )
+
+
+def of_mode(chart: Chart, mode: Mode, scale: Scale) -> Doubt:
+    """Say where a mode lies that the chains missed."""
+    values = chart.constrain(mode.x[None])[0]
+    columns = np.argsort(-np.abs(np.nan_to_num(scale(mode.x[None])[0])))[:2]
+    place = " and ".join(f"{spoken(chart.labels[at])} = {values[at]:.3g}" for at in columns)
+    return Doubt(
+        f"A search found another mode, near {place}. It may hold about {mode.mass:.2g} of the "
+        f"posterior, and the chains {'seldom' if mode.visits else 'never'} saw it. If it only "
+        "swaps labels or signs, constrain the model. Otherwise try tempering, as in the sampler smc."
+    )
+
+
+def heavy_tails(chart: Chart, rows: Floats) -> tuple[str, ...]:
+    """Name the columns whose sd, on their own scale, rests on a few of the (draw, column) values."""
+    low, high = np.quantile(rows, [_FEW, 1 - _FEW], axis=0)
+    is_heavy = np.clip(rows, low, high).std(axis=0) < (1 - _THEIR_SHARE) * rows.std(axis=0)
+    is_heavy &= ~discrete_columns(chart.variables)
+    if not is_heavy.any():
+        return ()
+    names = listing((chart.labels[at] for at in np.flatnonzero(is_heavy)), 4)
+    return (f"The means and sds of {names} rest on a few far draws, which were not judged.",)

@@ -1,0 +1,218 @@
+"""Lay a line through every draw, and keep the residuals. Each half of a run guides the other."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from conjucheck.base.arrays import Floats, Indices, Series
+from conjucheck.conditional.orbits import POINTS, Flow, Orbits, Start, picked, probabilities
+from conjucheck.conditional.residuals import Residuals, bounded
+from conjucheck.core.posterior import discrete_columns
+from conjucheck.core.supports import interval
+from conjucheck.solving.chart import Chart
+
+# So many of the shortest and of the longest axes are followed.
+AXES = 3
+_BLOCK_VALUES, _LARGEST_BLOCK = 400_000, 1000
+_MOST_GUIDES = 4000
+# In steps of 1. A value that is nearly certain is not magnified beyond this.
+_LEAST_DISCRETE_SCALE = 0.25
+_DISCRETE_POINTS = 6
+# Each draw gets this many evaluations for its discrete lines, or else this share of all lines.
+_DISCRETE_BUDGET, _LEAST_SHARE = 24, 0.25
+
+
+class Scale:
+    """Standardises each column, on a logarithm or a logit if it has bounds."""
+
+    def __init__(self, chart: Chart, guides: Floats) -> None:
+        self._chart = chart
+        self._support = interval(chart.low, chart.high)
+        low, self.centre, high = np.nanquantile(self._free(guides), [0.16, 0.5, 0.84], axis=0)
+        reach = np.where(high > low, 2.5 * (high - low), np.inf)
+        inner = np.clip(self._free(guides), self.centre - reach, self.centre + reach)
+        self.centre = np.nanmean(inner, axis=0)
+        least = np.where(discrete_columns(chart.variables), _LEAST_DISCRETE_SCALE, 0)
+        spread = np.maximum(np.nanstd(inner, axis=0), least)
+        self.spread = np.where(spread > 1e-15 * np.abs(self.centre), spread, 1)
+
+    def _free(self, x: Floats) -> Floats:
+        if not self._chart.tangles:
+            return x
+        return np.clip(self._support.unconstrain(self._chart.constrain(x)), -1e100, 1e100)
+
+    def __call__(self, x: Floats) -> Floats:
+        """Return the scores of points of shape (..., dim)."""
+        free = self._free(x.reshape(-1, x.shape[-1])).reshape(*x.shape[:-1], -1)
+        return (free - self.centre) / self.spread
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """What the lines showed.
+
+    Attributes
+    ----------
+    columns, given, axes, level : Residuals
+        Of each column, of each continuous coordinate given the others, of the shortest and the
+        longest axes, and of the log density.
+    moved : ndarray, shape (draw, dim)
+        Where one exact move took each draw. Correct draws stay correct.
+    flow : Flow or None
+        The motion of the continuous coordinates, if there are any.
+    directions : ndarray, shape (coordinate, axis)
+    """
+
+    columns: Residuals
+    given: Residuals
+    axes: Residuals
+    level: Residuals
+    moved: Floats
+    flow: Flow | None
+    directions: Floats
+
+
+@np.errstate(all="ignore")
+def sweep(
+    chart: Chart, start: Start, halves: tuple[Indices, Indices], rng: np.random.Generator
+) -> Sweep:
+    """Lay lines through the draws of both halves. Any other draws get none."""
+    count = len(start.x)
+    guides = [_Guide(chart, start.take(own[:: len(own) // _MOST_GUIDES + 1])) for own in halves]
+    guides[1].align(guides[0])
+    first = guides[0]
+    found = Sweep(
+        Residuals.empty(4, len(chart.labels), count),
+        Residuals.empty(2, len(first.continuous), count),
+        Residuals.empty(2, first.directions.shape[1], count),
+        Residuals.empty(1, 1, count),
+        start.x.copy(),
+        first.flow,
+        first.directions,
+    )
+    size = int(np.clip(_BLOCK_VALUES // (POINTS * chart.dim), 8, _LARGEST_BLOCK))
+    for guide, draws in zip(guides, halves[::-1], strict=True):
+        if guide.flow:
+            guide.flow.tune(guide.points, rng)
+            for block in np.array_split(draws, -(-len(draws) // size)):
+                orbits = guide.flow.orbits(start.take(block), rng)
+                guide.record(orbits, block, found)
+                found.moved[block] = orbits.x[np.arange(len(block)), picked(orbits.weights, rng)]
+        for coordinate, block, line, weights in guide.discrete_lines(start, draws, rng):
+            column = chart.column_of[[coordinate]]
+            scores = (line[:, :, None] - guide.scale.centre[column]) / guide.scale.spread[column]
+            found.columns.add(column, block, bounded(scores), weights)
+    return found
+
+
+class _Guide:
+    """What one half of a run says of the posterior, for the lines through the other half."""
+
+    def __init__(self, chart: Chart, points: Start) -> None:
+        self._chart = chart
+        self.points = points
+        self.continuous = np.flatnonzero(~chart.is_discrete)
+        self.scale = Scale(chart, points.x)
+        self.flow = Flow(chart.density, self.continuous, points) if len(self.continuous) else None
+        self.directions = np.zeros((len(self.continuous), 2 * AXES))
+        if self.flow and len(self.continuous) > 1:
+            axes, stretches = self.flow.metric.axes, self.flow.metric.stretches
+            short, long = np.flatnonzero(stretches < 1), np.flatnonzero(stretches > 1)[::-1]
+            for place, own in ((0, short[:AXES]), (AXES, long[:AXES])):
+                self.directions[:, place : place + len(own)] = axes[:, own]
+        self._level = np.median(points.logs)
+        self._level_spread = max(np.ptp(np.quantile(points.logs, [0.16, 0.84])), 1)
+
+    def align(self, other: "_Guide") -> None:
+        """Point each axis the way that the other half's does, and drop any that only one has."""
+        signs = np.sign(np.sum(self.directions * other.directions, axis=0))
+        self.directions *= signs
+        other.directions *= np.abs(signs)
+
+    @cached_property
+    def _along_axes(self) -> Floats:
+        assert self.flow
+        return self.flow.metric.inward(self.directions.T * self.flow.metric.scales).T
+
+    def record(self, orbits: Orbits, draws: Indices, found: Sweep) -> None:
+        """Add the residuals of some orbits."""
+        assert self.flow
+        chart, metric = self._chart, self.flow.metric
+        moves = orbits.x[:, :, self.flow.coordinates] - metric.centre
+        flat = moves.reshape(-1, self.flow.dim)
+        is_moved = ~discrete_columns(chart.variables)
+        scores = self.scale(orbits.x)
+        scores = scores if is_moved.all() else scores[:, :, is_moved]
+        found.columns.add(np.flatnonzero(is_moved), draws, bounded(scores), orbits.weights)
+        columns = chart.column_of[self.continuous]
+        speeds = (orbits.velocities / metric.sds)[:, columns >= 0]
+        found.columns.add_noise(columns[columns >= 0], draws, _noises(speeds, orbits))
+        for residuals, project in (
+            (found.given, metric.given_others),
+            (found.axes, lambda rows: rows / metric.scales @ self._along_axes),
+        ):
+            scores = bounded(project(flat)).reshape(len(draws), POINTS, -1)
+            every = np.arange(scores.shape[2])
+            residuals.add(every, draws, scores, orbits.weights)
+            residuals.add_noise(every, draws, _noises(project(orbits.velocities), orbits))
+        levels: Series = bounded((orbits.logs[:, :, None] - self._level) / self._level_spread)
+        only = np.arange(1)
+        found.level.add(only, draws, levels, orbits.weights)
+        kinetic = _noises(metric.inward(orbits.velocities), orbits)[1]
+        found.level.add_noise(only, draws, [kinetic.sum(axis=1, keepdims=True)])
+
+    def discrete_lines(
+        self, start: Start, draws: Indices, rng: np.random.Generator
+    ) -> Iterator[tuple[int, Indices, Floats, Floats]]:
+        """Yield a discrete coordinate, some draws, its values on their lines, and the weights."""
+        coordinates = np.flatnonzero(self._chart.is_discrete).tolist()
+        ranges = [self._range(each) for each in coordinates]
+        cost = sum(min(high - low, _DISCRETE_POINTS - 1) for low, high in ranges)
+        share = max(_DISCRETE_BUDGET / max(cost, 1), _LEAST_SHARE)
+        size = max(_BLOCK_VALUES // self._chart.dim, 1)
+        for coordinate, (low, high) in zip(coordinates, ranges, strict=True):
+            chosen = draws[rng.random(len(draws)) < share]
+            if high - low < _DISCRETE_POINTS:  # the line is the whole range
+                own = start.x[chosen, coordinate]
+                chosen = chosen[(low <= own) & (own <= high)]
+            for block in filter(len, np.array_split(chosen, len(chosen) // size + 1)):
+                line = self._line(start.x[block, coordinate], coordinate, low, high, rng)
+                logs = np.tile(start.logs[block, None], line.shape[1])
+                x = start.x[block]
+                for point in range(1, line.shape[1]):
+                    x[:, coordinate] = line[:, point]
+                    logs[:, point] = self._chart.density.log_density(x)
+                yield coordinate, block, line, probabilities(logs)
+
+    def _range(self, coordinate: int) -> tuple[int, int]:
+        """Return the values that the guides have, and the next ones if those are possible."""
+        own = self.points.x[:, coordinate]
+        ends = []
+        for end, outward in ((own.min(), -1), (own.max(), 1)):
+            beyond = self.points.x[own == end][:8]
+            beyond[:, coordinate] += outward
+            ends.append(int(end) + outward * np.isfinite(self._chart.density.log_density(beyond)).any())
+        return ends[0], ends[1]
+
+    def _line(
+        self, own: Floats, coordinate: int, low: int, high: int, rng: np.random.Generator
+    ) -> Floats:
+        if high - low < _DISCRETE_POINTS:
+            return low + (own[:, None] - low + np.arange(high - low + 1)) % (high - low + 1)
+        spread = self.scale.spread[self._chart.column_of[coordinate]]
+        # Steps of every size up to this, so that no set of values is closed to them.
+        steps = rng.integers(1, max(round(1.5 * spread), 1) + 1, size=(len(own), 1))
+        behind = rng.integers(_DISCRETE_POINTS, size=(len(own), 1))
+        places = (behind + np.arange(_DISCRETE_POINTS)) % _DISCRETE_POINTS - behind
+        return own[:, None] + steps * places
+
+
+def _noises(speeds: Floats, orbits: Orbits) -> list[Floats]:
+    """Return what standard normal speeds would add to a mean and a mean square, on an ellipse."""
+    swing = np.sin(orbits.times)
+    return [
+        speeds * swing.mean(axis=1, keepdims=True),
+        (speeds * speeds - 1) * np.square(swing).mean(axis=1, keepdims=True),
+    ]
