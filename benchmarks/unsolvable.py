@@ -1,5 +1,6 @@
 """Stan programs that cannot be solved, with 5 to 500 parameters. Each function makes its data."""
 
+import re
 from functools import cache
 
 import numpy as np
@@ -13,6 +14,18 @@ _GROUPS = "int N; int J; array[N] int g; vector[N] x;"
 
 def _program(data, parameters, model, **values):
     return f"data {{{data}}} parameters {{{parameters}}} model {{{model}}}", values
+
+
+def without_jacobian(model):
+    """Take the Jacobians of the positive and the ordered parameters out of a program."""
+    found = re.findall(r"(real|vector)<lower=(\d)>\S* (\w+);", model.program)
+    terms = [
+        f"target += -{'sum' * (kind == 'vector')}(log({name} - {edge}));"
+        for kind, edge, name in found
+    ]
+    for size, name in re.findall(r"ordered\[(\d)\] (\w+);", model.program):
+        terms.append(f"target += -sum(log({name}[2:] - {name}[:{size} - 1]));")
+    return model._replace(program=f"{model.program[:-1]}{''.join(terms)}}}")
 
 
 def _predictors(rng, rows, columns, shared=0.0):

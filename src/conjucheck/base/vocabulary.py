@@ -39,6 +39,7 @@ class Radius(Quantity):
 
 
 RADIUS = Radius("distance from the centre", "the distance from the posterior's centre")
+LOG_LIKELIHOOD = Quantity("log likelihood", "the log likelihood")
 EVENNESS = Quantity("evenness of the shares", "the product of the shares")
 
 

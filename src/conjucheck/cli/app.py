@@ -80,7 +80,7 @@ def _with_groups(command: Callable[..., None]) -> Callable[..., None]:
 
 
 for _command in (
-    *(one_run.exact, one_run.compare, one_run.check, one_run.export),
+    *(one_run.exact, one_run.compare, one_run.check, one_run.check_model, one_run.export),
     *(many_runs.suite, many_runs.calibrate, many_runs.problems),
 ):
     app.command(cls=_Command)(_with_groups(_command))

@@ -18,7 +18,6 @@ from conjucheck.cli.run_options import (
     SAMPLER_HELP,
     FalseAlarm,
     RunOptions,
-    SamplerName,
     SamplerOptions,
     Tolerance,
     passed_on,
@@ -119,7 +118,12 @@ def calibrate(
     problem: ProblemName = None,
     source: ProblemOptions,
     simulations: Annotated[int, Option(help="The number of data sets.")] = 200,
-    sampler: SamplerName = REFIT_SAMPLER,
+    sampler: Annotated[
+        str | None,
+        Option(
+            metavar="NAME", help=f"{SAMPLER_HELP} The default is {REFIT_SAMPLER}, or a model's own."
+        ),
+    ] = None,
     run: RunOptions,
     options: SamplerOptions = None,
     false_alarm: FalseAlarm = FALSE_ALARM,
@@ -133,7 +137,7 @@ def calibrate(
         own = problem or source.counts is not None or source.data or source.model
         result = workers.call(
             running.calibrate,
-            source.pose(problem if own else "phones").problem,
+            source.generative(problem if own else "phones"),
             sampler,
             simulations=simulations,
             false_alarm=false_alarm,

@@ -2,14 +2,13 @@
 
 import re
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from conjucheck.base.errors import InputError
 from conjucheck.base.imports import imported
 from conjucheck.core.abilities import StanModel
 from conjucheck.core.problem import Problem
-from conjucheck.frontends.registry import MODEL_KINDS, is_model
-from conjucheck.jobs.problems import as_judged
+from conjucheck.frontends.registry import is_model, require_model
 
 _STAN = re.compile(r"(.*?\.stan)(?:=(.+))?", re.IGNORECASE | re.DOTALL)
 _FORMS = "Give a file such as m.stan, or module:name for a model in Python."
@@ -47,10 +46,9 @@ class ModelReference(NamedTuple):
             else self.program.stem
         )
 
-    def solved(self, timeout: float) -> Problem:
-        """Return the problem, solved if it can be."""
-        model = StanModel(self.program, self.data) if self.program else self._imported()
-        return as_judged(model, timeout=timeout)
+    def loaded(self) -> Any:
+        """Return the model, or the problem that the name stands for."""
+        return StanModel(self.program, self.data) if self.program else self._imported()
 
     def _imported(self) -> object:
         try:
@@ -61,6 +59,4 @@ class ModelReference(NamedTuple):
                 f"The model {self.text!r} cannot be loaded: {type(error).__name__}: {error}. "
                 "Name a model, or a function without arguments that returns one."
             ) from error
-        if not (is_model(found) or isinstance(found, Problem)):
-            raise InputError(f"The model is a {type(found).__name__}. Give {MODEL_KINDS}.")
-        return found
+        return found if isinstance(found, Problem) else require_model(found)

@@ -1,4 +1,4 @@
-"""The commands exact, compare, check and export. Each imports only what it needs."""
+"""The commands exact, compare, check, check-model and export. Each imports only what it needs."""
 
 from dataclasses import replace
 from functools import partial
@@ -26,11 +26,21 @@ from conjucheck.families.registry import named_problem
 from conjucheck.files import save_run
 from conjucheck.inputs.draws.selection import Selection
 from conjucheck.jobs.exact import exact as summarise
+from conjucheck.jobs.problems import as_judged
+from conjucheck.report.models import ModelReport
 from conjucheck.report.wording import printable
 from conjucheck.sampling.faults import faults_to_run
 from conjucheck.sampling.registry import DEFAULT_SAMPLER
 
 _FAULTS = ", ".join(faults_to_run(named_problem("phones")))
+Var = Annotated[
+    list[str] | None,
+    Option(
+        metavar="NAME",
+        help="Your name for the problem's variable, or OURS=THEIRS for each. A vector may be in "
+        "pieces, as in beta=a,b.",
+    ),
+]
 
 
 def exact(
@@ -63,6 +73,7 @@ def compare(
             help=f"{SAMPLER_HELP} The default is {DEFAULT_SAMPLER}, or a model's own.",
         ),
     ] = None,
+    var: Var = None,
     run: RunOptions,
     options: SamplerOptions = None,
     fault: Annotated[
@@ -81,12 +92,19 @@ def compare(
     from conjucheck.jobs import checking
 
     with out.working(source.files(problem), save):
-        posed = source.pose(problem)
+        model = None
+        if source.names_two(problem):
+            model, other = source.pair(problem)
+            posed = Posed(as_judged(other, True, source.timeout))
+        else:
+            posed = source.pose(problem)
         questions.answer(posed, ci_prob)  # a misspelt question should not cost a run
         job = partial(
             checking.compare,
             posed.problem,
             sampler,
+            model=model,
+            var_name=parsing.renaming(var),
             fault=fault,
             tolerance=tolerance,
             false_alarm=false_alarm,
@@ -114,14 +132,7 @@ def check(
         list[Path],
         Argument(metavar="FILE...", help="CSV, netCDF, Zarr, Parquet, JSON, CODA and others."),
     ],
-    var: Annotated[
-        list[str] | None,
-        Option(
-            metavar="NAME",
-            help="The files' name for the variable, or OURS=THEIRS for each. A vector may be in "
-            "pieces, as in beta=a,b.",
-        ),
-    ] = None,
+    var: Var = None,
     weight_column: Annotated[
         str | None, Option(metavar="NAME", help="The column with each draw's weight, or none.")
     ] = None,
@@ -143,7 +154,7 @@ def check(
     out: Output,
 ) -> None:
     """Check draws made elsewhere."""
-    from conjucheck.jobs import checking
+    from conjucheck.jobs import checking, judging
 
     with out.working([*source.files(problem), *files]):
         levels, notes = checking.levels_for(files, tolerance, false_alarm, ci_prob)
@@ -159,10 +170,28 @@ def check(
                 f"settle the order of {listing(doubtful[0])}. Label the draws, or give the counts "
                 "in their order, as --counts NAME=COUNT,NAME=COUNT,... or in a table."
             )
-        result = checking.judge_draws(draws, posed.problem, levels)
+        result = judging.judge_draws(draws, posed.problem, levels)
         answers = questions.answer(posed, levels.ci_prob, result.sampled)
         result = replace(result, answers=answers, notes=posed.notes + result.notes)
     out.finish(context, result, result.verdict)
+
+
+def check_model(
+    context: Context,
+    *,
+    problem: ProblemName = None,
+    source: ProblemOptions,
+    var: Var = None,
+    out: Output,
+) -> None:
+    """Compare your --model with a problem or a second --model, without sampling it."""
+    from conjucheck.jobs import own_model
+
+    if source.solve_timeout is not None:
+        raise InputError("--solve-timeout does not apply to check-model. Leave it out.")
+    with out.working(source.files(problem)):
+        report = ModelReport(own_model.check_model(*source.pair(problem), parsing.renaming(var)))
+    out.finish(context, report, report.verdict)
 
 
 def export(

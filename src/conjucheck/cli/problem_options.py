@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from typer import Option
 
@@ -19,6 +19,7 @@ from conjucheck.families.dirichlet.problem import DirichletMultinomial
 from conjucheck.families.registry import PROBLEMS, named_problem
 from conjucheck.files import Counts, read_counts
 from conjucheck.files.stored.problems import load_problem
+from conjucheck.jobs.problems import as_judged
 
 ProblemName = Annotated[
     str | None,
@@ -132,22 +133,62 @@ class ProblemOptions:
         ]
 
     def _models(self) -> list[ModelReference]:
-        if self.data and len(self.model or ()) > 1:
-            raise InputError("--data cannot serve several models. Write each as m.stan=d.json.")
-        return [ModelReference.of(text, self.data) for text in self.model or ()]
+        """Return each ``--model``. Among several, ``--data`` serves the programs that name none."""
+        texts = self.model or []
+        bare = [ModelReference.of(text, None) for text in texts]
+        lacking = [bool(each.program and not each.data) for each in bare]
+        takers = lacking if any(lacking) else [True] * len(texts)
+        pairs = zip(texts, takers, strict=True)
+        return [ModelReference.of(text, self.data if takes else None) for text, takes in pairs]
 
-    def solved(self) -> dict[str, Problem]:
-        """Return the problem of each ``--model``, by the name that a suite gives it."""
+    @property
+    def timeout(self) -> float:
+        """The seconds that solving a model may take."""
+        return SOLVING_TIMEOUT if self.solve_timeout is None else self.solve_timeout
+
+    def names_two(self, name: str | None) -> bool:
+        """Tell whether a ``--model`` stands beside a problem or a second model."""
+        others = name is not None or self.counts is not None
+        return len(self.model or ()) + others > 1
+
+    def pair(self, name: str | None) -> tuple[Any, Any]:
+        """Return the first ``--model``, and the problem or the second model that it should be."""
+        first, *others = self._models() or [None]
+        if first is None or len(others) + (name is not None) + (self.counts is not None) != 1:
+            raise InputError(
+                "Give your model with --model, and what it should agree with: one --problem, "
+                "--counts or second --model."
+            )
+        if others:
+            self._require_only_models()
+            return first.loaded(), others[0].loaded()
+        if self.solve_timeout is not None:
+            raise InputError("--solve-timeout is for a second --model. Leave it out.")
+        return first.loaded(), replace(self, model=None, data=None).pose(name).problem
+
+    def generative(self, name: str | None) -> Any:
+        """Return the problem of a calibration, which has no use for a model's solution."""
+        if len(self.model or ()) != 1 or name is not None:
+            return self.pose(name).problem
+        if self.solve_timeout is not None:
+            raise InputError("--solve-timeout does not apply to calibrate. Leave it out.")
+        self._require_only_models()
+        return self._models()[0].loaded()
+
+    def _require_only_models(self) -> None:
         others = replace(self, model=None, data=None, solve_timeout=None)
         if used := [name for name, value in vars(others).items() if value not in (None, [], False)]:
             raise InputError(
                 f"--{used[0].replace('_', '-')} does not apply to --model. Leave it out."
             )
+
+    def solved(self) -> dict[str, Problem]:
+        """Return the problem of each ``--model``, by the name that a suite gives it."""
+        self._require_only_models()
         models = {each.name: each for each in self._models()}
         if len(models) < len(self.model or ()):
             raise InputError(f"Two models have the same name, among {listing(models)}. Rename one.")
-        timeout = SOLVING_TIMEOUT if self.solve_timeout is None else self.solve_timeout
-        return {name: each.solved(timeout) for name, each in models.items()}
+        return {name: as_judged(each.loaded(), True, self.timeout) for name, each in models.items()}
 
     def split_for_draws(self) -> tuple[Self, dict[str, str]]:
         """Set apart the options for `read_draws`: ``--skip-rows`` and ``--encoding``.
@@ -164,7 +205,10 @@ class ProblemOptions:
         """Return the problem from just one of `name`, ``--counts``, ``--data`` and ``--model``."""
         if self.model:
             if name is not None or len(self.model) > 1:
-                raise InputError("Give one --model or one --problem. Only suite takes several.")
+                raise InputError(
+                    "Give one --model or one --problem. Only compare, check-model and suite take "
+                    "several."
+                )
             (problem,) = self.solved().values()
             return Posed(problem)
         if self.solve_timeout is not None:

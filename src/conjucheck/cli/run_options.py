@@ -12,7 +12,6 @@ from conjucheck.cli import parsing
 from conjucheck.sampling.registry import SAMPLER_NAMES
 
 SAMPLER_HELP = f"{', '.join(SAMPLER_NAMES)}, or module:function."
-SamplerName = Annotated[str, Option(metavar="NAME", help=SAMPLER_HELP)]
 CiProb = Annotated[float, Option(help="The probability of the intervals.")]
 FalseAlarm = Annotated[float, Option(help="How often a correct sampler may fail.")]
 Tolerance = Annotated[

@@ -102,14 +102,18 @@ def assess_conditionally(
     p_value = min(*(each.p_value for each in findings), *(each.p_values.min() for each in wary))
     left_out = (sufficiency.LOCAL, *sufficiency.heavy_tails(chart, rows))
     seeming = ranked(plain, false_alarm)[0]
-    found = judgement(Verdict.INCONCLUSIVE, float(p_value), findings=(seeming,), not_judged=left_out)
+    found = judgement(
+        Verdict.INCONCLUSIVE, float(p_value), findings=(seeming,), not_judged=left_out
+    )
 
     if draws.reliability.doubts and not known:
         found = replace(found, p_value=1.0, doubts=draws.reliability.doubts)
     elif failed := [each for each in findings if each.p_value <= false_alarm]:
         found = replace(found, verdict=Verdict.FAIL, findings=tuple(failed[:MOST_FINDINGS]))
     elif seeming.p_value <= false_alarm:
-        found = replace(found, doubts=(f"The draws look wrong ({seeming.text}). {allowance.doubt}",))
+        found = replace(
+            found, doubts=(f"The draws look wrong ({seeming.text}). {allowance.doubt}",)
+        )
     else:
         doubts = [*map(Doubt, standstill(values, scores, chart.labels))]
         doubts = doubts or [*sufficiency.of_digits(slack)]

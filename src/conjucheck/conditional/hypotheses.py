@@ -62,7 +62,9 @@ class Tester:
         yield from self._each(sweep.level, (_ALL,), _OF_LEVEL)
         if chart.dim > 1:
             names = chart.space_of(np.flatnonzero(~chart.is_discrete)).names
-            given = (Quantity(name, f"{spoken(name)}, given the other parameters") for name in names)
+            given = (
+                Quantity(name, f"{spoken(name)}, given the other parameters") for name in names
+            )
             yield from self._each(sweep.given, tuple(given), _OF_GIVEN)
             axes = tuple(_axis(at, names, own) for at, own in enumerate(sweep.directions.T))
             yield from self._each(sweep.axes, axes, _OF_AXES, _AXIS_INFLATION)
@@ -85,7 +87,9 @@ class Tester:
         for function, (kind, share) in enumerate(shares.items()):
             series, floor = residuals.steadied(function)
             sensitivity = _SENSITIVITIES[function]
-            yield self._test(kind, names, series, inflation * floor, sensitivity, len(names) / share)
+            yield self._test(
+                kind, names, series, inflation * floor, sensitivity, len(names) / share
+            )
 
     def _test(
         self,

@@ -13,10 +13,9 @@ from conjucheck.base.errors import UnsupportedError
 from conjucheck.conditional.climbing import climbed, moved, slopes_at
 from conjucheck.conditional.orbits import Flow, Start
 from conjucheck.core.variables import join, split
-from conjucheck.solving.budget import Budget
 from conjucheck.solving.chart import Chart
 from conjucheck.solving.probes import scattered
-from conjucheck.solving.section import Section
+from conjucheck.solving.section import whole_of
 
 _FROM_DRAWS = 4
 _SPREADS = np.array([4, 10, 30]).repeat(6)
@@ -71,9 +70,8 @@ def missed_mode(chart: Chart, flow: Flow, draws: Start, rng: np.random.Generator
 
 def _starts(chart: Chart, flow: Flow, draw: Floats, rng: np.random.Generator) -> Iterator[Floats]:
     """Yield draws of the prior, dispersed points, and mirrored and permuted images of a draw."""
-    whole = Section(chart, Budget(math.inf, False), chart.density.start, np.arange(chart.dim))
     with suppress(UnsupportedError):  # only the draws have a density
-        yield scattered(whole, rng).starts[:: 1 if chart.density.has_gradient else 4]
+        yield scattered(whole_of(chart), rng).starts[:: 1 if chart.density.has_gradient else 4]
     yield moved(flow, draw, _SPREADS[:, None] * rng.standard_normal((len(_SPREADS), flow.dim)))
     named = split(chart.constrain(draw), chart.variables)
     continuous = [each.name for each in chart.variables if not each.discrete]
@@ -114,7 +112,9 @@ def _log_mass(flow: Flow, draws: Start) -> float:
     return float(np.median(draws.logs)) + normal + discrete
 
 
-def _weighed(flow: Flow, peak: Floats, draws: Start, rng: np.random.Generator) -> tuple[float, float]:
+def _weighed(
+    flow: Flow, peak: Floats, draws: Start, rng: np.random.Generator
+) -> tuple[float, float]:
     """Return a peak's log mass, by importance sampling, and the share of the draws that it has.
 
     A spike at the neck of a funnel then weighs nothing, however high it is.

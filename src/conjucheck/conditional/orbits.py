@@ -72,7 +72,9 @@ class Flow:
         """Choose the step with which exact moves go furthest."""
         for shrinking in (1, 0.05, 0.0025):
             steps = shrinking * _STEPS
-            pilots = guides.take(np.tile(rng.integers(len(guides.x), size=_PILOT_DRAWS), len(steps)))
+            pilots = guides.take(
+                np.tile(rng.integers(len(guides.x), size=_PILOT_DRAWS), len(steps))
+            )
             orbits = self.orbits(pilots, rng, steps.repeat(_PILOT_DRAWS))
             # A normal posterior's points lie this far apart, and longer paths gain nothing.
             reach = np.sum(orbits.weights * np.minimum(np.abs(orbits.times), 2) ** 2, axis=1)

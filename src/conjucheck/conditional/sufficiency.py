@@ -55,7 +55,9 @@ def of_diagnostics(found: Diagnostics, chart: Chart, chains: int, draws: int) ->
         yield Doubt("There are too few draws for an effective sample size.", _LEAST_ESS / draws)
     elif least < _LEAST_ESS:
         name = spoken(chart.labels[found.ess.index(least)])
-        text = f"The effective sample size of {name} is {least:,.0f}, and a pass needs {_LEAST_ESS}."
+        text = (
+            f"The effective sample size of {name} is {least:,.0f}, and a pass needs {_LEAST_ESS}."
+        )
         yield Doubt(text, 2 * _LEAST_ESS / least)
     # Chance alone raises R-hat by about the number of chains over the ESS.
     elif (worst := found.worst_r_hat) > _WORST_R_HAT + min(2 * chains / least, 0.04):

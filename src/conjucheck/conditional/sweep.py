@@ -193,7 +193,9 @@ class _Guide:
         for end, outward in ((own.min(), -1), (own.max(), 1)):
             beyond = self.points.x[own == end][:8]
             beyond[:, coordinate] += outward
-            ends.append(int(end) + outward * np.isfinite(self._chart.density.log_density(beyond)).any())
+            ends.append(
+                int(end) + outward * np.isfinite(self._chart.density.log_density(beyond)).any()
+            )
         return ends[0], ends[1]
 
     def _line(

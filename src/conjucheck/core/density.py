@@ -1,11 +1,29 @@
 """A user's model, in whatever language, as the solver sees it."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Protocol
 
 import numpy as np
 
 from conjucheck.base.arrays import Floats
+from conjucheck.base.errors import UnsupportedError
 from conjucheck.core.variables import Variable
+
+type Arrays = Mapping[str, np.ndarray]
+
+
+class Simulator(Protocol):
+    """A model that can make its own data."""
+
+    def simulate(self, seed: int) -> tuple[Arrays, Arrays]:
+        """Return the free variables and the observed ones by name, drawn from the prior."""
+
+    def given(self, data: Arrays) -> object:
+        """Return the model with these observations in place of its own."""
+
+    def log_likelihood(self, data: Arrays, values: Mapping[str, Floats]) -> Floats:
+        """Return the log likelihood of the data at each of up to 100 (point, *shape) values."""
 
 
 class Density(ABC):
@@ -75,6 +93,33 @@ class Density(ABC):
         """Return up to so many draws of the prior, if the language can make any."""
         return np.empty((0, len(self.start)))
 
+    def derived_variable(self, name: str) -> Variable:
+        """Return the shape and the labels of one of the `derived` quantities."""
+        raise KeyError(name)
+
+    def derive(self, x: Floats, names: tuple[str, ...]) -> Mapping[str, Floats]:
+        """Return some of the `derived` quantities, each in the shape (point, *shape)."""
+        return {}
+
+    def observations(self) -> Arrays:
+        """Return the observed values, or all data if the language does not tell them apart."""
+        return {}
+
+    def log_likelihoods(self, x: Floats) -> Mapping[str, Floats]:
+        """Return that of each observation, in the shape (point, observation), if they are known."""
+        return {}
+
+    def statement(self, name: str) -> str:
+        """Return how the model states a variable's distribution, or an empty string."""
+        return ""
+
+    def simulator(self) -> Simulator:
+        """Return the model as one that makes its own data, or raise `UnsupportedError`."""
+        raise UnsupportedError(
+            f"A model in {self.language} gives only a density, so no data can be simulated from "
+            "it. Calibration takes a PyMC or a NumPyro model."
+        )
+
 
 class Wrapped(Density):
     """The same density as its `source`. A subclass changes a part of it."""
@@ -95,3 +140,15 @@ class Wrapped(Density):
     def prior_points(self, size: int, rng: np.random.Generator) -> Floats:
         """Return draws of the prior."""
         return self.source.prior_points(size, rng)
+
+    def derived_variable(self, name: str) -> Variable:
+        """Return a derived quantity's shape and labels."""
+        return self.source.derived_variable(name)
+
+    def observations(self) -> Arrays:
+        """Return the observed values."""
+        return self.source.observations()
+
+    def statement(self, name: str) -> str:
+        """Return how the model states a variable's distribution."""
+        return self.source.statement(name)

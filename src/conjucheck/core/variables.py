@@ -122,6 +122,12 @@ class Variable:
         return columns.reshape((*columns.shape[:-1], *self.shape))
 
 
+def unlabelled(name: str, shape: Sequence[int], first: int = 0) -> Variable:
+    """Return a variable whose entries are numbered from `first`, with dims as ArviZ names them."""
+    numbers = (tuple(map(str, range(first, first + length))) for length in shape)
+    return Variable(name, {f"{name}_dim_{axis}": own for axis, own in enumerate(numbers)})
+
+
 def split(columns: Floats, variables: Sequence[Variable]) -> dict[str, Floats]:
     """Turn an array of shape (..., column) into one of shape (..., *shape) for each variable."""
     parts = np.split(columns, np.cumsum([each.size for each in variables])[:-1], axis=-1)

@@ -10,7 +10,7 @@ import numpy as np
 from conjucheck.base.arrays import Floats, as_numbers
 from conjucheck.base.errors import InputError, UnsupportedError
 from conjucheck.core.density import Density
-from conjucheck.core.variables import Variable
+from conjucheck.core.variables import unlabelled
 from conjucheck.frontends.wrappers import DensityModel
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ class FunctionDensity(Density):
         if self.start.ndim > 1 or not self.start.size or not np.isfinite(self.start).all():
             raise InputError(f"start is {model.start!r:.60}. Give one vector of finite numbers.")
         size = len(self.start)
-        self.variables = (Variable("x", {"x_dim_0": tuple(map(str, range(size)))}),)
+        self.variables = (unlabelled("x", [size]),)
         self.sizes = (size,)
         self.has_gradient = model.gradient is not None
         self.cost = 10_000 + 10 * size

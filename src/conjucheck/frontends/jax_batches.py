@@ -44,6 +44,18 @@ def batched(function: Callable[[Any], Any], size: int, batch: int) -> Callable[[
     return call
 
 
+def compiled(function: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
+    """Compile a function in double precision, for arguments like these. It returns NumPy's arrays."""
+    with double_precision():
+        program = jax.jit(function).lower(*examples).compile()
+
+    def call(*arguments: Any) -> Any:
+        with jax.enable_x64(True):
+            return jax.tree.map(np.asarray, program(*arguments))
+
+    return call
+
+
 def with_gradient(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
     """Return a function that gives the value, followed by the gradient."""
     return lambda x: jax.numpy.append(*jax.value_and_grad(function)(x))

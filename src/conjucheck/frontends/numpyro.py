@@ -1,13 +1,16 @@
 """A NumPyro model as a `Density`. JAX is in double precision only while it works for us."""
 
 import math
+import traceback
 from collections.abc import Callable, Mapping
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+import numpyro
 from numpyro import distributions, handlers
 from numpyro.infer import init_to_feasible, util
 from numpyro.primitives import Messenger
@@ -15,15 +18,18 @@ from numpyro.primitives import Messenger
 from conjucheck.base.arrays import Floats, slices
 from conjucheck.base.errors import InputError, UnsupportedError, listing
 from conjucheck.core.density import Density
-from conjucheck.core.variables import Variable
+from conjucheck.core.variables import Variable, split, unlabelled
 from conjucheck.frontends.jax_batches import batched, double_precision, with_gradient
+from conjucheck.frontends.numpyro_simulator import NumPyroSimulator
 from conjucheck.frontends.wrappers import NumPyroModel
 
 type Site = Mapping[str, Any]
 
+_NUMPYRO = Path(numpyro.__file__).parent
 # A batch has about so many values of the model's sites.
 _BATCH_VALUES = 20_000
 _LARGEST_BATCH = 128
+_FUNCTIONS = ("_compiled", "_derivers", "_log_likelihoods")
 
 
 class _WithoutKeys(Messenger):  # type: ignore[misc]
@@ -35,6 +41,15 @@ class _WithoutKeys(Messenger):  # type: ignore[misc]
                 "The model asks for a random key, so its density is random, and it has no exact "
                 "posterior."
             )
+
+
+class _Quoting(Messenger):  # type: ignore[misc]
+    """Notes the line of the user's code that made each site."""
+
+    def process_message(self, message: dict[str, Any]) -> None:
+        frames = traceback.extract_stack()[-2::-1]
+        own = (each for each in frames if not Path(each.filename).is_relative_to(_NUMPYRO))
+        message["statement"] = next(own).line or ""
 
 
 class NumPyroDensity(Density):
@@ -57,17 +72,29 @@ class NumPyroDensity(Density):
         self.sizes = tuple(start.size for start in starts)
         self.start = np.concatenate(starts, axis=None, dtype=float)
         self.variables = tuple(map(_variable, free))
-        self.derived = tuple(site["name"] for site in sites if site["type"] == "deterministic")
+        self._derived = {
+            site["name"]: unlabelled(site["name"], np.shape(site["value"]))
+            for site in sites
+            if site["type"] == "deterministic"
+        }
+        self.derived = tuple(self._derived)
+        self._statements = {site["name"]: site["statement"] for site in free}
         samples = [site for site in sites if site["type"] == "sample"]
+        self._observations = {
+            site["name"]: np.asarray(site["value"])
+            for site in samples
+            if site["is_observed"] and np.size(site["value"])
+        }
         if doubtful := [site["name"] for site in samples if not _is_normalised(site)]:
             self.no_evidence = f"the density of {listing(doubtful)} need not be normalised"
+        self._not_generative = [site["name"] for site in samples if not _is_generative(site)]
         self.is_proper = not self.no_evidence
         values = sum(np.size(site["value"]) for site in samples)
         self.cost = 300 + 10 * values
         self._batch = int(np.clip(_BATCH_VALUES // values, 1, _LARGEST_BATCH))
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_compiled"}
+        return {name: value for name, value in vars(self).items() if name not in _FUNCTIONS}
 
     def numpyro_model(self) -> NumPyroModel:
         """Return the model, with its arguments in double precision."""
@@ -76,7 +103,7 @@ class NumPyroDensity(Density):
     def _traced(self) -> list[Site]:
         model = self._model
         started = handlers.substitute(
-            handlers.seed(_WithoutKeys(model.function), 0), substitute_fn=init_to_feasible
+            handlers.seed(_WithoutKeys(_Quoting(model.function)), 0), substitute_fn=init_to_feasible
         )
         try:
             sites = list(handlers.trace(started).get_trace(*model.args, **model.kwargs).values())
@@ -116,9 +143,8 @@ class NumPyroDensity(Density):
         args, kwargs = self._model.args, self._model.kwargs
         total = -util.potential_energy(model, args, kwargs, pieces)
         if discrete := [each.name for each in self.variables if each.discrete]:
-            values = util.constrain_fn(model, args, kwargs, pieces)
-            sites = handlers.trace(handlers.substitute(model, values)).get_trace(*args, **kwargs)
-            for site in map(sites.get, discrete):
+            sites = self._sites(x)
+            for site in (sites[name] for name in discrete):
                 total = jnp.where(site["fn"].support(site["value"]).all(), total, -jnp.inf)
         return total
 
@@ -159,6 +185,67 @@ class NumPyroDensity(Density):
     def unconstrain(self, columns: Floats) -> Floats:
         """Undo `constrain`."""
         return self._compiled[2](columns)
+
+    def _sites(self, x: Any) -> Mapping[str, Site]:
+        """Trace the model at one point."""
+        model, pieces = self._pieces(x, self._shapes)
+        args, kwargs = self._model.args, self._model.kwargs
+        values = util.constrain_fn(model, args, kwargs, pieces)
+        return handlers.trace(handlers.substitute(model, values)).get_trace(*args, **kwargs)
+
+    def derived_variable(self, name: str) -> Variable:
+        """Return the shape of a deterministic site."""
+        return self._derived[name]
+
+    @cached_property
+    def _derivers(self) -> dict[tuple[str, ...], Callable[[Floats], Floats]]:
+        return {}
+
+    def derive(self, x: Floats, names: tuple[str, ...]) -> Mapping[str, Floats]:
+        """Return the values of some deterministic sites."""
+
+        def one(point: Any) -> Any:
+            sites = self._sites(point)
+            return jnp.concatenate([jnp.ravel(sites[name]["value"]) for name in names]).astype(
+                float
+            )
+
+        if names not in self._derivers:
+            with double_precision():
+                self._derivers[names] = batched(one, len(self.start), self._batch)
+        return split(self._derivers[names](x), [self._derived[name] for name in names])
+
+    def observations(self) -> Mapping[str, np.ndarray]:
+        """Return the values of the observed sites."""
+        return self._observations
+
+    @cached_property
+    def _log_likelihoods(self) -> Mapping[str, Callable[[Floats], Floats]]:
+        def one(name: str, point: Any) -> Any:
+            site = self._sites(point)[name]
+            return jnp.ravel(site["fn"].log_prob(site["value"]))
+
+        with double_precision():
+            size = len(self.start)
+            return {name: batched(partial(one, name), size, 16) for name in self._observations}
+
+    def log_likelihoods(self, x: Floats) -> Mapping[str, Floats]:
+        """Return the log likelihood of each observation."""
+        return {name: function(x) for name, function in self._log_likelihoods.items()}
+
+    def statement(self, name: str) -> str:
+        """Return the line of code that makes a site."""
+        return self._statements.get(name, "")
+
+    def simulator(self) -> NumPyroSimulator:
+        """Return the model as one that makes its own data."""
+        if self._not_generative:
+            raise UnsupportedError(
+                "No data can be simulated from this model, because the site "
+                f"{listing(self._not_generative)} is improper, a factor, scaled or masked."
+            )
+        free = [each.name for each in self.variables]
+        return NumPyroSimulator(self._model, free, list(self._observations))
 
     def prior_points(self, size: int, rng: np.random.Generator) -> Floats:
         """Return draws of the prior, unless it is improper."""
@@ -203,24 +290,26 @@ def _base(wrapped: Any, attribute: str) -> list[Any]:
 
 def _variable(site: Site) -> Variable:
     name, support = site["name"], site["fn"].support
-    shape = np.shape(site["value"])
-    coords = {
-        f"{name}_dim_{axis}": tuple(map(str, range(length))) for axis, length in enumerate(shape)
-    }
+    coords = unlabelled(name, np.shape(site["value"])).coords
     is_simplex = isinstance(
         _base(support, "base_constraint")[-1], type(distributions.constraints.simplex)
     )
     return Variable(name, coords, simplex=is_simplex, discrete=support.is_discrete)
 
 
-def _is_normalised(site: Site) -> bool:
+def _is_generative(site: Site) -> bool:
+    """Tell whether a site adds to the density just what its draws follow."""
     parts = _base(site["fn"], "base_dist")
     unnormalised = distributions.ImproperUniform, distributions.Unit, distributions.Delta
-    is_known = all(type(each).__module__.startswith("numpyro.") for each in parts)
     is_masked = any(isinstance(each, distributions.MaskedDistribution) for each in parts)
     return (
-        is_known
-        and site["scale"] is None
+        site["scale"] is None
         and not any(isinstance(each, unnormalised) for each in parts)
         and (site["is_observed"] or not is_masked)
     )
+
+
+def _is_normalised(site: Site) -> bool:
+    parts = _base(site["fn"], "base_dist")
+    is_known = all(type(each).__module__.startswith("numpyro.") for each in parts)
+    return is_known and _is_generative(site)

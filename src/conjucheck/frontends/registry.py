@@ -10,7 +10,7 @@ from conjucheck.core.abilities import StanModel
 from conjucheck.core.density import Density
 from conjucheck.frontends.wrappers import DensityModel, NumPyroModel
 
-MODEL_KINDS = "a pm.Model, a StanModel, a NumPyroModel or a DensityModel"
+_MODEL_KINDS = "a pm.Model, a StanModel, a NumPyroModel or a DensityModel"
 _OWN_KINDS = {
     StanModel: "stan.model:StanDensity",
     NumPyroModel: "numpyro:NumPyroDensity",
@@ -39,10 +39,16 @@ def is_model(given: object) -> bool:
     return _reader_of(given) is not None
 
 
+def require_model[Given](given: Given) -> Given:
+    """Return a model, or raise `InputError` if it is none."""
+    if not is_model(given):
+        raise InputError(f"The model is a {type(given).__name__}. Give {_MODEL_KINDS}.")
+    return given
+
+
 def density_of(model: Any) -> Density:
     """Return a model's density, or raise `InputError` if it is no model."""
-    if (reader := _reader_of(model)) is None:
-        raise InputError(f"The model is a {type(model).__name__}. Give {MODEL_KINDS}.")
+    reader = _reader_of(require_model(model))
     if isinstance(model, NumPyroModel) and find_spec("numpyro") is None:
         raise UnsupportedError("NumPyro is not installed. Install conjucheck's 'numpyro' extra.")
     return pkgutil.resolve_name(f"{__package__}.{reader}")(model)

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -15,19 +15,16 @@ from conjucheck.core.problem import Problem
 from conjucheck.core.variables import VarName
 from conjucheck.files import read_draws, stored_run
 from conjucheck.files.paths import PathLike, blaming
-from conjucheck.frontends.registry import is_model, is_pymc
+from conjucheck.frontends.registry import is_pymc
 from conjucheck.inputs.draws.selection import Selection
 from conjucheck.inputs.draws.sources import draws_in
 from conjucheck.jobs.judging import judge_draws, require_judgeable
-from conjucheck.jobs.own_model import check_model, model_findings
-from conjucheck.jobs.problems import Posed, as_judged
+from conjucheck.jobs.own_model import check_model, model_findings, require_variables
+from conjucheck.jobs.problems import AnyModel, Posed, as_judged, unsolved
 from conjucheck.jobs.result import Result
 from conjucheck.results.records import ModelCheck, Run
-from conjucheck.sampling.registry import default_for
+from conjucheck.sampling.registry import DEFAULT_SAMPLER, default_for
 from conjucheck.sampling.settings import RunSettings, Sampler
-
-if TYPE_CHECKING:
-    from pymc import Model
 
 
 def compare(
@@ -38,7 +35,7 @@ def compare(
     chains: int = 4,
     tune: int | None = None,
     seed: int | None = None,
-    model: "Model | None" = None,
+    model: AnyModel | None = None,
     var_name: VarName = None,
     fault: str | None = None,
     tolerance: float | None = None,
@@ -65,8 +62,9 @@ def compare(
         Warm-up draws; by default the sampler's own choice.
     seed : int, optional
         By default a fresh one, which the result records.
-    model : pm.Model, optional
-        Your own model of the same problem.
+    model : pm.Model, StanModel, NumPyroModel or DensityModel, optional
+        Your own model of the same problem. It is compared with the problem, as by `check_model`,
+        and is then the one that is sampled.
     var_name : str or mapping, optional
         As in `check`.
     fault : str, optional
@@ -95,14 +93,8 @@ def compare(
     """
     levels = Levels(tolerance, false_alarm, ci_prob)
     seed = settle_seed(seed)
-    if is_model(model) and not is_pymc(model):
-        raise InputError(
-            "model= takes a pm.Model. Give a model in another language as the problem, and set it "
-            "beside a family with check_model."
-        )
     problem = as_judged(problem, progress)
     require_judgeable(problem, levels)
-    sampler = default_for(problem) if sampler is None else sampler
     settings = RunSettings(draws, chains, tune, seed, options, model, var_name, fault, progress)
     found, run, model_check = sampled(problem, sampler, settings)
     found = draws_for(found, Selection(problem.posterior.variables))
@@ -112,15 +104,27 @@ def compare(
 
 
 def sampled(
-    problem: Problem, sampler: Sampler, settings: RunSettings
+    problem: Problem, sampler: Sampler | None, settings: RunSettings
 ) -> tuple[Draws, Run, ModelCheck | None]:
     """Check the user's own model, if there is one, and then sample."""
     from conjucheck.sampling.running import sample  # `check` should not wait for the samplers
 
-    model_check = None
-    if settings.model is not None:
-        model_check = check_model(settings.model, problem, settings.var_name)
-    return *sample(problem, sampler, settings), model_check
+    model = settings.model
+    if model is None:
+        return *sample(
+            problem, default_for(problem) if sampler is None else sampler, settings
+        ), None
+    require_variables(model, problem, settings.var_name)
+    model_check = check_model(model, problem, settings.var_name)
+    if is_pymc(model):
+        return *sample(
+            problem, DEFAULT_SAMPLER if sampler is None else sampler, settings
+        ), model_check
+    own = unsolved(model)
+    wanted = Selection(problem.posterior.variables, settings.var_name)
+    settings = replace(settings, model=None, var_name=None)
+    found = sample(own, default_for(own) if sampler is None else sampler, settings, wanted)
+    return *found, model_check
 
 
 def check(

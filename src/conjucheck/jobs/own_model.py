@@ -1,22 +1,19 @@
 """Compare a user's model with the exact posterior, without sampling it."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from conjucheck.base.arrays import Floats, Indices
-from conjucheck.base.errors import InputError, listing
+from conjucheck.base.arrays import Floats
 from conjucheck.core.abilities import magnitude_of
 from conjucheck.core.findings import Finding, Kind, Unit
 from conjucheck.core.posterior import Posterior
 from conjucheck.core.problem import Problem
-from conjucheck.core.variables import Variable, VarName, join, renamed, split, split_names
-from conjucheck.frontends.registry import is_pymc
-from conjucheck.inputs.draws.matching import aligned
-from conjucheck.jobs.model_views import View, view_of
+from conjucheck.core.variables import VarName, join, renamed, split, split_names
+from conjucheck.frontends.registry import is_model, is_pymc, require_model
+from conjucheck.jobs.model_views import places_by_name, view_of
 from conjucheck.jobs.problems import AnyModel, Posed, as_problem
 from conjucheck.results.records import ModelCheck
 
@@ -37,14 +34,17 @@ class Comparison(NamedTuple):
 
 
 def check_model(model: AnyModel, problem: Posed, var_name: VarName = None) -> ModelCheck:
-    """Compare a model's log density with the exact one, up to a constant.
+    """Tell whether a model has the posterior of a problem or of a second model, and if not, why.
+
+    The two may be in any languages and parameterisations. They are compared through the variables
+    that they share by name, deterministic ones included. The others are integrated out.
 
     Parameters
     ----------
     model : pm.Model, StanModel, NumPyroModel or DensityModel
-        Your own model of the problem, with its data.
+        Your own model, with its data.
     problem : Problem, model or mapping
-        As in `check`.
+        What it should agree with. A model need not be one that can be solved.
     var_name : str or mapping, optional
         The model's name for the problem's variable, or a mapping from its names to the model's. Of
         two shares, the model may have just the first. A list names the pieces of a vector.
@@ -52,18 +52,55 @@ def check_model(model: AnyModel, problem: Posed, var_name: VarName = None) -> Mo
     Returns
     -------
     ModelCheck
-        It is true only where the densities match. Its `matches` is None where that cannot be
-        judged, and its `reason` then says why: the model has other free variables, its density is
-        random, or its precision is too low.
+        It is true only where the posteriors are the same. Otherwise its `suspects` name the
+        variables to look at, and its `reason` describes the difference. Its `matches` is None where
+        that cannot be judged, as for a random density or one in float32.
 
     Examples
     --------
     >>> import conjucheck as cc
     >>> model = cc.DirichletMultinomial([3, 2, 1], prior=2).model()
-    >>> check_model(model, cc.DirichletMultinomial([3, 2, 1], prior=1)).matches
-    False
+    >>> found = check_model(model, cc.DirichletMultinomial([3, 2, 1], prior=1))
+    >>> found.matches, found.suspects
+    (False, ('theta',))
     """
-    return compare_densities(model, as_problem(problem), var_name).check
+    from conjucheck.jobs.two_models import compare_models
+
+    require_model(model)
+    other = problem if is_model(problem) else as_problem(problem)
+    direct = _direct(model, other, var_name) if isinstance(other, Problem) else None
+    if direct is not None and direct.matches is None:
+        return direct
+    found = compare_models(model, other, var_name)
+    if direct is None:
+        return found
+    # The direct comparison knows a family's digits best, but sees neither why the two differ, nor
+    # any mass that only the model has.
+    if found.matches is direct.matches or (
+        found.matches is False and found.discrepancy == math.inf
+    ):
+        return found if direct.matches else replace(found, discrepancy=direct.discrepancy)
+    return direct
+
+
+def require_variables(model: AnyModel, problem: Problem, var_name: VarName) -> None:
+    """Raise `InputError` unless the model's draws will hold all of the problem's variables."""
+    view = view_of(require_model(model))
+    pieces = split_names(problem.posterior.variables, var_name)
+    for each in renamed(problem.posterior.variables, var_name):
+        places_by_name(view, each, pieces.get(each.name))
+
+
+def _direct(model: AnyModel, problem: Problem, var_name: VarName) -> ModelCheck | None:
+    """Compare a family with a model that has just its variables, or else return None."""
+    if hasattr(problem, "view"):
+        return None
+    variables = renamed(problem.posterior.variables, var_name)
+    pieces = split_names(problem.posterior.variables, var_name)
+    wanted = [name for each in variables for name in pieces.get(each.name, [each.name])]
+    if not is_pymc(model) or {each.name for each in model.free_RVs} != set(wanted):
+        return None
+    return replace(compare_densities(model, problem, var_name).check, compared=tuple(wanted))
 
 
 def compare_densities(model: AnyModel, problem: Problem, var_name: VarName) -> Comparison:
@@ -75,7 +112,7 @@ def compare_densities(model: AnyModel, problem: Problem, var_name: VarName) -> C
     wanted = [name for each in variables for name in pieces.get(each.name, [each.name])]
     if not is_pymc(model) and set(wanted) & (set(view.names) - set(view.free)):
         return Comparison(ModelCheck(None, np.nan, view.obstacle(wanted)))
-    places = [_places_by_name(view, each, pieces.get(each.name)) for each in variables]
+    places = [places_by_name(view, each, pieces.get(each.name)) for each in variables]
     points = _probes(posterior)
     reason = view.obstacle([name for own in places for name in own])
     if posterior.log_density(points[:1]) is None:
@@ -93,47 +130,6 @@ def compare_densities(model: AnyModel, problem: Problem, var_name: VarName) -> C
         held[each.name] = flat.reshape(-1, *each.shape)
     found, precision = view.log_density(given)
     return _compare(problem, join(held, variables), found, np.finfo(precision))
-
-
-def _places_by_name(
-    view: View, variable: Variable, pieces: Sequence[str] | None
-) -> dict[str, Indices]:
-    """Return the `_places` of the model's variable, or of each that holds a piece of ours."""
-    names = view.names
-    if pieces is None and variable.name in names:
-        return {variable.name: _places(view, variable)}
-    if pieces is None:  # Bambi names a variable after each coefficient
-        pieces = [", ".join(index) for index in variable.indices]
-        pieces = pieces if set(pieces) <= set(names) else [variable.name]
-    if missing := [name for name in pieces if name not in names]:
-        raise InputError(
-            f"The model has no variable {missing[0]!r}. Set var_name to one of {listing(names)}."
-        )
-    shapes = {name: view.axes_of(name)[0] for name in pieces}
-    sizes = [math.prod(shape) for shape in shapes.values()]
-    if sum(sizes) != variable.size or variable.symmetric:
-        raise InputError(
-            f"The model's {listing(pieces)} have {sum(sizes):,} entries, which do not make up "
-            f"{variable.name!r}. Name each of {listing(variable.labels)} once, in that order."
-        )
-    entries = np.split(np.arange(variable.size), np.cumsum(sizes)[:-1])
-    return {name: own.reshape(shapes[name]) for name, own in zip(shapes, entries, strict=True)}
-
-
-def _places(view: View, variable: Variable) -> Indices:
-    """Return, in the shape of the model's variable, the problem's entry that each stands for."""
-    shape, axes = view.axes_of(variable.name)
-    # Align the entries' numbers exactly as the draws will be; a complement gets a negative one.
-    numbers = 2.0 + np.arange(np.prod(shape, dtype=int))
-    try:
-        whole = replace(variable, symmetric=False, constants=())
-        entries = aligned(numbers.reshape(1, 1, *shape), axes, whole).values[0, 0]
-    except InputError as error:
-        raise InputError(
-            f"The model's {variable.name!r} has {len(numbers)} entries, in the shape {shape}. "
-            f"{error}"
-        ) from None
-    return np.argsort(entries)[len(entries) - len(numbers) :].reshape(shape)
 
 
 def _probes(posterior: Posterior) -> Floats:
@@ -200,7 +196,10 @@ def model_findings(check: ModelCheck | None) -> list[Finding]:
     if check is None or check.matches is not False:
         return []
     gap = check.discrepancy
-    text = f"its log density differs from the exact one by {gap:.3g}"
+    text = f"its log density differs from the problem's by {gap:.3g}"
     if not gap < math.inf:
-        text = "its log density is not finite in a part of the posterior"
+        text = "its posterior does not lie where the problem's does"
+    elif check.reason and gap < 1e-6:
+        text = "it does not agree with the problem"
+    text = f"{text}. {check.reason}" if check.reason else text
     return [Finding.about(Kind.WRONG_MODEL, "the model", 0.0, text, gap, Unit.LOG_DENSITY)]

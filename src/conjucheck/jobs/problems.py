@@ -106,10 +106,14 @@ def as_judged(given: object, progress: bool = True, timeout: float = SOLVING_TIM
     """Do as `as_problem` does, but keep a model that cannot be solved for a conditional verdict."""
     if not is_model(given):
         return as_problem(given)
+    _validate_timeout(timeout)
+    return solved_or_not(density_of(given), timeout, progress)
+
+
+def solved_or_not(density: Density, timeout: float, progress: bool) -> Problem:
+    """Return a density's solution, or else the density with what prevented one."""
     from conjucheck.conditional.problem import UnsolvedModel
 
-    _validate_timeout(timeout)
-    density = density_of(given)
     try:
         return _solved(density, timeout, progress)
     except ImproperError:

@@ -1,6 +1,11 @@
 """What the report of a calibration says."""
 
-from conjucheck.base.vocabulary import MCSE, NORMAL_SCORES
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from conjucheck.base.vocabulary import LOG_LIKELIHOOD, MCSE, NORMAL_SCORES
 from conjucheck.core.questions import Pictures
 from conjucheck.report import plots
 from conjucheck.report.check import judgement_entries
@@ -9,11 +14,22 @@ from conjucheck.report.wording import percent, signed, spoken_labels
 from conjucheck.results.judgement import Verdict
 from conjucheck.results.outcomes import CalibrationOutcome
 
+if TYPE_CHECKING:
+    from conjucheck.report.plots.canvas import Picture
+
 _TITLES = {
     Verdict.PASS: "The fits match their exact posteriors.",
     Verdict.FAIL: "The fits contradict their exact posteriors.",
     Verdict.INCONCLUSIVE: "The fits say too little for a verdict.",
 }
+_BY_RANKS = {
+    Verdict.PASS: "The true values rank among the draws as they should.",
+    Verdict.FAIL: "The true values do not rank among the draws as they should.",
+    Verdict.INCONCLUSIVE: _TITLES[Verdict.INCONCLUSIVE],
+}
+_RANK_SCORES = (
+    "A normal score is a rank, from 0 to 1, passed through the standard normal's inverse."
+)
 _RANKS = (
     "The rank of the true value among the draws should be uniform: each bar stays in the band 99 "
     "times in 100. A U-shape means that the fits are too narrow, a hump that they are too wide, "
@@ -23,8 +39,7 @@ _RANKS = (
 
 def calibration_report(result: CalibrationOutcome, for_page: bool) -> Report:
     """Return the verdict, the largest pooled biases and the ranks."""
-    labels = result.problem.posterior.labels
-    ranks = result.complete_ranks
+    is_exact = result.problem.posterior.is_known
     names = spoken_labels([effect.quantity for effect in result.effects[:10]], 26)
     rows = [
         [name, e.kind, f"{e.bias:+z.4f}", f"{e.mcse:.4f}", signed(e.error)]
@@ -35,17 +50,28 @@ def calibration_report(result: CalibrationOutcome, for_page: bool) -> Report:
     size = " and ".join(f"{chains:,} x {draws:,}" for chains, draws in result.sizes) or "no"
     rate = percent(result.judgement.false_alarm)
     run = f"{result.sampler}, {size} draws, seed {result.seed}, at a false-alarm rate of {rate}."
+    how = "Judged singly" if is_exact else "They ended as"
     context = [
-        ("Fits", f"Each is of data simulated from the prior. Judged singly: {fits}."),
+        ("Fits", f"Each is of data simulated from the prior. {how}: {fits}."),
         ("Run", run),
-        ("Terms", f"{MCSE} {NORMAL_SCORES}"),
+        ("Terms", f"{MCSE} {NORMAL_SCORES if is_exact else _RANK_SCORES}"),
     ]
     parts: list[Part] = [Entries(judgement_entries(result.judgement, scope=" in a typical fit"))]
     if rows:
         headings = ("", "", "bias", "MCSE", "bias in MCSE")
         parts.append(Grid(headings, rows, 2, "The largest biases over all fits, in normal scores"))
     parts.append(Entries(context))
-    if len(ranks):
-        arguments = ranks, result.max_rank, labels, labels[:6]
-        parts.append(Pictures("Ranks", _RANKS, lambda: [plots.plot_ranks(*arguments)]))
-    return Report(result.judgement.verdict, _TITLES[result.judgement.verdict], parts)
+    if len(result.complete_ranks):
+        parts.append(Pictures("Ranks", _RANKS, lambda: [rank_picture(result, None, 6)]))
+    return Report(result.verdict, (_TITLES if is_exact else _BY_RANKS)[result.verdict], parts)
+
+
+def rank_picture(result: CalibrationOutcome, chosen: Sequence[str] | None, most: int) -> "Picture":
+    """Draw the chosen ranks, or so many of the first or, where ranks were tested, the worst."""
+    labels = order = result.problem.posterior.labels
+    ranks = result.complete_ranks
+    if result.likelihood_ranks is not None:
+        labels = (*labels, LOG_LIKELIHOOD)
+        ranks = np.column_stack([ranks, result.likelihood_ranks[result.likelihood_ranks >= 0]])
+        order = tuple(dict.fromkeys([LOG_LIKELIHOOD, *(each.quantity for each in result.effects)]))
+    return plots.plot_ranks(ranks, result.max_rank, labels, chosen or order[:most])

@@ -20,7 +20,7 @@ _TITLES = {
     "pass": "The draws match the exact posterior.",
     "fail": "The draws contradict the exact posterior.",
     "inconclusive": "The draws say too little for a verdict.",
-    Kind.WRONG_MODEL: "The model is wrong: its density is not the exact posterior's.",
+    Kind.WRONG_MODEL: "The model is wrong: it does not have the problem's posterior.",
     Kind.OTHER_MODEL: "The draws did not come from this model with these data.",
     Kind.WRONG_SUMMARY: "ArviZ's summary does not match the draws.",
     Kind.INVALID_DRAWS: "The draws are not valid.",
@@ -174,7 +174,7 @@ def _blame(result: CheckOutcome) -> Iterator[tuple[str, str]]:
     elif result.model_check.matches is None:
         yield "Model", f"It was judged by its draws alone. {result.model_check.reason}"
     elif result.judgement.tolerance is not None:
-        yield "Model", "Its log density is not the exact one."
+        yield "Model", f"Its log density is not the exact one. {result.model_check.reason}".strip()
 
 
 def _table(result: CheckOutcome, shown: list[tuple[Row, ...]]) -> Grid:

@@ -61,6 +61,7 @@ class CalibrationOutcome(_Outcome):
     fits: Mapping[str, int]
     effects: tuple[PooledEffect, ...]
     ranks: NDArray[np.int16]
+    likelihood_ranks: NDArray[np.int16] | None
     max_rank: int
     problem: Problem
     sampler: str

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import InitVar, dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from conjucheck.base.errors import listing
 from conjucheck.core.questions import Pictures, Place
 
 
@@ -63,16 +64,39 @@ class Run:
 
 @dataclass(frozen=True)
 class ModelCheck:
-    """Whether a model's log density equals the exact one up to a constant.
+    """Whether two models give the variables that they share the same posterior.
 
-    `matches` is None where that cannot be judged. `discrepancy` is the range of their
-    difference over points drawn from the posterior. `reason` says what prevents a judgement.
-    The check itself is true only where `matches` is True.
+    The check itself is true only where `matches` is True. It prints as a few sentences.
+
+    Attributes
+    ----------
+    matches : bool or None
+        None where that cannot be judged.
+    discrepancy : float
+        The range of the difference of the log densities, over points drawn from the posterior.
+    reason : str
+        What prevents a judgement, or how the two differ.
+    suspects : tuple of str
+        Up to three variables on which that difference depends, the likeliest first.
+    compared, not_compared : tuple of str
+        The variables that both have, and the parameters that were integrated out.
     """
 
     matches: bool | None
     discrepancy: float
     reason: str = ""
+    suspects: tuple[str, ...] = ()
+    compared: tuple[str, ...] = ()
+    not_compared: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        if self.matches is None:
+            return f"The models could not be compared. {self.reason}"
+        outcome = "the same posterior" if self.matches else "different posteriors"
+        sentences = [f"The two give {listing(self.compared)} {outcome}.", self.reason]
+        if self.not_compared:
+            sentences.append(f"Only one has {listing(self.not_compared)}, which was not compared.")
+        return " ".join(filter(None, sentences))
 
     def __bool__(self) -> bool:
         return self.matches is True

@@ -39,8 +39,13 @@ _HEARTBEAT_SECONDS = 10
 _TRIAL_LENGTH = 50
 
 
-def sample(problem: Problem, sampler: Sampler, settings: RunSettings) -> tuple[Draws, Run]:
-    """Validate the settings, then sample. A crash of the sampler raises `SamplerError`."""
+def sample(
+    problem: Problem, sampler: Sampler, settings: RunSettings, wanted: Selection | None = None
+) -> tuple[Draws, Run]:
+    """Validate the settings, then sample. A crash of the sampler raises `SamplerError`.
+
+    `wanted` says what to take from the sampler's output, if not the problem's own variables.
+    """
     resolved, unjudged = _validate(problem, sampler, settings)
     name = name_of(sampler)
     started = time.perf_counter()
@@ -63,9 +68,9 @@ def sample(problem: Problem, sampler: Sampler, settings: RunSettings) -> tuple[D
     seconds = fit.sampling_seconds
     run = Run(name, settings.seed, plain(used), versions, compiling, seconds, fit.log_evidence)
 
-    variables = problem.posterior.variables
-    shape = variables[0].shape if len(variables) == 1 else ()
-    found = draws_in(fit.data, Selection(variables, settings.var_name)).noting(*fit.notes)
+    wanted = wanted or Selection(problem.posterior.variables, settings.var_name)
+    shape = wanted.ours[0].shape if len(wanted.ours) == 1 else ()
+    found = draws_in(fit.data, wanted).noting(*fit.notes)
     return found.as_requested(settings.chains, settings.draws, shape), run
 
 

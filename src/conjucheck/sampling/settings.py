@@ -27,7 +27,7 @@ class RunSettings:
     tune: int | None = None
     seed: int = 0
     options: Mapping[str, Any] = field(default_factory=dict)
-    model: "Model | None" = None
+    model: Any = None  # any language reaches `compare`, and only PyMC's a sampler
     var_name: VarName = None
     fault: str | None = None
     progress: bool = False

@@ -69,3 +69,10 @@ class Section:
         logs, gradients = self.with_gradient(points)
         gradients[~np.isfinite(logs)] = np.nan
         return gradients
+
+
+def whole_of(chart: Chart, budget: Budget | None = None) -> Section:
+    """Return the section along all coordinates. By default its time never runs out."""
+    return Section(
+        chart, budget or Budget(np.inf, False), chart.density.start, np.arange(chart.dim)
+    )

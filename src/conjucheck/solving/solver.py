@@ -21,7 +21,7 @@ from conjucheck.solving.joint import Blocks, log_integral_of
 from conjucheck.solving.pieces import solve_pieces
 from conjucheck.solving.plans import require_few
 from conjucheck.solving.probes import Probes, scattered
-from conjucheck.solving.section import Section
+from conjucheck.solving.section import Section, whole_of
 from conjucheck.solving.structure import components, interactions
 from conjucheck.solving.walls import confined, walled_off
 
@@ -86,7 +86,7 @@ def _explored(
 ) -> tuple[Section, Probes]:
     chart = Chart(density)
     chart.require_invertible()
-    whole = Section(chart, budget, density.start, np.arange(chart.dim))
+    whole = whole_of(chart, budget)
     probes = scattered(whole, rng)
     if len(hints):
         probes = probes.with_hints(chart.unconstrain(hints), whole)

@@ -17,7 +17,7 @@ from conjucheck.core.findings import Kind
 from conjucheck.core.levels import Levels
 from conjucheck.core.problem import Problem
 from conjucheck.core.variables import join
-from conjucheck.jobs.checking import judge_draws
+from conjucheck.jobs.judging import judge_draws
 from conjucheck.jobs.problems import Posed, as_problem
 from conjucheck.jobs.result import Result
 from conjucheck.sampling.registry import validate_size

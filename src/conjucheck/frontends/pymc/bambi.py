@@ -3,7 +3,7 @@
 Its PyMC model has the intercepts of centred predictors, and Bambi moves them after sampling.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +12,8 @@ import pymc as pm
 import pytensor.tensor as pt
 
 from conjucheck.base.arrays import Floats, Indices, slices
-from conjucheck.core.density import Density, Wrapped
+from conjucheck.base.errors import UnsupportedError
+from conjucheck.core.density import Density, Simulator, Wrapped
 from conjucheck.frontends.pymc.model import PyMCDensity
 from conjucheck.frontends.pymc.starts import copied
 
@@ -101,6 +102,15 @@ class _Uncentred(Wrapped):
         x = self.source.unconstrain(self._moved(columns, self._columns, 1))
         x[:, self._coordinates[0]] = columns[:, self._columns[0]]
         return x
+
+    def simulator(self) -> Simulator:
+        raise UnsupportedError(
+            "Bambi moves the intercept after sampling. To calibrate the model that it samples, "
+            "give its backend.model."
+        )
+
+    def derive(self, x: Floats, names: tuple[str, ...]) -> Mapping[str, Floats]:
+        return self.source.derive(self._moved(x, self._coordinates, 1), names)
 
     def prior_points(self, size: int, rng: np.random.Generator) -> Floats:
         return self._moved(self.source.prior_points(size, rng), self._coordinates, -1)

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -21,14 +21,15 @@ from pytensor.tensor.random.type import RandomType
 from conjucheck.base.arrays import Floats, slices
 from conjucheck.base.errors import InputError, UnsupportedError
 from conjucheck.core.density import Density
-from conjucheck.core.variables import Variable
+from conjucheck.core.variables import Variable, split
 from conjucheck.frontends.pymc import priors
 from conjucheck.frontends.pymc.batches import Batched
 from conjucheck.frontends.pymc.density import axes_of
 from conjucheck.frontends.pymc.fingerprint import data_of
+from conjucheck.frontends.pymc.simulator import PyMCSimulator
 from conjucheck.frontends.pymc.starts import copied
 
-_FUNCTIONS = ("_logp", "_constrain", "_unconstrain")
+_FUNCTIONS = ("_logp", "_constrain", "_unconstrain", "_derivers", "_log_likelihoods")
 
 
 class PyMCDensity(Density):
@@ -124,6 +125,58 @@ class PyMCDensity(Density):
         """Undo `constrain`."""
         return self._unconstrain(columns)
 
+    def derived_variable(self, name: str) -> Variable:
+        """Return a ``pm.Deterministic``'s shape and labels."""
+        return _labelled(self._model, name)
+
+    @cached_property
+    def _derivers(self) -> dict[tuple[str, ...], tuple[Batched, list[Variable]]]:
+        return {}
+
+    def derive(self, x: Floats, names: tuple[str, ...]) -> Mapping[str, Floats]:
+        """Return the values of some deterministic variables."""
+        if names not in self._derivers:
+            variables = list(map(self.derived_variable, names))
+            outputs = self._model.replace_rvs_by_values([self._model[name] for name in names])
+            width = sum(each.size for each in variables)
+            function = _batched(self._values, self._shapes, outputs, self.start, width)
+            self._derivers[names] = function, variables
+        function, variables = self._derivers[names]
+        return split(function(x), variables)
+
+    def observations(self) -> Mapping[str, np.ndarray]:
+        """Return the values of the observed variables."""
+        values = self._model.rvs_to_values
+        observed = self._model.observed_RVs
+        return {each.name: values[each].eval(mode="FAST_COMPILE") for each in observed}
+
+    @cached_property
+    def _log_likelihoods(self) -> Any:
+        terms = self._model.logp(self._model.observed_RVs, sum=False)
+        return pm.compile(self._values, terms, mode="FAST_COMPILE", on_unused_input="ignore")
+
+    @np.errstate(all="ignore")
+    def log_likelihoods(self, x: Floats) -> Mapping[str, Floats]:
+        """Return the log likelihood of each observation."""
+        rows = []
+        for point in x:
+            pieces = zip(self._values, slices(self.sizes), self._shapes, strict=True)
+            values = (point[own].reshape(shape).astype(each.dtype) for each, own, shape in pieces)
+            rows.append(self._log_likelihoods(*values))
+        names = (each.name for each in self._model.observed_RVs)
+        columns = (np.reshape(own, (len(x), -1)) for own in zip(*rows, strict=True))
+        return dict(zip(names, columns, strict=True))
+
+    def statement(self, name: str) -> str:
+        """Return a variable's distribution as PyMC prints it."""
+        variable = self._original.named_vars.get(name)
+        text = variable.str_repr() if variable in self._original.free_RVs else ""
+        return "" if "<constant>" in text else text  # that hides just what a reader needs
+
+    def simulator(self) -> PyMCSimulator:
+        """Return the model as one that makes its own data."""
+        return PyMCSimulator(self._model)
+
     def prior_points(self, size: int, rng: np.random.Generator) -> Floats:
         """Return draws of the prior, in which a variable with an improper one is at its start."""
         drawn = {each: "prior" for each in self._free if not priors.is_flat(each)}
@@ -184,17 +237,22 @@ def _batched(
     return Batched(vector, graph_replace(flat, pieces, strict=False), start, width)
 
 
-def _variable(model: pm.Model, free: Node) -> Variable:
+def _labelled(model: pm.Model, name: str) -> Variable:
     """Return a variable with the model's labels, or else with PyMC's numbers from 0."""
-    shape, axes = axes_of(model, free.name)
+    shape, axes = axes_of(model, name)
     coords = {}
     for number, (length, axis) in enumerate(zip(shape, axes, strict=True)):
         is_named = axis.name and axis.name not in coords
         is_labelled = axis.labels and len(set(axis.labels)) == len(axis.labels) == length
-        name = axis.name if is_named else f"{free.name}_dim_{number}"
-        coords[str(name)] = (
+        dim = axis.name if is_named else f"{name}_dim_{number}"
+        coords[str(dim)] = (
             axis.labels if axis.labels and is_labelled else tuple(map(str, range(length)))
         )
+    return Variable(name, coords)
+
+
+def _variable(model: pm.Model, free: Node) -> Variable:
+    coords = _labelled(model, free.name).coords
     transform = model.rvs_to_transforms[free]
     is_simplex = getattr(transform, "name", "") == "simplex"
     return Variable(free.name, coords, simplex=is_simplex, discrete=free.dtype != "float64")

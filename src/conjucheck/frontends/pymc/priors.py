@@ -54,13 +54,25 @@ def _is_cut(free: Variable, model: pm.Model) -> bool:
 
 def why_no_evidence(model: pm.Model) -> str:
     """Say why the integral of the model's density need not be the probability of its data."""
+    if not (reason := _beyond_its_draws(model)) and (
+        doubtful := [each.name for each in model.basic_RVs if _is_of(each, model)]
+    ):
+        return f"the density of {listing(doubtful)} need not be normalised"
+    return reason
+
+
+def why_not_generative(model: pm.Model) -> str:
+    """Say why draws of the model's variables would not follow its density, if they would not."""
+    reason = _beyond_its_draws(model)
+    return reason and f"No data can be simulated from this model, because {reason}."
+
+
+def _beyond_its_draws(model: pm.Model) -> str:
     if flat := [each.name for each in model.free_RVs if is_flat(each, model)]:
         return f"the prior of {listing(flat)} is improper"
     if model.potentials:
         names = listing(each.name for each in model.potentials)
         return f"the potential {names} need not be normalised"
-    if doubtful := [each.name for each in model.basic_RVs if _is_of(each, model)]:
-        return f"the density of {listing(doubtful)} need not be normalised"
     if cut := [each.name for each in model.free_RVs if _is_cut(each, model)]:
         return f"the transform of {listing(cut)} may leave out a part of its prior"
     return ""

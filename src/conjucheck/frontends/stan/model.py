@@ -4,24 +4,26 @@ import ctypes
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import repeat
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from conjucheck.base.arrays import Floats, Indices, slices
+from conjucheck.base.arrays import Floats, Indices, as_numbers, slices
 from conjucheck.base.errors import InputError, UnsupportedError
-from conjucheck.base.labels import numbered
 from conjucheck.core.abilities import StanModel
 from conjucheck.core.density import Density
-from conjucheck.core.variables import Variable, join, split
+from conjucheck.core.variables import Variable, join, split, unlabelled
 from conjucheck.frontends.stan.source import (
     for_density,
     read,
     require_stanli,
+    statements_of,
     up_to_parameters,
     without_comments,
 )
@@ -36,7 +38,7 @@ _SOLVERS = re.compile(
     r"\b(integrate_ode|ode_|dae|algebra_solver|solve_newton|solve_powell)\w*\s*\("
 )
 _COST_OF_SOLVERS = 10**8
-_LOADED = ("_bridge", "_transform")
+_LOADED = ("_bridge", "_transform", "_rng")
 
 
 class StanDensity(Density):
@@ -61,11 +63,12 @@ class StanDensity(Density):
         self.sizes = tuple(counts[name] for name in shapes)
         self.start = np.zeros(sum(self.sizes))
         self.variables = tuple(
-            Variable(ours.get(name, name), _coords(name, shape)) for name, shape in shapes.items()
+            replace(unlabelled(name, shape, 1), name=ours.get(name, name))
+            for name, shape in shapes.items()
         )
-        self.derived = tuple(
-            _shapes(bridge.param_names(include_tp=True, include_gq=True)[len(names) :])
-        )
+        self._listed = _shapes(bridge.param_names(include_tp=True, include_gq=True))
+        self.derived = tuple(name for name in self._listed if name not in shapes)
+        self._names = model.names
         # Stan lists values with the first index running fastest.
         places = slices([math.prod(shape) for shape in shapes.values()])
         self._columns = np.concatenate(
@@ -156,27 +159,62 @@ class StanDensity(Density):
 
     def with_gradient(self, x: Floats) -> tuple[Floats, Floats]:
         """Return the log density and its gradient."""
-        # BridgeStan's C function, since its Python method takes longer than most models do.
-        call = self._bridge.stanlib["bs_log_density_gradient"]
-        call.argtypes = [ctypes.c_void_p, ctypes.c_bool, ctypes.c_bool, *[ctypes.c_void_p] * 4]
-        points = np.empty(x.shape)
-        points[:, self._order] = x
         logs, gradients = np.empty(len(x)), np.empty(x.shape)
-        handle = self._bridge.model
-        addresses = zip(*map(_row_addresses, (points, logs, gradients)), strict=True)
-        failures = [call(handle, True, True, *each, None) for each in addresses]
-        logs[np.array(failures, dtype=bool) | ~(logs < np.inf)] = -np.inf
+        arrays = self._in_stans_order(x), logs, gradients
+        has_failed = _by_rows(self._bridge, "bs_log_density_gradient", (True, True), arrays)
+        logs[has_failed | ~(logs < np.inf)] = -np.inf
         return logs, gradients[:, self._order]
 
     def constrain(self, x: Floats) -> Floats:
         """Return the parameters' values."""
+        found = np.empty((len(x), len(self._columns)))
+        arrays = self._in_stans_order(x), found
+        flags, ends = (False, False), (None, None)
+        found[_by_rows(self._transform, "bs_param_constrain", flags, arrays, ends)] = np.nan
+        return found[:, self._columns]
+
+    def derived_variable(self, name: str) -> Variable:
+        """Return the shape of a transformed parameter or a generated quantity."""
+        return unlabelled(name, self._listed[name], 1)
+
+    def derive(self, x: Floats, names: tuple[str, ...]) -> Mapping[str, Floats]:
+        """Return some of those. Random ones differ from call to call."""
+        sizes = [math.prod(shape) for shape in self._listed.values()]
+        places = dict(zip(self._listed, slices(sizes), strict=True))
+        bridge = self._bridge
+        # Generated quantities can be slow, or fail where the density does not.
+        generates = max(places[name].stop for name in names) > bridge.param_num(include_tp=True)
+        found = np.empty((len(x), bridge.param_num(include_tp=True, include_gq=generates)))
+        arrays = self._in_stans_order(x), found
+        ends = self._rng.ptr, None
+        found[_by_rows(bridge, "bs_param_constrain", (True, generates), arrays, ends)] = np.nan
+        return {
+            name: found[:, places[name]].reshape((len(x), *self._listed[name]), order="F")
+            for name in names
+        }
+
+    @cached_property
+    def _rng(self) -> Any:
+        return self._bridge.new_rng(0)
+
+    def observations(self) -> Mapping[str, np.ndarray]:
+        """Return the data that are arrays."""
+        arrays = {name: as_numbers(each) for name, each in self._source.data.items()}
+        return {name: each for name, each in arrays.items() if each.ndim}
+
+    def log_likelihoods(self, x: Floats) -> Mapping[str, Floats]:
+        """Return ``log_lik``, if the program has that usual name for them."""
+        found = self.derive(x, ("log_lik",)) if "log_lik" in self.derived else {}
+        return {"the data": each.reshape(len(x), -1) for each in found.values()}
+
+    def statement(self, name: str) -> str:
+        """Return the statements that give a parameter a distribution."""
+        return statements_of(self._source.program, self._names.get(name, name))
+
+    def _in_stans_order(self, x: Floats) -> Floats:
         points = np.empty(x.shape)
         points[:, self._order] = x
-        found = np.full((len(x), len(self._columns)), np.nan)
-        for values, point in zip(found, points, strict=True):
-            with suppress(RuntimeError):
-                values[:] = self._transform.param_constrain(point)
-        return found[:, self._columns]
+        return points
 
     @np.errstate(all="ignore")
     def unconstrain(self, columns: Floats) -> Floats:
@@ -186,10 +224,8 @@ class StanDensity(Density):
             named[name] = _projected(named[name], kind)
         values = np.empty(columns.shape)
         values[:, self._columns] = join(named, self.variables)
-        found = np.full((len(columns), len(self.start)), np.nan)
-        for point, own in zip(found, values, strict=True):
-            with suppress(RuntimeError):
-                point[:] = self._transform.param_unconstrain(own)
+        found = np.empty((len(columns), len(self.start)))
+        found[_by_rows(self._transform, "bs_param_unconstrain", (), (values, found))] = np.nan
         return found[:, self._order]
 
 
@@ -209,6 +245,25 @@ def loaded(load: Any, model: StanModel) -> Any:
         raise InputError(f"Stan cannot load the program with its data: {message}") from None
 
 
+def _by_rows(
+    bridge: Any,
+    name: str,
+    flags: tuple[bool, ...],
+    arrays: tuple[Floats, ...],
+    ends: tuple[object, ...] = (None,),
+) -> NDArray[np.bool_]:
+    """Call one of BridgeStan's C functions on each row of some arrays, and say where it failed.
+
+    Its Python methods take longer than most models do. `ends` are the last arguments.
+    """
+    call = bridge.stanlib[name]
+    pointers = [ctypes.c_void_p] * (len(arrays) + len(ends))
+    call.argtypes = [ctypes.c_void_p, *[ctypes.c_bool] * len(flags), *pointers]
+    constants = map(repeat, (bridge.model, *flags))
+    rows = map(call, *constants, *map(_row_addresses, arrays), *map(repeat, ends))
+    return np.fromiter(rows, bool, len(arrays[0]))
+
+
 def _row_addresses(array: Floats) -> range:
     step = array.itemsize * math.prod(array.shape[1:])
     return range(array.ctypes.data, array.ctypes.data + step * len(array), step)
@@ -220,10 +275,6 @@ def _shapes(names: Iterable[str]) -> dict[str, tuple[int, ...]]:
     return {
         name: tuple(int(each) if each.isdigit() else 2 for each in index) for name, *index in parts
     }
-
-
-def _coords(name: str, shape: tuple[int, ...]) -> dict[str, tuple[str, ...]]:
-    return {f"{name}_dim_{axis}": numbered(length) for axis, length in enumerate(shape)}
 
 
 def _projected(values: Floats, kind: str) -> Floats:

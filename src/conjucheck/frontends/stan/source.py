@@ -63,6 +63,13 @@ def _bare(program: str) -> str:
     return re.sub(r'"[^"\n]*"', '""', without_comments(program))
 
 
+def statements_of(program: str, name: str) -> str:
+    """Return the statements of a program that give this variable a distribution."""
+    subject = rf"(?:\w+\()?\b{re.escape(name)}\b(?:\[[^\]]*\])?\)?"
+    pattern = rf"{subject}\s*~[^;]*;|\b\w+\s*\+=\s*\w+_lu?p[dm]f\(\s*{subject}\s*[|)][^;]*;"
+    return " ".join(" ".join(re.findall(pattern, _bare(program))).split())
+
+
 def up_to_parameters(program: str) -> str:
     """Return a program without the blocks that follow its parameters."""
     code = _bare(program)

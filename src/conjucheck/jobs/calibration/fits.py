@@ -1,7 +1,7 @@
 """The fit of one data set simulated from the prior, and the running account of all the fits."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -90,25 +90,48 @@ def _ranks(truth: Floats, values: Floats, rng: np.random.Generator) -> NDArray[n
     return rng.integers((kept < truth).sum(axis=0), (kept <= truth).sum(axis=0), endpoint=True)
 
 
-class Tally:
-    """Takes the fits in the order of their simulations, and keeps only their ranks."""
+class Counts:
+    """How the fits ended, among these `outcomes` and "error", and their ranks."""
 
-    def __init__(self, simulations: int, columns: int) -> None:
-        self.pool = Pool()
-        self.fits = Counter(dict.fromkeys([*map(str, Verdict), "error"], 0))
+    likelihood_ranks: NDArray[np.int16] | None = None
+
+    def __init__(self, simulations: int, columns: int, outcomes: Iterable[str]) -> None:
+        self.fits = Counter(dict.fromkeys([*outcomes, "error"], 0))
         self.ranks = np.full((simulations, columns), -1, dtype=np.int16)
         self.versions: dict[str, str] = {}
         self.sizes: set[tuple[int, ...]] = set()
-        self._worst: Finding | None = None
         self._first_error = ""
+
+    def add_error(self, index: int, failure: Failure) -> None:
+        """Count a fit that crashed."""
+        self.fits["error"] += 1
+        self._first_error = self._first_error or f"simulation {index}: {failure.reason}"
+
+    def unfinished(self) -> list[str]:
+        """Say if some fits were not made, or crashed. Those may be just the hard ones."""
+        total = len(self.ranks)
+        if (finished := self.fits.total()) < total:
+            return [f"Interrupted after {finished:,} of {total:,} fits, which are kept."]
+        if errors := self.fits["error"]:
+            return [f"{errors:,} of {total:,} fits crashed. The first was {self._first_error}"]
+        return []
+
+
+class Tally(Counts):
+    """Takes the fits in the order of their simulations, and keeps only their ranks."""
+
+    def __init__(self, simulations: int, columns: int) -> None:
+        super().__init__(simulations, columns, map(str, Verdict))
+        self.pool = Pool()
+        self.effects = self.pool.effects
+        self._worst: Finding | None = None
         self._uninformative = 0
         self._not_judged: tuple[str, ...] = ()
 
     def add(self, index: int, fit: Fit | Failure) -> None:
         """Count a simulation's fit."""
         if isinstance(fit, Failure):
-            self.fits["error"] += 1
-            self._first_error = self._first_error or f"simulation {index}: {fit.reason}"
+            self.add_error(index, fit)
             return
         self.fits[fit.judgement.verdict] += 1
         self.pool.add(fit.effects)
@@ -156,13 +179,7 @@ class Tally:
 
     def _doubts(self) -> list[str]:
         total = len(self.ranks)
-        doubts = []
-        if (finished := self.fits.total()) < total:  # those left out may be just the hard ones
-            return [f"Interrupted after {finished:,} of {total:,} fits, which are kept."]
-        if errors := self.fits["error"]:
-            doubts.append(
-                f"{errors:,} of {total:,} fits crashed. The first was {self._first_error}"
-            )
+        doubts = self.unfinished()
         if self._uninformative:
             doubts.append(
                 f"In {self._uninformative:,} of {total:,} fits, a chain never moves, the draws "

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 from conjucheck.base.documents import Document, abridged, document
 from conjucheck.core.abilities import design_of
 from conjucheck.core.variables import split
-from conjucheck.report import plots
-from conjucheck.report.calibration import calibration_report
+from conjucheck.report.calibration import calibration_report, rank_picture
 from conjucheck.report.layout import Report
 from conjucheck.report.reportable import Reportable
 from conjucheck.results.outcomes import CalibrationOutcome
@@ -27,11 +26,14 @@ class Calibration(CalibrationOutcome, Reportable):
     verdict : Verdict
     judgement : Judgement
     fits : mapping
-        How many fits ended as "pass", "fail", "inconclusive" and "error".
+        How many fits ended as "pass", "fail", "inconclusive" and "error". A fit of your own model
+        is not judged alone, and counts as "ranked" in place of "pass".
     effects : tuple of PooledEffect
         The biases averaged over all fits, the most significant first.
     ranks : ndarray, shape (simulation, column)
         The rank of each true value among `max_rank` thinned draws; -1 where a fit gave none.
+    likelihood_ranks : ndarray, shape (simulation,), or None
+        For your own model, the same for the log likelihood.
     interrupted : bool
         Ctrl-C ended it, so only some of the fits were made.
     """
@@ -60,10 +62,10 @@ class Calibration(CalibrationOutcome, Reportable):
         Parameters
         ----------
         labels : sequence of str, optional
-            The parameters to show. By default these are the first 12.
+            The parameters to show. By default these are the first 12, or for your own model the
+            "log likelihood" and the worst.
         """
-        every = self.problem.posterior.labels
-        return plots.plot_ranks(self.complete_ranks, self.max_rank, every, labels)
+        return rank_picture(self, labels, 12)
 
     def _report(self, for_page: bool = False) -> Report:
         return calibration_report(self, for_page)

@@ -12,15 +12,18 @@ from conjucheck.base.errors import InputError, SamplerError, whole
 from conjucheck.base.limits import MAX_SIMULATIONS, MAX_VALUES, TIMEOUT
 from conjucheck.base.seeds import derive_seed, settle_seed
 from conjucheck.checks.pooling import SINGLE_SHARE
+from conjucheck.conditional.problem import UnsolvedModel
 from conjucheck.core.abilities import Simulates, require
 from conjucheck.core.levels import FALSE_ALARM, Levels, validate_levels
 from conjucheck.core.problem import Problem
 from conjucheck.core.variables import VarName
+from conjucheck.frontends.registry import is_model
 from conjucheck.jobs.calibration.fits import MOST_RANKED, ModelBuilder, Tally, simulate_and_fit
+from conjucheck.jobs.calibration.ranked import RankTally, Template, simulate_and_rank
 from conjucheck.jobs.calibration.result import Calibration
 from conjucheck.jobs.checking import compare
-from conjucheck.jobs.own_model import check_model
-from conjucheck.jobs.problems import as_problem
+from conjucheck.jobs.own_model import require_variables
+from conjucheck.jobs.problems import Posed, as_problem, unsolved
 from conjucheck.sampling import registry
 from conjucheck.sampling.running import validate_run
 from conjucheck.sampling.settings import RunSettings, Sampler
@@ -28,8 +31,8 @@ from conjucheck.sampling.workers.dispatch import Workers, refuse_parameters, vet
 
 
 def calibrate(
-    problem: Problem,
-    sampler: Sampler = registry.REFIT_SAMPLER,
+    problem: Posed,
+    sampler: Sampler | None = None,
     *,
     simulations: int = 200,
     draws: int = 1000,
@@ -45,21 +48,25 @@ def calibrate(
     progress: bool = True,
     **options: Any,
 ) -> Calibration:
-    """Fit data sets simulated from the prior, and judge the fits one by one and pooled.
+    """Fit data sets simulated from the prior, and judge the fits together.
+
+    A family's fits are judged against their exact posteriors. Those of your own model are judged by
+    the ranks of the true values and of their log likelihood.
 
     Ctrl-C returns the fits that finished, and never a pass.
 
     Parameters
     ----------
-    problem : Problem
-        Gives the prior, and the size of each data set.
-    sampler : str or callable, default "nutpie"
-        As in `compare`.
+    problem : Problem, pm.Model or NumPyroModel
+        Gives the prior, and the size of each data set. A model needs proper priors and no potential.
+    sampler : str or callable, optional
+        As in `compare`. The default is "nutpie", or "numpyro" for a NumPyro model. Both compile
+        once.
     simulations : int, default 200
         The number of data sets.
     model : callable, optional
-        ``model(problem)`` returns your own ``pm.Model`` of each simulated problem's data. Each is
-        compiled anew, which takes some seconds.
+        For a family, ``model(problem)`` returns your own ``pm.Model`` of each simulated
+        problem's data. Each is compiled anew, which takes some seconds.
     draws, chains, tune, seed, var_name, false_alarm, **options
         As in `compare`. The false-alarm rate is over all simulations.
     jobs, executor, timeout, progress
@@ -78,7 +85,8 @@ def calibrate(
     pass (20, 3)
     """
     validate_levels(false_alarm)
-    problem = as_problem(problem)
+    problem = _generative(problem)
+    sampler = registry.default_for(problem, registry.REFIT_SAMPLER) if sampler is None else sampler
     refuse_parameters(options, compare)
     if model is not None and (hasattr(model, "free_RVs") or not callable(model)):
         raise InputError(
@@ -89,17 +97,26 @@ def calibrate(
     count = len(problem.posterior.labels)
     simulations = whole("simulations", simulations, 1, min(MAX_SIMULATIONS, MAX_VALUES // count))
     seed = settle_seed(seed)
-    # What cannot work is refused here.
-    example, _ = require(problem, Simulates).simulate(np.random.default_rng(seed))
     on_one_core = registry.on_one_core(sampler) | options
     settings = RunSettings(draws, chains, tune, seed, on_one_core, var_name=var_name)
-    checked = replace(settings, options=options, model=model and model(example))
-    if checked.model is not None:
-        check_model(checked.model, example, var_name)
-    each = Levels.at_rate(false_alarm * SINGLE_SHARE / simulations)
-    fit = partial(simulate_and_fit, problem, sampler, model, each)
+    checked = replace(settings, options=options)
+    # What cannot work is refused here.
+    tally: Any
+    if isinstance(problem, UnsolvedModel):
+        if model is not None or sampler == "exact":
+            given = "model=" if model else "The sampler 'exact'"
+            raise InputError(f"{given} is for a family, and not for a model of your own.")
+        fit = partial(simulate_and_rank, Template.of(problem), sampler)
+        tally = RankTally(simulations, problem.posterior.labels)
+    else:
+        example, _ = require(problem, Simulates).simulate(np.random.default_rng(seed))
+        checked = replace(checked, model=model and model(example))
+        if checked.model is not None:
+            require_variables(checked.model, example, var_name)
+        each = Levels.at_rate(false_alarm * SINGLE_SHARE / simulations)
+        fit = partial(simulate_and_fit, problem, sampler, model, each)
+        tally = Tally(simulations, count)
     calls = (partial(fit, replace(settings, seed=derive_seed(seed, n))) for n in range(simulations))
-    tally = Tally(simulations, count)
     early = {}
     with Workers(jobs, executor, timeout, progress) as workers:
         validate = partial(validate_run, problem, sampler, checked)
@@ -116,9 +133,10 @@ def calibrate(
     return Calibration(
         judgement=tally.judgement(false_alarm),
         fits=dict(tally.fits),
-        effects=tuple(effect for _, effect in tally.pool.effects()),
+        effects=tuple(effect for _, effect in tally.effects()),
         ranks=tally.ranks,
-        max_rank=min(MOST_RANKED, draws * chains),
+        likelihood_ranks=tally.likelihood_ranks,
+        max_rank=min(MOST_RANKED, draws * chains) if problem.posterior.is_known else MOST_RANKED,
         problem=problem,
         sampler=registry.name_of(sampler),
         seed=seed,
@@ -127,3 +145,11 @@ def calibrate(
         sizes=tuple(sorted(tally.sizes)),
         interrupted=tally.fits.total() < simulations,
     )
+
+
+def _generative(given: object) -> Problem:
+    """Return a family as it is, and a user's model unsolved, since its own data play no part."""
+    if is_model(given):
+        return unsolved(given)
+    problem = as_problem(given)
+    return UnsolvedModel(problem.view.source) if hasattr(problem, "view") else problem

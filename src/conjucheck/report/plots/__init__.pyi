@@ -3,6 +3,7 @@ from .chains import plot_cdf_error as plot_cdf_error
 from .chains import plot_convergence as plot_convergence
 from .chains import plot_traces as plot_traces
 from .draws import plot_densities as plot_densities
+from .draws import plot_errors as plot_errors
 from .draws import plot_intervals as plot_intervals
 from .draws import plot_joint_scores as plot_joint_scores
 from .draws import plot_pairs as plot_pairs
@@ -10,4 +11,3 @@ from .many_runs import plot_matrix as plot_matrix
 from .many_runs import plot_ranks as plot_ranks
 from .update import plot_marginals as plot_marginals
 from .update import plot_update as plot_update
-from .draws import plot_errors as plot_errors

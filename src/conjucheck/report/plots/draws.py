@@ -146,7 +146,9 @@ def plot_errors(rows: Sequence[Row], named: Sequence[str]) -> Picture:
     )
     figure, axes = canvas.single(WIDE, WIDE)
     axes.add_patch(Circle((0, 0), _CHANCE_RADIUS, color=BAND, label="99% of correct parameters"))
-    axes.plot(list(across.values()), list(up.values()), "o", ms=4, color=SAMPLED, label="parameters")
+    axes.plot(
+        list(across.values()), list(up.values()), "o", ms=4, color=SAMPLED, label="parameters"
+    )
     for label, name in zip(named, spoken_labels(named, LABEL_WIDTH), strict=True):
         place = across[label], up[label]
         side = "right" if place[0] > 0 else "left"

@@ -25,10 +25,10 @@ _LOOKS = {
 
 
 def plot_ranks(
-    ranks: NDArray[np.int16], max_rank: int, labels: Sequence[str], chosen: Sequence[str] | None
+    ranks: NDArray[np.int16], max_rank: int, labels: Sequence[str], chosen: Sequence[str]
 ) -> Picture:
     """Draw a panel for each chosen column, with the range that uniform ranks give each bar."""
-    figure, each = canvas.panels(labels, chosen or labels[:12])
+    figure, each = canvas.panels(labels, chosen)
     edges = np.unique(np.rint(np.linspace(0, max_rank + 1, 11)))
     low, high = binom.interval(0.99, len(ranks), np.diff(edges) / (max_rank + 1))
     for index, axes in each:

@@ -56,14 +56,22 @@ def _leaves(tree: Mapping[str, object]) -> Iterator[tuple[str, object]]:
             yield name, value
 
 
-def refit(model: pm.Model, variables: Sequence[Variable], settings: RunSettings) -> Fit:
-    """Sample the variables, with the code of any model that differs only in ``pm.Data``."""
+def refit(
+    model: pm.Model, variables: Sequence[Variable], settings: RunSettings, token: str | None = None
+) -> Fit:
+    """Sample the variables, with the code of any model that differs only in ``pm.Data``.
+
+    Models with the same `token` are known to be such, and their graphs are not compared.
+    """
     import nutpie
 
-    compiled = _compiled(model, variables)
+    make = partial(_compiled, model, variables)
+    compiled = make() if token is None else remembered(_COMPILED, token, make)
+    used = {each.name for each in compiled.shared_var_keys}
+    data = {each.name: each.get_value() for each in data_of(model) if each.name in used}
     started = time.perf_counter()
     tree = nutpie.sample(
-        compiled,
+        compiled.with_data(**data),
         draws=settings.draws,
         tune=1 if settings.tune == 0 else settings.tune,  # nutpie panics at 0
         chains=settings.chains,
@@ -83,7 +91,7 @@ def refit(model: pm.Model, variables: Sequence[Variable], settings: RunSettings)
 
 
 def _compiled(model: pm.Model, variables: Sequence[Variable]) -> "CompiledPyMCModel":
-    """Return the compiled code of any equal model, with the data and the starts of this one."""
+    """Return the compiled code of any equal model, with the starts of this one."""
     import nutpie
 
     starts = JitteredStarts(model)
@@ -100,7 +108,4 @@ def _compiled(model: pm.Model, variables: Sequence[Variable]) -> "CompiledPyMCMo
     )
     names = [each.name for each in variables]
     make = partial(nutpie.compile_pymc_model, model, var_names=names, freeze_model=False)
-    compiled = remembered(_COMPILED, key, make)
-    used = {each.name for each in compiled.shared_var_keys}
-    data = {each.name: each.get_value() for each in data_of(model) if each.name in used}
-    return replace(compiled.with_data(**data), initial_point_func=starts)
+    return replace(remembered(_COMPILED, key, make), initial_point_func=starts)

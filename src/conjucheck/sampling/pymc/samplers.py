@@ -122,7 +122,8 @@ NUTS = Runner(_pymc_nuts, _pymc_nuts_options, validate_for_pymc)
 
 def _nutpie(problem: Problem, run: RunSettings) -> Fit:
     if run.model is None and set(run.options) <= refit.OPTIONS:
-        return refit.refit(run.model_of(problem), problem.posterior.variables, run)
+        token = getattr(problem, "token", None)
+        return refit.refit(run.model_of(problem), problem.posterior.variables, run, token)
     return _nuts("nutpie", problem, run)
 
 

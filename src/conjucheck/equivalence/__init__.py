@@ -1,0 +1,4 @@
+"""Whether two densities give their shared variables one posterior. Start at `comparison.compared`.
+
+docs/comparing-models.md explains the method.
+"""

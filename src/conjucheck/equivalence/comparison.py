@@ -1,0 +1,227 @@
+"""Compare two sides at points from their posteriors, and say where they differ."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from conjucheck.base.arrays import Floats
+from conjucheck.base.errors import UnsupportedError, listing
+from conjucheck.equivalence.basis import Basis, basis_of
+from conjucheck.equivalence.data import data_slip
+from conjucheck.equivalence.difference import Difference, Gaps
+from conjucheck.equivalence.forms import Case, form_of
+from conjucheck.equivalence.pushforward import Pushforward
+from conjucheck.equivalence.sides import Side, Values, taken
+from conjucheck.equivalence.suspects import dependences
+from conjucheck.results.records import ModelCheck
+from conjucheck.solving.budget import Budget
+from conjucheck.solving.probes import scattered
+from conjucheck.solving.section import whole_of
+
+# Returns draws of a side's posterior, as (draw, column) values.
+type Sampler = Callable[[], Floats]
+
+MOST_SUSPECTS = 3
+# So many typical draws, and as many of the most extreme: in general, where the Jacobian is large,
+# and where each point costs an integral.
+_PROBES, _FEWER_PROBES, _FEWEST_PROBES = 64, 12, 6
+_LARGE = 150
+# A log density that is this far off at 4 sd moves the mean by about 0.01 sd.
+INVISIBLE = 0.05
+
+
+@np.errstate(all="ignore")
+def compared(sides: Sequence[Side], samplers: Sequence[Sampler], budget: Budget) -> ModelCheck:
+    """Compare the user's model, which is the first side, with the second."""
+    rng = np.random.default_rng(0)
+    model, other = sides
+    typical, extreme = _probes(other, samplers[1]())
+    around = scattered(whole_of(model.chart), rng)
+    starts = around.typical[0], typical[0]
+    names = _repeatable(sides, starts)
+    basis = basis_of(sides, starts, names)
+    if not basis.names:
+        raise UnsupportedError(f"{listing(names)} is the same for all values of the parameters.")
+    if basis.lopsided:
+        return _lopsided(basis, names)
+    count = _probe_count(basis)
+    own_points = np.vstack([typical[:count], extreme[:count]])
+    probes = other.values(own_points, basis.names)
+    with budget:
+        difference = Difference(
+            *(
+                Pushforward(side, basis, role, probes, start, budget)
+                for side, role, start in zip(sides, basis.roles, starts, strict=True)
+            )
+        )
+        gaps = difference(probes)
+        is_alike = not _strays(gaps).any()
+        may_reach_further = is_alike and _may_reach_further(difference, probes, around.starts)
+    if may_reach_further:
+        further = model.values(np.vstack([x[:count] for x in _probes(model, samplers[0]())]), names)
+        probes = {name: np.vstack([own, further[name]]) for name, own in probes.items()}
+    with budget:
+        gaps = difference(probes) if may_reach_further else gaps
+        for side in (difference.first, difference.second):
+            side.require_one_to_one(taken(probes, slice(3)), rng)
+        unlike, unknown = _computed_differently(difference, probes, names, rng)
+        return _result(difference, probes, gaps, [n for n in names if n not in unknown], unlike)
+
+
+def _probes(side: Side, draws: Floats) -> tuple[Floats, Floats]:
+    """Return the coordinates of typical draws, and of those that reach furthest in any column."""
+    rows = np.linspace(0, len(draws) - 1, min(_PROBES, len(draws))).astype(int)
+    ends = np.array([draws.argmin(axis=0), draws.argmax(axis=0)]).T
+    # Each variable's first entries go first, so that a large one does not crowd out the others.
+    places = np.concatenate([np.arange(len(own)) for own in side.chart.columns])
+    extremes = list(dict.fromkeys(ends[np.argsort(places, kind="stable")].ravel().tolist()))
+    found = [side.chart.unconstrain(draws[own]) for own in (rows, extremes[:_PROBES])]
+    typical, extreme = (x[np.isfinite(x).all(axis=1)] for x in found)
+    if len(typical) < _FEWEST_PROBES:
+        raise UnsupportedError(f"Most of the posterior of {side.title} underflows.")
+    return typical, extreme
+
+
+def _probe_count(basis: Basis) -> int:
+    if any(len(role.nuisance) for role in basis.roles):
+        return _FEWEST_PROBES
+    return _FEWER_PROBES if any(len(role.pivots) > _LARGE for role in basis.roles) else _PROBES
+
+
+def _repeatable(sides: Sequence[Side], starts: Sequence[Floats]) -> list[str]:
+    """Return the shared quantities but for random ones, such as Stan's predictions."""
+    names = list(sides[0].links)
+    for side, start in zip(sides, starts, strict=True):
+        found = side.values(np.tile(start, (64, 1)), names)
+        names = [name for name in names if np.all(found[name] == found[name][0])]
+    if not names:
+        raise UnsupportedError("All that the two share is random, or cannot be computed.")
+    return names
+
+
+def _strays(gaps: Gaps) -> Floats:
+    """Return how far each difference is from that at the most precise point, beyond rounding."""
+    has_both = np.isfinite(gaps.values)
+    if not has_both.any():
+        return np.where(np.isnan(gaps.values), 0, np.inf)
+    best = int(np.argmin(np.where(has_both, gaps.errors, np.inf)[:_FEWEST_PROBES]))
+    return gaps.beyond(gaps.take(best if has_both[best] else int(has_both.argmax())))
+
+
+def _may_reach_further(difference: Difference, probes: Values, around: Floats) -> bool:
+    """Tell whether the model has a density at some far point where the other has none, or another.
+
+    The other's draws never show mass that only the model has, such as beyond a missing bound.
+    """
+    model = difference.first
+    own = model.locate(taken(probes, slice(_FEWER_PROBES)))
+    own = own[np.isfinite(own).all(axis=1)]
+    stretched = [np.median(own, axis=0) * (1 - size) + size * own for size in (-8, -3, 3, 8)]
+    is_discrete = model.side.chart.is_discrete
+    few = max(len(around) * _LARGE // max(len(model.role.pivots), _LARGE) // 4, 4)
+    x = np.vstack([around[: 4 * few], *(each[:few] for each in stretched)])
+    x = np.where(is_discrete, np.rint(x), x)
+    x = x[np.isfinite(model.side.density.log_density(x))]
+    values = model.side.values(x, list(probes))
+    if difference.is_integrated:
+        return not np.isfinite(difference.second.at(difference.second.locate(values)).values).all()
+    gaps = difference({name: np.vstack([own[:1], values[name]]) for name, own in probes.items()})
+    return bool(np.any(gaps.beyond(gaps.take(0)) > INVISIBLE))
+
+
+def _computed_differently(
+    difference: Difference, probes: Values, names: Sequence[str], rng: np.random.Generator
+) -> tuple[list[str], list[str]]:
+    """Return the other shared quantities that differ, and those that the basis does not fix."""
+    names = [name for name in names if name not in probes]
+    if not names:
+        return [], []
+    some = taken(probes, slice(2 * _FEWER_PROBES))
+    found, unknown = [], set()
+    for side in (difference.first, difference.second):
+        x = side.locate(some)
+        found.append(side.side.values(np.nan_to_num(x), names))
+        for own in found[-1].values():
+            own[~np.isfinite(x).all(axis=1)] = np.nan
+        if len(nuisance := side.role.nuisance):
+            x[:, nuisance] += rng.integers(-2, 3, (len(x), len(nuisance)))
+            x = side.locate(some, np.nan_to_num(x))
+            is_known = np.isfinite(x).all(axis=1)
+            again = side.side.values(x[is_known], names) if is_known.any() else {}
+            unknown |= {n for n in again if _differ(again[n], found[-1][n][is_known])}
+    unlike = [name for name in names if name not in unknown and _differ(*(f[name] for f in found))]
+    return unlike, sorted(unknown)
+
+
+def _differ(first: Floats, second: Floats) -> bool:
+    sizes = np.where(np.isfinite(second), np.abs(second), 0).max(axis=0)
+    return bool(np.any(np.abs(first - second) > 1e-6 * sizes + 1e-12))
+
+
+def _lopsided(basis: Basis, names: Sequence[str]) -> ModelCheck:
+    name = basis.lopsided[0]
+    reason = (
+        f"Given the other variables, {name} can vary in more ways in one of the two, as when it is "
+        "a parameter there and is fixed or computed in the other."
+    )
+    return ModelCheck(False, math.inf, reason, tuple(basis.lopsided[:MOST_SUSPECTS]), tuple(names))
+
+
+def _result(
+    difference: Difference, probes: Values, gaps: Gaps, names: Sequence[str], unlike: Sequence[str]
+) -> ModelCheck:
+    pair = difference.first, difference.second
+    own, others = (side.side.chart.names_of(side.role.nuisance) for side in pair)
+    listed = {"compared": tuple(names), "not_compared": tuple(dict.fromkeys(own + others))}
+    strays = _strays(gaps)
+    has_both = np.isfinite(gaps.values)
+    spread = float(np.ptp(gaps.values[has_both])) if has_both.any() else math.nan
+    if not strays.any() and not unlike:
+        if has_both.sum() < _FEWEST_PROBES or np.median(gaps.errors[has_both]) > INVISIBLE:
+            reason = "Their log densities have too few digits left to be compared."
+            return ModelCheck(None, spread, reason, **listed)
+        return ModelCheck(True, spread, **listed)
+    sentences = []
+    suspects = list(unlike)
+    if strays.any():
+        found = dependences(difference, probes, gaps, list(probes)) or list(probes)
+        case = Case(difference, taken(probes, has_both), gaps.take(has_both), found)
+        suspects, sentences = _account(case, gaps, [*own, *others])
+        suspects += unlike
+    if unlike:
+        sentences.append(
+            f"From the same parameters, the two compute {listing(unlike)} differently."
+        )
+    discrepancy = math.inf if np.isinf(strays).any() else spread
+    chosen = tuple(suspects[:MOST_SUSPECTS])
+    return ModelCheck(False, discrepancy, " ".join(filter(None, sentences)), chosen, **listed)
+
+
+def _account(case: Case, gaps: Gaps, nuisance: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Return the suspects in order, and sentences on how the log densities differ."""
+    sides = case.difference.first.side, case.difference.second.side
+    suspects = list(case.names)
+    sentences = [f"The difference of their log densities depends on {listing(suspects)}."]
+    may_be_prior = len(suspects) == 1 and not nuisance
+    if np.isinf(gaps.values).any():
+        lacking, having = sides if np.isneginf(gaps.values).any() else sides[::-1]
+        sentences.append(
+            f"The density of {lacking.title} is 0 in a part of the posterior of {having.title}, as "
+            "when their bounds differ."
+        )
+        may_be_prior = False
+    elif in_data := data_slip(*(side.density.observations() for side in sides)):
+        sentences.append(in_data)
+        may_be_prior = False
+    elif form := form_of(case):
+        sentences.append(form.text)
+        suspects.sort(key=lambda name: name != form.name)
+        may_be_prior &= bool(form.name)
+    if nuisance:
+        suspects.insert(MOST_SUSPECTS - 1, nuisance[0])
+        sentences.append(f"The cause may also lie in {listing(nuisance)}.")
+    for side in sides if may_be_prior else ():
+        if statement := side.density.statement(side.links[suspects[0]].name):
+            sentences.append(f"Its prior in {side.title} is {statement.rstrip(';.')}.")
+    return suspects, sentences
