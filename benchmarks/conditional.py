@@ -131,7 +131,7 @@ def power(repeat, quick):
         *caught, named = np.array(repeat(partial(_faulty, name), f"{name}, faulty", runs)).T
         cells = list(map(percent, caught))
         cells[1] += f", named in {percent(named[caught[1]])}"
-        cells[2] += f" (moves a mean {shift:.2f} sd)"
+        cells[2] += f" (moves a mean {shift:.2f} sd)" if shift < 3 else " (improper)"
         cells[3] += f" (skewness {skew:.2f})"
         rows.append([name, *cells])
         pairs = zip(_FAULTS, caught, strict=True)
@@ -147,7 +147,7 @@ def speed(repeat, quick):
     for name in list(MODELS)[: 1 if quick else None]:
         model = model_of(name, seed=1)
         started = time.perf_counter()
-        draws, run = sample(cc.unsolved(model), "stanli", RunSettings(1000, 4, None, 1))
+        draws, _ = sample(cc.unsolved(model), "stanli", RunSettings(1000, 4, None, 1))
         sampled = time.perf_counter()
         cc.check(draws, model)
         judging = time.perf_counter() - sampled

@@ -16,9 +16,13 @@ NAMES = sorted(ALL_PROBLEMS, key=lambda name: list(Theme).index(PROBLEMS[name].t
 _SHORT = {"inconclusive": "?", "fail": "**fail**", "skipped": ""}
 
 
-def cell(problem, sampler, _):
+def run_of(problem, sampler):
     key = sampler, versions_of("pymc", "pytensor")
-    draws = draws_of(sampler, problem, derive_seed(1, problem, sampler), key)
+    return draws_of(sampler, problem, derive_seed(1, problem, sampler), key)
+
+
+def cell(problem, sampler, _):
+    draws = run_of(problem, sampler)
     if isinstance(draws, tuple):
         print(problem, sampler, draws[1][:200], sep=" | ", flush=True)
         return "time-out" if "TimeoutError" in draws[1] else _SHORT.get(draws[0], draws[0])

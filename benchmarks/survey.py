@@ -48,8 +48,8 @@ LEVEL = 0.001 / len(PROBLEMS) / SEEDS
 _SIGNS = {"pass": "✓", "inconclusive": "?", "fail": "✗", "error": "!"}
 
 
-def judged(title, problem, number, longer=1):
-    """Return the record of one run."""
+def run_of(title, problem, number, longer=1):
+    """Return the draws of one run, as `draws_of` does, and its seed."""
     package, function, draws, tune, options = SAMPLERS[title]
     module = f"examples.survey.with_{package.partition('-')[0]}"
     sampler, seed = (
@@ -60,7 +60,13 @@ def judged(title, problem, number, longer=1):
         name: value * longer if name == "nlive" else value for name, value in options.items()
     }
     key = sampler, versions_of(package), *[_REVISIONS.get(package)] * (package in _REVISIONS)
-    found = draws_of(sampler, problem, seed, key, draws * longer, tune and tune * longer, **options)
+    size = draws * longer, tune and tune * longer
+    return draws_of(sampler, problem, seed, key, *size, **options), seed
+
+
+def judged(title, problem, number, longer=1):
+    """Return the record of one run."""
+    found, seed = run_of(title, problem, number, longer)
     if isinstance(found, tuple):
         return SuiteRun(problem, title, seed, *found)
     settings = {"false_alarm": LEVEL, "tolerance": TOLERANCES.get(title)}

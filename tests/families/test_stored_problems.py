@@ -56,7 +56,7 @@ def test_a_stored_change_point_keeps_its_order():
 
 
 def test_the_built_in_families_are_reserved_and_not_registered():
-    assert set(BUILT_IN) == set(RESERVED_FAMILIES)
+    assert {*BUILT_IN, "UnsolvedModel"} == set(RESERVED_FAMILIES)
     assert not set(BUILT_IN) & set(FAMILIES)
 
 

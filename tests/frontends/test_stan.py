@@ -95,11 +95,11 @@ def test_a_familys_own_program_gives_its_answer(name):
     assert cc.check_model(family.stan_model(), family).matches
 
 
-def test_check_model_sees_a_wrong_prior_and_names_what_it_cannot_compare():
+def test_check_model_sees_a_wrong_prior_and_follows_a_rewrite():
     wrong = cc.DirichletMultinomial([3, 2, 1], prior=2).stan_model()
     assert cc.check_model(wrong, cc.DirichletMultinomial([3, 2, 1])).matches is False
     found = cc.check_model(cc.StanModel(SCHOOLS, DATA), cc.named_problem("eight-schools"))
-    assert (found.matches, "other free variables" in found.reason) == (None, True)
+    assert (found.matches, found.compared) == (True, ("mu", "tau", "theta"))
 
 
 def test_arrays_and_matrices_keep_their_indices():

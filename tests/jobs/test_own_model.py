@@ -26,9 +26,9 @@ def test_a_right_model_passes_by_density_and_by_draws():
     assert (result.verdict, result.model_check.matches) == ("pass", True)
 
 
-def test_a_model_with_other_free_variables_is_judged_by_its_draws():
+def test_a_model_with_other_free_variables_is_compared_too():
     result = cc.compare(TINY, model=normalised_gammas(), var_name="p", seed=1)
-    assert (result.verdict, result.model_check.matches) == ("pass", None)
+    assert (result.verdict, result.model_check.matches) == ("pass", True)
 
 
 def test_a_model_too_slightly_wrong_for_draws_to_show_still_fails():

@@ -170,7 +170,8 @@ class PyMCDensity(Density):
     def statement(self, name: str) -> str:
         """Return a variable's distribution as PyMC prints it."""
         variable = self._original.named_vars.get(name)
-        text = variable.str_repr() if variable in self._original.free_RVs else ""
+        is_printed = variable in self._original.free_RVs and hasattr(variable, "str_repr")
+        text = variable.str_repr() if is_printed else ""
         return "" if "<constant>" in text else text  # that hides just what a reader needs
 
     def simulator(self) -> PyMCSimulator:
