@@ -122,7 +122,7 @@ def measure(repeat, quick):
     cells = [(title, name) for title in BUGS for name in BUGS[title][2] if name != "plane"]
     surveyed = [
         (title, name)
-        for title, row in rows.published("survey").items()
+        for title, row in rows.merged(rows.published("survey"), {}, survey.SAMPLERS).items()
         for name in survey.PROBLEMS
         if row[name] != "time-out"
     ]

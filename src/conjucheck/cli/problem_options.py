@@ -153,12 +153,13 @@ class ProblemOptions:
 
     def pair(self, name: str | None) -> tuple[Any, Any]:
         """Return the first ``--model``, and the problem or the second model that it should be."""
-        first, *others = self._models() or [None]
-        if first is None or len(others) + (name is not None) + (self.counts is not None) != 1:
+        models = self._models()
+        if not models or len(models) + (name is not None) + (self.counts is not None) != 2:
             raise InputError(
                 "Give your model with --model, and what it should agree with: one --problem, "
                 "--counts or second --model."
             )
+        first, *others = models
         if others:
             self._require_only_models()
             return first.loaded(), others[0].loaded()

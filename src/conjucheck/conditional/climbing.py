@@ -68,7 +68,7 @@ def climbed(flow: Flow, starts: Floats) -> tuple[Floats, Floats]:
 
 
 def _direction(slopes: Floats, history: list[tuple[Floats, Floats]]) -> Floats:
-    """Apply the two loops of Nocedal (1980) to each row, with the pairs that curve downward."""
+    """Apply the two loops of L-BFGS to each row, with the pairs that curve downward."""
 
     def dot(first: Floats, second: Floats) -> Floats:
         return np.einsum("ij,ij->i", first, second)[:, None]

@@ -34,8 +34,8 @@ class Metric:
     def fit(cls, points: Floats, gradients: Floats | None = None) -> Self:
         """Return the geometric mean of the points' covariance and the inverse of the gradients'.
 
-        For a normal posterior that is its own covariance, even if the points are wrong or few
-        (Seyboldt's adaptation in nutpie).
+        For a normal posterior that is its own covariance, even if the points are wrong or few.
+        nutpie adapts in the same way.
         """
         is_usual = _usual_rows(points if gradients is None else np.hstack([points, gradients]))
         points = points[is_usual]

@@ -19,6 +19,7 @@ from conjucheck.solving.section import whole_of
 
 _FROM_DRAWS = 4
 _SPREADS = np.array([4, 10, 30]).repeat(6)
+_ALONG_DIAGONAL = np.outer([-1, 1], [5, 10, 20, 40]).ravel()
 _MOST_IMAGED = 12
 _MOST_WEIGHED = 4
 # Past this dimension, a mode is taken to have the draws' own shape.
@@ -73,6 +74,9 @@ def _starts(chart: Chart, flow: Flow, draw: Floats, rng: np.random.Generator) ->
     with suppress(UnsupportedError):  # only the draws have a density
         yield scattered(whole_of(chart), rng).starts[:: 1 if chart.density.has_gradient else 4]
     yield moved(flow, draw, _SPREADS[:, None] * rng.standard_normal((len(_SPREADS), flow.dim)))
+    # Random directions seldom move all the entries of a vector alike.
+    diagonal = flow.metric.inward(np.outer(_ALONG_DIAGONAL, flow.metric.sds))
+    yield moved(flow, draw, diagonal)
     named = split(chart.constrain(draw), chart.variables)
     continuous = [each.name for each in chart.variables if not each.discrete]
     images = [{name: -named[name]} for name in continuous[:_MOST_IMAGED]]

@@ -85,7 +85,7 @@ class Residuals:
         for room, noise in zip(self.noise, noises, strict=True):
             room[np.ix_(quantities, draws)] = noise.T
 
-    def shown(self, function: int, least_variance: float) -> Floats:
+    def shown(self, function: int, least_variance: Floats) -> Floats:
         """Return the share of each function's variance that lies within the lines.
 
         That is also the share of an error in its mean that the residuals show, if the error comes

@@ -79,7 +79,7 @@ def of_resolution(
 ) -> Iterator[Doubt]:
     """Doubt the column in which the largest error could hide, if that is too large."""
     is_discrete = discrete_columns(chart.variables)
-    shown = np.array([residuals.shown(at, 0.5 * is_discrete) for at in (0, 1)])
+    shown = np.array([residuals.shown(at, np.where(is_discrete, 0.5, 0)) for at in (0, 1)])
     seen = [np.abs(each.means) + _ERRORS_ALLOWED * each.errors for each in (centres, spreads)]
     # A variance is off by twice as much as an sd. Few values have no spread apart from their mean.
     hidden = seen / shown * np.array([np.ones(len(is_discrete)), ~is_discrete / 2])
@@ -116,12 +116,12 @@ def of_mode(chart: Chart, mode: Mode, scale: Scale) -> Doubt:
     return Doubt(
         f"A search found another mode, near {place}. It may hold about {mode.mass:.2g} of the "
         f"posterior, and the chains {'seldom' if mode.visits else 'never'} saw it. If it only "
-        "swaps labels or signs, constrain the model. Otherwise try tempering, as in the sampler smc."
+        "swaps labels or signs, constrain the model. Otherwise try the sampler smc."
     )
 
 
 def heavy_tails(chart: Chart, rows: Floats) -> tuple[str, ...]:
-    """Name the columns whose sd, on their own scale, rests on a few of the (draw, column) values."""
+    """Name the columns whose own sd rests on a few of the (draw, column) values."""
     low, high = np.quantile(rows, [_FEW, 1 - _FEW], axis=0)
     is_heavy = np.clip(rows, low, high).std(axis=0) < (1 - _THEIR_SHARE) * rows.std(axis=0)
     is_heavy &= ~discrete_columns(chart.variables)

@@ -153,9 +153,9 @@ class _Guide:
             (found.given, metric.given_others),
             (found.axes, lambda rows: rows / metric.scales @ self._along_axes),
         ):
-            scores = bounded(project(flat)).reshape(len(draws), POINTS, -1)
-            every = np.arange(scores.shape[2])
-            residuals.add(every, draws, scores, orbits.weights)
+            along = bounded(project(flat)).reshape(len(draws), POINTS, -1)
+            every = np.arange(along.shape[2])
+            residuals.add(every, draws, along, orbits.weights)
             residuals.add_noise(every, draws, _noises(project(orbits.velocities), orbits))
         levels: Series = bounded((orbits.logs[:, :, None] - self._level) / self._level_spread)
         only = np.arange(1)
@@ -193,9 +193,8 @@ class _Guide:
         for end, outward in ((own.min(), -1), (own.max(), 1)):
             beyond = self.points.x[own == end][:8]
             beyond[:, coordinate] += outward
-            ends.append(
-                int(end) + outward * np.isfinite(self._chart.density.log_density(beyond)).any()
-            )
+            is_possible = np.isfinite(self._chart.density.log_density(beyond)).any()
+            ends.append(int(end + outward * is_possible))
         return ends[0], ends[1]
 
     def _line(

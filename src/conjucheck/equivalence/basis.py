@@ -145,7 +145,7 @@ class _Span:
 def _independent(rows: Floats, order: Indices) -> list[int]:
     """Return the first columns, in this order, that are independent of those before them."""
     left = rows.copy()
-    found = []
+    found: list[int] = []
     for column in order.tolist():
         length = np.linalg.norm(left[:, column])
         if length > 100 * _NEGLIGIBLE and len(found) < len(rows):

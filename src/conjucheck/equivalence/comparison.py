@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -173,21 +174,22 @@ def _result(
 ) -> ModelCheck:
     pair = difference.first, difference.second
     own, others = (side.side.chart.names_of(side.role.nuisance) for side in pair)
-    listed = {"compared": tuple(names), "not_compared": tuple(dict.fromkeys(own + others))}
+    alone = tuple(dict.fromkeys(own + others))
+    check = partial(ModelCheck, compared=tuple(names), not_compared=alone)
     strays = _strays(gaps)
     has_both = np.isfinite(gaps.values)
     spread = float(np.ptp(gaps.values[has_both])) if has_both.any() else math.nan
     if not strays.any() and not unlike:
         if has_both.sum() < _FEWEST_PROBES or np.median(gaps.errors[has_both]) > INVISIBLE:
             reason = "Their log densities have too few digits left to be compared."
-            return ModelCheck(None, spread, reason, **listed)
-        return ModelCheck(True, spread, **listed)
-    sentences = []
+            return check(None, spread, reason)
+        return check(True, spread)
+    sentences: list[str] = []
     suspects = list(unlike)
     if strays.any():
         found = dependences(difference, probes, gaps, list(probes)) or list(probes)
         case = Case(difference, taken(probes, has_both), gaps.take(has_both), found)
-        suspects, sentences = _account(case, gaps, [*own, *others])
+        suspects, sentences = _account(case, gaps, alone)
         suspects += unlike
     if unlike:
         sentences.append(
@@ -195,7 +197,7 @@ def _result(
         )
     discrepancy = math.inf if np.isinf(strays).any() else spread
     chosen = tuple(suspects[:MOST_SUSPECTS])
-    return ModelCheck(False, discrepancy, " ".join(filter(None, sentences)), chosen, **listed)
+    return check(False, discrepancy, " ".join(sentences), chosen)
 
 
 def _account(case: Case, gaps: Gaps, nuisance: Sequence[str]) -> tuple[list[str], list[str]]:

@@ -54,7 +54,7 @@ class Difference:
     def __call__(self, values: Values, others: Values | None = None) -> Gaps:
         """Evaluate both, the second at `others` if those are given."""
         found = []
-        errors = 0.0
+        errors = np.zeros(1)
         for side, own in ((self.first, values), (self.second, others or values)):
             logs = side(own)
             found.append(logs.values)
@@ -64,7 +64,7 @@ class Difference:
                 nudged = {name: _nudged(each) for name, each in own.items()}
                 change = side.at(side.locate(nudged, side.locate(own))).values - logs.values
                 errors = errors + 4 * np.nan_to_num(np.abs(change), posinf=0)
-        return Gaps(*found, errors)
+        return Gaps(found[0], found[1], errors)
 
 
 def _nudged(values: Floats) -> Floats:

@@ -160,15 +160,16 @@ class Pushforward:
         fibre = Fibre(self.side.chart, base, nuisance, tied_density if self.role.is_tied else None)
         try:
             solution = solve_density(fibre, self._budget, np.empty((0, 0)))
-        except UnsupportedError as error:
+        except UnsupportedError as refusal:
             if not fibre.has_mass:
                 return -np.inf, 0.0
             raise UnsupportedError(
                 f"Only {self.side.title} has {listing(self.side.chart.names_of(nuisance))}, which "
-                f"could not be integrated out. {error} Name it in var_name, or compute in one "
+                f"could not be integrated out. {refusal} Name it in var_name, or compute in one "
                 "model what the other has."
             ) from None
-        error = solution.rounding + sum(each.error for each in (*solution.blocks, *solution.forms))
+        error = solution.rounding + sum(each.error for each in solution.blocks)
+        error += sum(each.error for each in solution.forms)
         if self.role.is_tied:
             return solution.log_integral, 3 * error
         # The Jacobians are the same all along the fibre.

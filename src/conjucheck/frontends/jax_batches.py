@@ -45,7 +45,7 @@ def batched(function: Callable[[Any], Any], size: int, batch: int) -> Callable[[
 
 
 def compiled(function: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
-    """Compile a function in double precision, for arguments like these. It returns NumPy's arrays."""
+    """Compile a function in double precision, for arguments like these, with NumPy's results."""
     with double_precision():
         program = jax.jit(function).lower(*examples).compile()
 

@@ -1,4 +1,4 @@
-"""Judge draws that are in a problem's order, by its posterior or its density, and build a result."""
+"""Judge draws that are in a problem's order, by its posterior or by its density."""
 
 from collections.abc import Sequence
 from dataclasses import replace

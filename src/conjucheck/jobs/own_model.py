@@ -98,7 +98,7 @@ def _direct(model: AnyModel, problem: Problem, var_name: VarName) -> ModelCheck 
     variables = renamed(problem.posterior.variables, var_name)
     pieces = split_names(problem.posterior.variables, var_name)
     wanted = [name for each in variables for name in pieces.get(each.name, [each.name])]
-    if not is_pymc(model) or {each.name for each in model.free_RVs} != set(wanted):
+    if not is_pymc(model) or set(view_of(model).free) != set(wanted):
         return None
     return replace(compare_densities(model, problem, var_name).check, compared=tuple(wanted))
 

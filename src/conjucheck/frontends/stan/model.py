@@ -204,8 +204,9 @@ class StanDensity(Density):
 
     def log_likelihoods(self, x: Floats) -> Mapping[str, Floats]:
         """Return ``log_lik``, if the program has that usual name for them."""
-        found = self.derive(x, ("log_lik",)) if "log_lik" in self.derived else {}
-        return {"the data": each.reshape(len(x), -1) for each in found.values()}
+        if "log_lik" not in self.derived:
+            return {}
+        return {"the data": self.derive(x, ("log_lik",))["log_lik"].reshape(len(x), -1)}
 
     def statement(self, name: str) -> str:
         """Return the statements that give a parameter a distribution."""

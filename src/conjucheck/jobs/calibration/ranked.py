@@ -9,6 +9,7 @@ from typing import NamedTuple
 from uuid import uuid4
 
 import numpy as np
+from numpy.typing import NDArray
 
 from conjucheck.base.arrays import Floats
 from conjucheck.base.errors import UnsupportedError
@@ -76,7 +77,7 @@ class Template:
 
     @property
     def simulator(self) -> Simulator:
-        """This process's own."""
+        """The simulator of this process."""
         return _unpacked(self.packed, self.token)
 
     def problem_of(self, data: Arrays, sampler: Sampler) -> Problem:
@@ -137,7 +138,7 @@ class RankTally(Counts):
 
     def __init__(self, simulations: int, labels: tuple[str, ...]) -> None:
         super().__init__(simulations, len(labels), ("ranked", "fail", "inconclusive"))
-        self.likelihood_ranks = np.full(simulations, -1, dtype=np.int16)
+        self.likelihood_ranks: NDArray[np.int16] = np.full(simulations, -1, dtype=np.int16)
         self._labels = labels
         self._ranks: list[Floats] = []
         self._flaws: list[Finding] = []
@@ -191,7 +192,8 @@ class RankTally(Counts):
         if not doubts and size > _COARSEST_RESOLUTION:
             needed = int(np.ceil(total * (size / _COARSEST_RESOLUTION) ** 2 / 50) * 50)
             doubts.append(
-                f"An error of {_COARSEST_RESOLUTION} sd could go unseen. Try {needed:,} simulations."
+                f"An error of {_COARSEST_RESOLUTION} sd could go unseen. Try {needed:,} "
+                "simulations."
             )
         return (
             replace(found, verdict=Verdict.INCONCLUSIVE, doubts=tuple(doubts)) if doubts else found

@@ -1,5 +1,6 @@
 """Run a calibration."""
 
+from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
@@ -58,7 +59,7 @@ def calibrate(
     Parameters
     ----------
     problem : Problem, pm.Model or NumPyroModel
-        Gives the prior, and the size of each data set. A model needs proper priors and no potential.
+        Gives the prior, and the size of each data set. A model must be able to make its data.
     sampler : str or callable, optional
         As in `compare`. The default is "nutpie", or "numpyro" for a NumPyro model. Both compile
         once.
@@ -102,6 +103,7 @@ def calibrate(
     checked = replace(settings, options=options)
     # What cannot work is refused here.
     tally: Any
+    fit: Callable[[RunSettings], object]
     if isinstance(problem, UnsolvedModel):
         if model is not None or sampler == "exact":
             given = "model=" if model else "The sampler 'exact'"

@@ -152,8 +152,7 @@ def plot_errors(rows: Sequence[Row], named: Sequence[str]) -> Picture:
     for label, name in zip(named, spoken_labels(named, LABEL_WIDTH), strict=True):
         place = across[label], up[label]
         side = "right" if place[0] > 0 else "left"
-        offset = {"xytext": (0, 5), "textcoords": "offset points"}
-        axes.annotate(name, place, size=9, ha=side, **offset, **LITERAL)
+        axes.annotate(name, place, (0, 5), textcoords="offset points", size=9, ha=side, **LITERAL)
     reach = 1.2 * max(np.abs([*across.values(), *up.values()]).max(), _CHANCE_RADIUS)
     axes.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
     axes.set_xlabel("too low ← error of the centre, in MCSE → too high")

@@ -51,7 +51,8 @@ def plot_update(problem: Problem, labels: Sequence[str] | None = None) -> Pictur
         raise InputError("This problem has no proper prior to draw. Use plot_marginals instead.")
     figure, each = canvas.panels(posterior.labels, labels or posterior.labels[:_MOST_PANELS])
     for index, axes in each:
-        dist, is_discrete = column(posterior, index)
+        dist = posterior.marginals.take(np.array([index]))
+        is_discrete = column(posterior, index)[1]
         x, curves = _curves(priors.take(np.array([index])), dist, is_discrete)
         # A density that is infinite at an edge is cut off.
         tops = np.array([_top(x, curve) for curve in curves])

@@ -188,8 +188,8 @@ def _result_or_error(call: Callable[[], object]) -> object:
         return error
 
 
-def pickled(call: Callable[[], object]) -> bytes:
-    """Pickle a call, with any function from a notebook, script or test that it refers to."""
+def pickled(call: object) -> bytes:
+    """Pickle an object, with any function from a notebook, script or test that it refers to."""
     stream = io.BytesIO()
     _Pickler(stream).dump(call)
     return stream.getvalue()
