@@ -5,6 +5,7 @@ A run's true error is the largest of any mean, in exact sd, or of any sd, as a f
 """
 
 from collections import Counter
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -26,6 +27,7 @@ from conjucheck.sampling.settings import RunSettings
 LARGE_ERROR = 0.25
 SAMPLERS = "nutpie", "metropolis", "advi"
 HARD, HARD_RUNS = ("eight-schools-centred", "far-modes"), 20
+_WITHOUT_DENSITY = "plane", "regions"
 _VERDICTS = "pass", "inconclusive", "fail"
 
 
@@ -78,6 +80,7 @@ def both(draws, name, title):
     """Return the exact verdict, the conditional one and the true error, or None without draws."""
     if isinstance(draws, tuple):
         return None
+    draws = replace(draws, log_densities=None)  # they are those of the PyMC model
     exact, conditional = cc.check(draws, problem_of(name)), cc.check(draws, forced(name))
     found = str(exact.verdict), str(conditional.verdict), true_error(exact)
     is_missed = found[1] == "pass" and (found[2] > LARGE_ERROR or found[0] == "fail")
@@ -118,8 +121,9 @@ def _row(title, runs):
 def measure(repeat, quick):
     some = slice(2 if quick else None)
     catalogue = [(name, each) for name in matrix.NAMES for each in SAMPLERS]
-    # The density of draws that are confined to a plane is not one of all their coordinates.
-    cells = [(title, name) for title in BUGS for name in BUGS[title][2] if name != "plane"]
+    cells = [
+        (title, name) for title in BUGS for name in BUGS[title][2] if name not in _WITHOUT_DENSITY
+    ]
     surveyed = [
         (title, name)
         for title, row in rows.merged(rows.published("survey"), {}, survey.SAMPLERS).items()

@@ -200,6 +200,22 @@ def test_discrete_parameters(rng, bias, mean, outcome):
     assert result.judgement.findings[0].quantity.startswith(outcome or "")
 
 
+def test_discrete_parameters_that_move_in_step_fail(rng):
+    with pm.Model() as model:
+        pm.Bernoulli("z", 0.5, shape=2)
+    z = rng.integers(2, size=(*SIZE, 2))
+    found = [cc.check(own, cc.unsolved(model)) for own in (z, z[..., [0, 0]])]
+    assert [each.verdict for each in found] == ["pass", "fail"]
+    assert found[1].judgement.findings[0].kind == "dependence"
+
+
+def test_near_modes_with_wrong_weights_never_pass(rng):
+    """The lines cover each mode well, and cross between them too seldom."""
+    mixture = "target += log_mix(0.3, normal_lpdf(x | 0, 0.05), normal_lpdf(x | 3, 0.6));"
+    x = np.where(rng.random(SIZE) < 0.15, rng.normal(0, 0.05, SIZE), rng.normal(3, 0.6, SIZE))
+    assert cc.check(x, cc.unsolved(stan("real x;", mixture))).verdict != "pass"
+
+
 def test_a_simplex_is_judged_by_its_shares(rng):
     problem = cc.unsolved(stan("simplex[6] w;", "w ~ dirichlet(rep_vector(3, 6));"))
     assert cc.check(rng.dirichlet([3] * 6, SIZE), problem).verdict == "pass"

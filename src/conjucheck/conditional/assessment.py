@@ -14,7 +14,7 @@ from conjucheck.checks.verdict.findings import MOST_FINDINGS
 from conjucheck.checks.verdict.sufficiency import rounded_up, standstill
 from conjucheck.checks.worth.allowance import allowance_for
 from conjucheck.checks.worth.mixing import measure_mixing
-from conjucheck.conditional import sufficiency
+from conjucheck.conditional import reach, sufficiency
 from conjucheck.conditional.hypotheses import Averaged, Tester, ranked
 from conjucheck.conditional.modes import missed_mode
 from conjucheck.conditional.outliers import outlier
@@ -86,7 +86,11 @@ def assess_conditionally(
     pairs = [_by_column(bounded(each), values) for each in (standard, after)]
 
     def run_tests(tester: Tester) -> list[Averaged]:
-        return [*tester.of_sweep(chart, lines), *tester.of_pairs(chart.labels, *pairs)]
+        return [
+            *tester.of_sweep(chart, lines),
+            *tester.of_pairs(chart.labels, *pairs),
+            *tester.of_discrete_pairs(chart, lines, pairs[0]),
+        ]
 
     # The draws pass only as they seem to be, and fail only with every allowance.
     tester = Tester(mixing, values.shape[:2], slack)
@@ -100,7 +104,8 @@ def assess_conditionally(
     far = outlier(chart, lines.flow, scale, draws.values, logs.ravel(), slack) if lines.flow else []
     findings = [*known, *others, *ranked(wary, false_alarm), *far]
     p_value = min(*(each.p_value for each in findings), *(each.p_values.min() for each in wary))
-    left_out = (sufficiency.LOCAL, *sufficiency.heavy_tails(chart, rows))
+    is_heavy = reach.without_moments(rows) & ~discrete
+    left_out = (sufficiency.LOCAL, *sufficiency.heavy_tails(chart, is_heavy[1]))
     seeming = ranked(plain, false_alarm)[0]
     found = judgement(
         Verdict.INCONCLUSIVE, float(p_value), findings=(seeming,), not_judged=left_out
@@ -119,7 +124,14 @@ def assess_conditionally(
         doubts = doubts or [*sufficiency.of_digits(slack)]
         doubts += sufficiency.of_diagnostics(diagnostics, chart, *draws.values.shape[:2])
         centres, spreads = (wary if allowance.is_evident else plain)[:2]
-        doubts = doubts or [*sufficiency.of_resolution(chart, lines.columns, centres, spreads)]
+        hidden = reach.under_tilts(lines.columns, centres, spreads, discrete)
+        doubts = doubts or [*sufficiency.of_reach(chart, hidden)]
+        if not doubts:
+            ends = points.start.x, np.where(chart.is_discrete, lines.stepped, lines.moved)
+            before, later = (chart.constrain(each[points.is_usable]) for each in ends)
+            hidden = reach.under_steps(before, later, mixing.least_time(len(rows)), discrete)
+            hidden.errors[is_heavy] = 0
+            doubts = [*sufficiency.of_reach(chart, hidden)]
         doubts = doubts or [*sufficiency.of_far_draws(chart, standard)]
         usable = points.start.take(np.concatenate(halves))
         if lines.flow and (mode := missed_mode(chart, lines.flow, usable, rng)):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from conjucheck.checks.worth.mixing import Mixing
 from conjucheck.conditional.residuals import Residuals
 from conjucheck.conditional.sweep import AXES, Sweep
 from conjucheck.core.findings import Finding, Kind, Unit
+from conjucheck.core.posterior import discrete_columns
 from conjucheck.solving.chart import Chart
 
 # Each test's share of the false-alarm rate. Outliers and repeated chains have a little of the rest.
@@ -22,7 +23,8 @@ _OF_COLUMNS = {Kind.LOCATION: 0.33, Kind.SPREAD: 0.08, Kind.SHAPE: 0.06, Kind.TA
 _OF_GIVEN = {Kind.JOINT_LOCATION: 0.05, Kind.JOINT_SPREAD: 0.03}
 _OF_AXES = {Kind.JOINT_LOCATION: 0.02, Kind.JOINT_SPREAD: 0.02}
 _OF_LEVEL = {Kind.OVERALL_SPREAD: 0.3}
-_OF_PAIRS = 0.04
+_OF_PAIRS, _OF_DISCRETE_PAIRS = 0.04, 0.02
+_KEPT_PAIRS = 8
 # How far each function can be moved by a unit of blur.
 _SENSITIVITIES = 1, 2, 5, 5
 # Each half is tested along axes that the other half chose, so their errors can agree.
@@ -81,6 +83,23 @@ class Tester:
             floor = np.full(len(pairs), 1e-4)
             yield self._test(Kind.DEPENDENCE, names, changes, floor, 2, looked_at / _OF_PAIRS)
 
+    def of_discrete_pairs(self, chart: Chart, sweep: Sweep, scores: Series) -> Iterator[Averaged]:
+        """Test each discrete column's residuals times the other columns' scores, which are held."""
+        discrete = np.flatnonzero(discrete_columns(chart.variables))
+        if not len(discrete) or len(scores) < 2:
+            return
+        series, floors = (each[discrete] for each in sweep.columns.steadied(0))
+        others = scores.reshape(len(scores), -1)
+        strengths = np.abs(series @ others.T) / np.sqrt(floors)[:, None]
+        strengths[np.arange(len(discrete)), discrete] = -1
+        best = np.argsort(-strengths, axis=None)[: min(_KEPT_PAIRS, strengths.size - len(discrete))]
+        rows, columns = np.unravel_index(best, strengths.shape)
+        pairs = zip(discrete[rows], columns, strict=True)
+        names = tuple(Quantity(f"{chart.labels[i]} and {chart.labels[j]}") for i, j in pairs)
+        products = series[rows] * others[columns]
+        factor = strengths.size / _OF_DISCRETE_PAIRS
+        yield self._test(Kind.DEPENDENCE, names, products, floors[rows], 2, factor)
+
     def _each(
         self, residuals: Residuals, names: Labels, shares: dict[Kind, float], inflation: float = 1
     ) -> Iterator[Averaged]:
@@ -101,6 +120,14 @@ class Tester:
         factor: float,
     ) -> Averaged:
         averages = self.mixing.averages(series.reshape(len(series), *self.shape))
+        # A series that never varies has no pace of its own, and takes that of the draws.
+        is_still = averages.variance < 1e-6 * floor
+        pace = self.mixing.least_time(averages.size)
+        averages = replace(
+            averages,
+            time=np.where(is_still, max(pace, 1), averages.time),
+            dof=np.where(is_still, averages.size / self.mixing.slowest / 5 - 1, averages.dof),
+        )
         errors = averages.error(floor)
         excess = np.maximum(np.abs(averages.mean) - sensitivity * self.slack, 0)
         statistics = np.sign(averages.mean) * excess / errors

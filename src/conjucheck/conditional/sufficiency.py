@@ -8,9 +8,9 @@ import numpy as np
 from conjucheck.base.arrays import Floats
 from conjucheck.base.errors import listing
 from conjucheck.base.vocabulary import spoken
-from conjucheck.conditional.hypotheses import Averaged
 from conjucheck.conditional.modes import Mode
-from conjucheck.conditional.residuals import FARTHEST, Residuals
+from conjucheck.conditional.reach import Hidden
+from conjucheck.conditional.residuals import FARTHEST
 from conjucheck.conditional.sweep import Scale
 from conjucheck.core.posterior import discrete_columns
 from conjucheck.results.records import Diagnostics
@@ -18,15 +18,12 @@ from conjucheck.solving.chart import Chart
 
 # In sd. A pass needs lines that would have shown an error of this size, in any mean or sd.
 RESOLUTION = 0.25
-_ERRORS_ALLOWED = 2.5
 # The least ESS and the largest R-hat that Vehtari and others (2021) recommend.
 _LEAST_ESS, _WORST_R_HAT = 400, 1.01
 _MANY_DIVERGENCES = 0.001
 _MOST_SLACK = 0.1
-# With a share of the variance below this, more draws are not the remedy.
+# Where the lines show less than this share of an error, more draws are not the remedy.
 _SHORT_LINES = 0.1
-# The share of an sd that may rest on the few draws that lie furthest out.
-_FEW, _THEIR_SHARE = 0.002, 0.15
 
 LOCAL = (
     "The lines through the draws are local. They cannot weigh separate modes or see a region that "
@@ -43,7 +40,6 @@ class Doubt(NamedTuple):
 
 def of_diagnostics(found: Diagnostics, chart: Chart, chains: int, draws: int) -> Iterator[Doubt]:
     """Yield what R-hat, the effective sample size and divergences say against a pass."""
-    # A discrete value that is nearly certain changes too seldom for either figure.
     if (found.divergences or 0) > _MANY_DIVERGENCES * chains * draws:
         yield Doubt(
             f"{found.divergences:,} transitions diverged, so the chains may have missed a region "
@@ -74,27 +70,20 @@ def of_digits(slack: float) -> Iterator[Doubt]:
         )
 
 
-def of_resolution(
-    chart: Chart, residuals: Residuals, centres: Averaged, spreads: Averaged
-) -> Iterator[Doubt]:
+def of_reach(chart: Chart, hidden: Hidden) -> Iterator[Doubt]:
     """Doubt the column in which the largest error could hide, if that is too large."""
-    is_discrete = discrete_columns(chart.variables)
-    shown = np.array([residuals.shown(at, np.where(is_discrete, 0.5, 0)) for at in (0, 1)])
-    seen = [np.abs(each.means) + _ERRORS_ALLOWED * each.errors for each in (centres, spreads)]
-    # A variance is off by twice as much as an sd. Few values have no spread apart from their mean.
-    hidden = seen / shown * np.array([np.ones(len(is_discrete)), ~is_discrete / 2])
-    row, column = np.unravel_index(hidden.argmax(), hidden.shape)
-    if hidden[row, column] <= RESOLUTION:
+    worst = np.unravel_index(hidden.errors.argmax(), hidden.errors.shape)
+    if hidden.errors[worst] <= RESOLUTION:
         return
-    what = f"the {('mean', 'sd')[row]} of {spoken(chart.labels[column])}"
-    text = f"An error of {RESOLUTION} sd in {what} could go unseen."
-    if shown[row, column] < _SHORT_LINES:
+    what = (f"{RESOLUTION} sd in the mean", f"{RESOLUTION:.0%} in the sd")[worst[0]]
+    text = f"An error of {what} of {spoken(chart.labels[worst[1]])} could go unseen."
+    if hidden.shown[worst] < _SHORT_LINES:
         remedy = "Reparameterise the model" if chart.density.has_gradient else "Give a gradient"
         text += (
-            f" The lines span only {shown[row, column]:.1%} of its variance, as in a funnel, a "
+            " The lines seldom reach from one part of its posterior to another, as in a funnel, a "
             f"curved ridge or separate modes. {remedy}, or use many more draws."
         )
-    yield Doubt(text, 2 * (hidden[row, column] / RESOLUTION) ** 2)
+    yield Doubt(text, 2 * (hidden.errors[worst] / RESOLUTION) ** 2)
 
 
 def of_far_draws(chart: Chart, scores: Floats) -> Iterator[Doubt]:
@@ -120,12 +109,11 @@ def of_mode(chart: Chart, mode: Mode, scale: Scale) -> Doubt:
     )
 
 
-def heavy_tails(chart: Chart, rows: Floats) -> tuple[str, ...]:
-    """Name the columns whose own sd rests on a few of the (draw, column) values."""
-    low, high = np.quantile(rows, [_FEW, 1 - _FEW], axis=0)
-    is_heavy = np.clip(rows, low, high).std(axis=0) < (1 - _THEIR_SHARE) * rows.std(axis=0)
-    is_heavy &= ~discrete_columns(chart.variables)
+def heavy_tails(chart: Chart, is_heavy: np.ndarray) -> tuple[str, ...]:
+    """Name the columns that may have no sd."""
     if not is_heavy.any():
         return ()
     names = listing((chart.labels[at] for at in np.flatnonzero(is_heavy)), 4)
-    return (f"The means and sds of {names} rest on a few far draws, which were not judged.",)
+    return (
+        f"The tails of {names} are so heavy that their sds may not exist, and were not judged.",
+    )

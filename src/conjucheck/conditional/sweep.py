@@ -60,6 +60,8 @@ class Sweep:
         longest axes, and of the log density.
     moved : ndarray, shape (draw, dim)
         Where one exact move took each draw. Correct draws stay correct.
+    stepped : ndarray, shape (draw, dim)
+        The same for each discrete coordinate alone.
     flow : Flow or None
         The motion of the continuous coordinates, if there are any.
     directions : ndarray, shape (coordinate, axis)
@@ -70,6 +72,7 @@ class Sweep:
     axes: Residuals
     level: Residuals
     moved: Floats
+    stepped: Floats
     flow: Flow | None
     directions: Floats
 
@@ -89,6 +92,7 @@ def sweep(
         Residuals.empty(2, first.directions.shape[1], count),
         Residuals.empty(1, 1, count),
         start.x.copy(),
+        start.x.copy(),
         first.flow,
         first.directions,
     )
@@ -104,6 +108,7 @@ def sweep(
             column = chart.column_of[[coordinate]]
             scores = (line[:, :, None] - guide.scale.centre[column]) / guide.scale.spread[column]
             found.columns.add(column, block, bounded(scores), weights)
+            found.stepped[block, coordinate] = line[np.arange(len(block)), picked(weights, rng)]
     return found
 
 
