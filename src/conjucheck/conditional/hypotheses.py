@@ -153,8 +153,11 @@ def ranked(tests: list[Averaged], false_alarm: float) -> list[Finding]:
         failed = np.flatnonzero(each.p_values <= false_alarm)
         for at in failed[np.argsort(-np.abs(each.statistics[failed]))[:5]]:
             found.append((weight * abs(each.statistics[at]), _finding(each, at)))
+    findings = [finding for _, finding in sorted(found, key=lambda entry: -entry[0])]
+    if findings and findings[0].kind in _OF_COLUMNS:  # its neighbours' errors are side effects
+        findings = [each for each in findings if each.kind not in _OF_GIVEN]
     first_about: dict[str, Finding] = {}
-    for _, finding in sorted(found, key=lambda entry: -entry[0]):
+    for finding in findings:
         first_about.setdefault(finding.quantity, finding)
     largest = max(tests[:2], key=lambda each: np.abs(each.statistics).max())
     return list(first_about.values()) or [_finding(largest, np.abs(largest.statistics).argmax())]

@@ -19,6 +19,8 @@ _STEPS = 0.6 * 0.62 ** np.arange(6)
 _PILOT_DRAWS = 16
 _JITTER = 0.7, 1.2
 _STRONGEST_FORCE = 1e4
+# A normal density's pull would hold a draw fast in any heavier tail.
+_STUDENT_DOF = 4
 
 
 class Start(NamedTuple):
@@ -84,11 +86,13 @@ class Flow:
                 return
 
     def _force(self, at: Start) -> Floats:
-        """Return the whitened gradient or, without one, that of the metric's normal density."""
+        """Return the whitened gradient or, without one, that of a Student density like it."""
         if self.density.has_gradient:
             force = self.metric.pulled(at.gradients[:, self.coordinates])
         else:
             force = self.metric.inward(self.metric.centre - at.x[:, self.coordinates])
+            squares = np.square(force).sum(axis=1, keepdims=True)
+            force *= (_STUDENT_DOF + self.dim) / (_STUDENT_DOF + squares)
         return np.clip(force, -_STRONGEST_FORCE, _STRONGEST_FORCE)
 
     @np.errstate(all="ignore")

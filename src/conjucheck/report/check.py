@@ -40,7 +40,7 @@ _NOT_THE_MODEL = "The verdict is on the sampler: a slip in the model is solved l
 _ON_THE_SAMPLER = "The verdict is on the sampler, and not on the model."
 _MOVES = (
     "An exact move replaces a draw by one from its line, and leaves correct draws correct. The "
-    "errors in the table are what such moves take away."
+    "errors in the table are what such moves take away, in MCSE."
 )
 _TERMS = {"normal score": vocabulary.NORMAL_SCORES, "stick-breaking": vocabulary.STICKS}
 # The usual rule of thumb, in MCSE.
@@ -216,7 +216,7 @@ def _conditional_table(result: CheckOutcome, shown: list[tuple[Row, ...]]) -> Gr
             notable = result.verdict == Verdict.FAIL and abs(row.error) >= _NOTABLE_ERROR
             cells.append(Marked(wording.signed(row.error), "fail" if notable else ""))
         rows.append(cells)
-    errors = "error of centre in MCSE", "error of spread in MCSE"
+    errors = "centre error", "spread error"
     return Grid(("", "mean", "sd", "ESS", "R-hat", *errors), rows)
 
 
