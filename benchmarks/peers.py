@@ -5,10 +5,7 @@ import time
 
 import arviz as az
 import pymc as pm
-
-with pm.Model() as model:
-    theta = pm.Dirichlet("theta", a=[15, 15, 10, 10])
-    pm.Multinomial("y", n=513, p=theta, observed=[180, 230, 62, 41])
+from phone_model import model
 
 if sys.argv[1] == "bare":
     print(az.summary(pm.sample(model=model)))

@@ -22,6 +22,7 @@ from benchmarks.kernels import metropolis
 from conjucheck.testing import assert_invariant
 
 PEERS = [sys.executable, str(Path(__file__).with_name("peers.py"))]
+MODEL = Path(__file__).with_name("phone_model.py")
 SIMUK_SIMULATIONS = 12  # it compiles for each, so more would not change its rate
 
 
@@ -76,10 +77,11 @@ def kernels():
 
 
 def many_runs():
-    nutpie, suite, calibrate = medians(
+    nutpie, suite, calibrate, own = medians(
         partial(run, command("compare --problem phones --sampler nutpie")),
         partial(run, command("suite")),
         partial(run, command("calibrate")),
+        partial(run, [*command("calibrate --model"), f"{MODEL}:model"]),
         rounds=2,
     )
     # simuk compiles each data set into its model, so a seed used before finds a warm cache.
@@ -89,6 +91,7 @@ def many_runs():
     yield row("`calibrate`, 200 simulations", calibrate, "the same", nutpie, "5")
     yield row("the same, for each simulation", calibrate / 200, "simuk", simuk, "0.04")
     yield row("the same", calibrate / 200, "simuk, replaying cached data sets", replayed, "")
+    yield row("`calibrate --model`, for each simulation", own / 200, "simuk", simuk, "0.02")
     few, many = (peak_resident(command(f"calibrate --simulations {n}")) for n in (100, 1000))
     yield row("`calibrate`, memory for 1000", many, "for 100", few, "1", "GB")
 

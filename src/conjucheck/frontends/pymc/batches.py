@@ -1,15 +1,18 @@
 """A PyTensor graph of one vector, as a function of many."""
 
+import math
 import time
 import warnings
+from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
 import pymc as pm
+import pytensor.tensor as pt
 from pytensor.compile.mode import Mode
-from pytensor.graph import Variable
+from pytensor.graph import Variable, graph_replace
 
-from conjucheck.base.arrays import Floats
+from conjucheck.base.arrays import Floats, slices
 from conjucheck.frontends.pymc.vectorised import Vectorised
 
 # The same rewrites as in a compiled function, so that both lose the same digits.
@@ -90,3 +93,26 @@ class Batched:
             except _OUTSIDE:
                 found[row] = np.nan
         return found
+
+
+def flattened(
+    inputs: Sequence[Variable],
+    shapes: Sequence[tuple[int, ...]],
+    outputs: Sequence[Variable],
+    start: Floats,
+    width: int,
+) -> Batched:
+    """Return the outputs, flat and side by side, as a function of the inputs in that form."""
+    places = slices([math.prod(shape) for shape in shapes])
+    vector = pt.dvector("x", shape=(places[-1].stop,))
+    pieces = {
+        each: each.type.filter_variable(vector[place].reshape(shape).astype(each.dtype))
+        for each, place, shape in zip(inputs, places, shapes, strict=True)
+    }
+    flat = pt.concatenate([tensor_of(each).ravel().astype("float64") for each in outputs])
+    return Batched(vector, graph_replace(flat, pieces, strict=False), start, width)
+
+
+def tensor_of(node: Variable) -> Variable:
+    """Return a variable without the wrapping of ``pymc.dims``."""
+    return getattr(node, "values", node)

@@ -10,6 +10,7 @@ from pytensor.tensor.random.type import RandomType
 
 from conjucheck.base.arrays import Floats
 from conjucheck.base.errors import listing
+from conjucheck.frontends.pymc.batches import tensor_of
 from conjucheck.frontends.pymc.starts import without_initvals
 from conjucheck.inputs.draws.matching import Axis
 
@@ -38,8 +39,7 @@ def log_density(model: pm.Model, points: Mapping[str, Floats]) -> tuple[Floats, 
 
 def axes_of(model: pm.Model, name: str) -> tuple[tuple[int, ...], list[Axis]]:
     """Return a variable's shape, and what the model says of each axis."""
-    tensor = getattr(model[name], "values", model[name])  # pymc.dims wraps the tensor
-    shape = tuple(tensor.shape.eval(mode="FAST_COMPILE").tolist())
+    shape = tuple(tensor_of(model[name]).shape.eval(mode="FAST_COMPILE").tolist())
     dims = model.named_vars_to_dims.get(name, (None,) * len(shape))
     coords = [model.coords.get(dim) for dim in dims]
     return shape, [

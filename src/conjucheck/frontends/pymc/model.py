@@ -1,8 +1,7 @@
 """A ``pm.Model`` as a `Density`."""
 
-import math
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -15,7 +14,7 @@ from pymc.model.transform.conditioning import change_value_transforms
 from pymc.model.transform.optimization import freeze_dims_and_data
 from pymc.pytensorf import rewrite_pregrad
 from pytensor.graph import Variable as Node
-from pytensor.graph import ancestors, graph_replace
+from pytensor.graph import ancestors
 from pytensor.tensor.random.type import RandomType
 
 from conjucheck.base.arrays import Floats, slices
@@ -23,7 +22,7 @@ from conjucheck.base.errors import InputError, UnsupportedError
 from conjucheck.core.density import Density
 from conjucheck.core.variables import Variable, split
 from conjucheck.frontends.pymc import priors
-from conjucheck.frontends.pymc.batches import Batched
+from conjucheck.frontends.pymc.batches import Batched, flattened, tensor_of
 from conjucheck.frontends.pymc.density import axes_of
 from conjucheck.frontends.pymc.fingerprint import data_of
 from conjucheck.frontends.pymc.simulator import PyMCSimulator
@@ -91,7 +90,7 @@ class PyMCDensity(Density):
         except (NotImplementedError, pytensor.gradient.NullTypeGradError):
             self.has_gradient = False
             slopes = [pt.zeros(len(self.start))]
-        return _batched(
+        return flattened(
             self._values, self._shapes, [logp, *slopes], self.start, 1 + len(self.start)
         )
 
@@ -104,7 +103,7 @@ class PyMCDensity(Density):
     def _constrain(self) -> Batched:
         outputs = self._model.replace_rvs_by_values(self._free)
         width = sum(each.size for each in self.variables)
-        return _batched(self._values, self._shapes, outputs, self.start, width)
+        return flattened(self._values, self._shapes, outputs, self.start, width)
 
     def constrain(self, x: Floats) -> Floats:
         """Return the variables' values."""
@@ -119,7 +118,9 @@ class PyMCDensity(Density):
             for transform in [self._model.rvs_to_transforms[each]]
         ]
         shapes = [each.shape for each in self.variables]
-        return _batched(free, shapes, outputs, self.constrain(self.start[None])[0], len(self.start))
+        return flattened(
+            free, shapes, outputs, self.constrain(self.start[None])[0], len(self.start)
+        )
 
     def unconstrain(self, columns: Floats) -> Floats:
         """Undo `constrain`."""
@@ -139,7 +140,7 @@ class PyMCDensity(Density):
             variables = list(map(self.derived_variable, names))
             outputs = self._model.replace_rvs_by_values([self._model[name] for name in names])
             width = sum(each.size for each in variables)
-            function = _batched(self._values, self._shapes, outputs, self.start, width)
+            function = flattened(self._values, self._shapes, outputs, self.start, width)
             self._derivers[names] = function, variables
         function, variables = self._derivers[names]
         return split(function(x), variables)
@@ -210,32 +211,10 @@ def _state_of(model: pm.Model) -> list[Any]:
     return [list(model.named_vars), *(each.get_value() for each in data_of(model))]
 
 
-def _tensor(node: Node) -> Node:
-    return getattr(node, "values", node)  # pymc.dims wraps the tensor
-
-
 def _gradient(logp: Node, value: Node) -> Node:
     if value.dtype != "float64":
-        return pt.zeros(_tensor(value).shape)
+        return pt.zeros(tensor_of(value).shape)
     return pytensor.grad(logp, value, disconnected_inputs="ignore")
-
-
-def _batched(
-    inputs: Sequence[Node],
-    shapes: Sequence[tuple[int, ...]],
-    outputs: Sequence[Node],
-    start: Floats,
-    width: int,
-) -> Batched:
-    """Return the outputs, flat and side by side, as a function of the inputs in that form."""
-    places = slices([math.prod(shape) for shape in shapes])
-    vector = pt.dvector("x", shape=(places[-1].stop,))
-    pieces = {
-        each: each.type.filter_variable(vector[place].reshape(shape).astype(each.dtype))
-        for each, place, shape in zip(inputs, places, shapes, strict=True)
-    }
-    flat = pt.concatenate([_tensor(each).ravel().astype("float64") for each in outputs])
-    return Batched(vector, graph_replace(flat, pieces, strict=False), start, width)
 
 
 def _labelled(model: pm.Model, name: str) -> Variable:

@@ -13,6 +13,7 @@ from pymc.pytensorf import find_rng_nodes, reseed_rngs
 from conjucheck.base.arrays import Floats
 from conjucheck.base.errors import UnsupportedError
 from conjucheck.core.density import Arrays
+from conjucheck.frontends.pymc.batches import Batched, flattened
 from conjucheck.frontends.pymc.priors import why_not_generative
 from conjucheck.frontends.pymc.starts import copied, without_initvals
 
@@ -66,19 +67,21 @@ class PyMCSimulator:
         return self._model
 
     @cached_property
-    def _log_likelihood(self) -> Any:
+    def _log_likelihood(self) -> tuple[Batched, list[str]]:
+        """A function of the free and the observed variables side by side, and their names."""
         bare = remove_value_transforms(without_initvals(self._model))
-        data = {each.name: bare.rvs_to_values[each] for each in bare.observed_RVs}
-        function = pm.compile(
-            bare.value_vars, bare.observedlogp, mode="FAST_COMPILE", on_unused_input="ignore"
-        )
-        return function, bare.value_vars, data
+        names = [each.name for each in bare.basic_RVs]
+        free, observed = self.simulate(0)
+        example = [{**free, **observed}[name] for name in names]
+        inputs = [bare.rvs_to_values[each] for each in bare.basic_RVs]
+        shapes = [each.shape for each in example]
+        start = np.concatenate(example, axis=None, dtype=float)
+        return flattened(inputs, shapes, [bare.observedlogp], start, 1), names
 
-    @np.errstate(all="ignore")
     def log_likelihood(self, data: Arrays, values: Mapping[str, Floats]) -> Floats:
         """Return the log likelihood of the data at each (point, *shape) value."""
-        function, inputs, held = self._log_likelihood
-        for name, each in held.items():
-            each.set_value(data[name].astype(each.dtype))
-        rows = zip(*(values[each.name].astype(each.dtype) for each in inputs), strict=True)
-        return np.array([function(*map(np.asarray, row)) for row in rows], dtype=float)
+        function, names = self._log_likelihood
+        count = len(next(iter(values.values())))
+        parts = {name: own.reshape(count, -1) for name, own in values.items()}
+        parts |= {name: np.tile(own.ravel(), (count, 1)) for name, own in data.items()}
+        return function(np.hstack([parts[name] for name in names]))[:, 0]
