@@ -169,6 +169,18 @@ def test_modes_with_wrong_weights_never_pass(rng):
         assert cc.check(x, cc.unsolved(stan("vector[5] x;", mixture))).verdict == "inconclusive"
 
 
+@pytest.mark.parametrize(("other", "verdict"), [(10, "?"), (0.001, "?"), (1, "pass")])
+def test_a_part_at_another_scale_withholds_a_pass(rng, other, verdict):
+    mixture = f"target += log_mix(0.5, normal_lpdf(x | 0, 1), normal_lpdf(x | 0, {other}));"
+    result = cc.check(rng.normal(size=(*SIZE, 8)), cc.unsolved(stan("vector[8] x;", mixture)))
+    assert result.verdict == verdict.replace("?", "inconclusive")
+
+
+def test_a_second_piece_of_the_support_withholds_a_pass(rng):
+    problem = cc.unsolved(cc.DensityModel(lambda x: 0.0 if 1 < abs(x[0]) < 2 else -np.inf, [1.5]))
+    assert "another mode" in cc.check(rng.uniform(1, 2, SIZE), problem).judgement.doubts[0]
+
+
 def test_a_funnel_whose_scale_is_wrong_never_passes(rng):
     model = stan("real v; vector[200] x;", "v ~ normal(0, 1); x ~ normal(0, exp(v));")
     v = rng.normal(0.4, 1, SIZE)

@@ -75,6 +75,54 @@ def test_two_roots_prevent_a_judgement():
     assert (found.matches, "several values" in found.reason) == (None, True)
 
 
+def test_the_limits_of_rounding_accuse_nobody():
+    computed = "real p = inv_logit(u);"
+    for a, b in ((10.5, 0.5), (0.5, 10.5), (0.1, 0.1)):
+        plain = stan("real<lower=0, upper=1> p;", f"p ~ beta({a}, {b});")
+        for extra in (0, 0.3):
+            model = f"target += {a + extra} * log_inv_logit(u) + {b} * log1m_inv_logit(u);"
+            pair = stan("real u;", model, computed), plain
+            assert [cc.check_model(*pair[::way]).matches for way in (1, -1)] == [not extra] * 2
+
+
+def test_values_that_span_hundreds_of_decades_are_reached():
+    inverse = stan("real<lower=0> t;", "t ~ gamma(0.01, 0.01);", "real v = 1 / t;")
+    plain = stan("real<lower=0> v;", "v ~ inv_gamma(0.01, 0.01);")
+    assert cc.check_model(inverse, plain).matches is True
+
+
+def test_a_correlation_matrix_beside_its_factor():
+    plain = stan("corr_matrix[3] R;", "R ~ lkj_corr(2);")
+    for shape in (2, 3):
+        model = f"L ~ lkj_corr_cholesky({shape});"
+        factor = stan("cholesky_factor_corr[3] L;", model, "matrix[3, 3] R = L * L';")
+        assert cc.check_model(factor, plain).matches is (shape == 2)
+
+
+@pytest.mark.parametrize(("sd", "matches"), [(60, True), (61, False)])
+def test_a_large_location_hides_no_parameter(sd, matches):
+    offset = stan("real z;", "z ~ std_normal();", f"real t = 1.7e9 + {sd} * z;")
+    assert cc.check_model(offset, stan("real t;", "t ~ normal(1.7e9, 60);")).matches is matches
+
+
+def test_a_mode_that_only_one_has_is_found():
+    one = stan("vector[8] t;", "t ~ normal(0, 0.1);")
+    modes = "target += log_mix(0.5, normal_lpdf(t | 0, 0.1), normal_lpdf(t | 5, 0.1));"
+    two = stan("vector[8] t;", modes)
+    assert (cc.check_model(one, two).matches, cc.check_model(two, one).matches) == (False, False)
+
+
+@pytest.mark.parametrize("computed", ["fmax({}, 0)", "{} > 0"])
+def test_a_shared_quantity_without_a_density_prevents_a_judgement(computed):
+    first, second = (
+        stan(f"real m; real {u};", f"m ~ normal(0, 1); {u} ~ normal(0, 1);", f"real q = {q};")
+        for u in "ab"
+        for q in [computed.format(u)]
+    )
+    found = cc.check_model(first, second)
+    assert (found.matches, "no density" in found.reason) == (None, True)
+
+
 def test_a_model_with_mass_beyond_the_problems_wall_does_not_match():
     from scipy import stats
 

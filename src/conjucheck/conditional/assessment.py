@@ -1,6 +1,6 @@
 """One verdict from the model's density alone. `assess_conditionally` calls each step in turn."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -19,9 +19,10 @@ from conjucheck.conditional.hypotheses import Averaged, Tester, ranked
 from conjucheck.conditional.modes import missed_mode
 from conjucheck.conditional.outliers import outlier
 from conjucheck.conditional.points import Points, flaws_of, points_of, without_density
+from conjucheck.conditional.rescaling import missed_scale
 from conjucheck.conditional.residuals import bounded
 from conjucheck.conditional.sufficiency import Doubt
-from conjucheck.conditional.sweep import Scale, sweep
+from conjucheck.conditional.sweep import Scale, Sweep, sweep
 from conjucheck.core.draws import Draws
 from conjucheck.core.findings import Finding, Kind, Unit
 from conjucheck.core.posterior import Scores, discrete_columns, locate
@@ -125,20 +126,33 @@ def assess_conditionally(
         doubts += sufficiency.of_diagnostics(diagnostics, chart, *draws.values.shape[:2])
         centres, spreads = (wary if allowance.is_evident else plain)[:2]
         hidden = reach.under_tilts(lines.columns, centres, spreads, discrete)
+        time = max(mixing.least_time(len(rows)), 1)
         doubts = doubts or [*sufficiency.of_reach(chart, hidden)]
-        if not doubts:
-            ends = points.start.x, np.where(chart.is_discrete, lines.stepped, lines.moved)
-            before, later = (chart.constrain(each[points.is_usable]) for each in ends)
-            hidden = reach.under_steps(before, later, mixing.least_time(len(rows)), discrete)
-            hidden.errors[is_heavy] = 0
-            doubts = [*sufficiency.of_reach(chart, hidden)]
+        doubts = doubts or [*_of_moves(chart, points, lines, time, is_heavy)]
         doubts = doubts or [*sufficiency.of_far_draws(chart, standard)]
-        usable = points.start.take(np.concatenate(halves))
-        if lines.flow and (mode := missed_mode(chart, lines.flow, usable, rng)):
-            doubts.insert(0, sufficiency.of_mode(chart, mode, scale))
+        if lines.flow:
+            usable = points.start.take(np.concatenate(halves))
+            if mode := missed_mode(chart, lines.flow, usable, rng):
+                doubts.insert(0, sufficiency.of_mode(chart, mode, scale))
+            elif not doubts and (
+                part := missed_scale(chart, lines.flow, usable, len(rows) / time, rng)
+            ):
+                doubts.append(sufficiency.of_scale(chart, part))
         found = _settled(found, doubts, draws.values.shape[1])
     statistics = np.array([each.statistics for each in plain[:2]])
     return Conditional(found, statistics, scores.marginal)
+
+
+def _of_moves(
+    chart: Chart, points: Points, lines: Sweep, time: float, is_heavy: np.ndarray
+) -> Iterator[Doubt]:
+    """Yield what the exact moves say against a pass, on the columns' own scales."""
+    ends = points.start.x, np.where(chart.is_discrete, lines.stepped, lines.moved)
+    before, after = (chart.constrain(each[points.is_usable]) for each in ends)
+    hidden = reach.under_steps(before, after, time, discrete_columns(chart.variables))
+    hidden.errors[is_heavy] = 0
+    yield from sufficiency.of_reach(chart, hidden)
+    yield from sufficiency.of_escapes(chart, before, after, time)
 
 
 def _stride(draws: Draws, diagnostics: Diagnostics) -> int:

@@ -88,7 +88,8 @@ class Tester:
         discrete = np.flatnonzero(discrete_columns(chart.variables))
         if not len(discrete) or len(scores) < 2:
             return
-        series, floors = (each[discrete] for each in sweep.columns.steadied(0))
+        series, floors = sweep.columns.steadied(0)
+        series, floors = series[discrete], floors[discrete]
         others = scores.reshape(len(scores), -1)
         strengths = np.abs(series @ others.T) / np.sqrt(floors)[:, None]
         strengths[np.arange(len(discrete)), discrete] = -1

@@ -52,14 +52,15 @@ def missed_mode(chart: Chart, flow: Flow, draws: Start, rng: np.random.Generator
         rivals = _apart(flow, peaks, heights, rivals, seen)
     if not len(rivals):
         return None
-    known = _weighed(flow, peaks[heights[:_FROM_DRAWS].argmax()], draws, rng)[0]
+    home = peaks[heights[:_FROM_DRAWS].argmax()]
+    known = _weighed(flow, home, None, draws, rng)[0]
     known = max(known, _log_mass(flow, draws) - _MISFIT * flow.dim)
     found = []
     for _ in range(_MOST_WEIGHED):
         if not len(rivals):
             break
         peak = peaks[rivals[0]]
-        log_mass, visits = _weighed(flow, peak, draws, rng)
+        log_mass, visits = _weighed(flow, peak, home, draws, rng)
         mass = float(expit(log_mass - known))
         distance = np.abs(peak[flow.coordinates] - flow.metric.centre) / flow.metric.sds
         matters = mass > _LEAST_MASS and mass * (1 + distance.max() ** 2) > _LEAST_EFFECT
@@ -117,15 +118,14 @@ def _log_mass(flow: Flow, draws: Start) -> float:
 
 
 def _weighed(
-    flow: Flow, peak: Floats, draws: Start, rng: np.random.Generator
+    flow: Flow, peak: Floats, home: Floats | None, draws: Start, rng: np.random.Generator
 ) -> tuple[float, float]:
-    """Return a peak's log mass, by importance sampling, and the share of the draws that it has.
+    """Return the log mass about a peak, by importance sampling, and the share of the draws there.
 
-    A spike at the neck of a funnel then weighs nothing, however high it is.
+    A spike at the neck of a funnel then weighs nothing, however high it is. Points that are nearer
+    to the draws' own peak, `home`, do not count.
     """
-    gaps = flow.metric.inward((draws.x - peak)[:, flow.coordinates])
-    normals = rng.standard_normal((_WEIGHING_DRAWS, flow.dim))
-    moves, log_volume = normals, flow.metric.log_volume
+    curvatures, axes = np.ones(flow.dim), None
     if flow.dim <= _LARGEST_CURVED:
         step = 0.1 * np.eye(flow.dim)
         behind, ahead = (slopes_at(flow, moved(flow, peak[None], way))[1] for way in (-step, step))
@@ -133,10 +133,20 @@ def _weighed(
         if not np.isfinite(bends + bends.T).all():
             return -math.inf, 0.0
         curvatures, axes = np.linalg.eigh((bends + bends.T) / 2)
-        roots = np.sqrt(np.maximum(np.abs(curvatures), 0.01))
-        moves, gaps = normals / roots @ axes.T, gaps @ axes * roots
-        log_volume -= np.log(roots).sum()
-    logs = flow.density.log_density(moved(flow, peak[None], moves))
+    roots = np.sqrt(np.maximum(np.abs(curvatures), 0.01))
+
+    def is_about(x: Floats) -> np.ndarray:
+        gaps = flow.metric.inward((x - peak)[:, flow.coordinates])
+        own = (gaps if axes is None else gaps @ axes) * roots
+        is_near = np.square(own).sum(axis=1) < chdtri(flow.dim, 0.01)
+        if home is None:
+            return is_near
+        from_home = flow.metric.inward((x - home)[:, flow.coordinates])
+        return is_near & (np.square(gaps).sum(axis=1) <= np.square(from_home).sum(axis=1))
+
+    normals = rng.standard_normal((_WEIGHING_DRAWS, flow.dim))
+    points = moved(flow, peak[None], normals / roots if axes is None else normals / roots @ axes.T)
+    logs = np.where(is_about(points), flow.density.log_density(points), -np.inf)
     ratios = logs + (np.square(normals).sum(axis=1) + flow.dim * math.log(2 * math.pi)) / 2
-    is_near = np.square(gaps).sum(axis=1) < chdtri(flow.dim, 0.01)
-    return float(logsumexp(ratios) - math.log(_WEIGHING_DRAWS) + log_volume), float(is_near.mean())
+    log_volume = flow.metric.log_volume - np.log(roots).sum() - math.log(_WEIGHING_DRAWS)
+    return float(logsumexp(ratios) + log_volume), float(is_about(draws.x).mean())

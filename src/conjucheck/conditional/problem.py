@@ -18,7 +18,7 @@ from conjucheck.solving.chart import Chart
 from conjucheck.solving.entries import without_repeats
 from conjucheck.solving.view import View
 
-_ON_REQUEST = "It was not asked to be."
+_ON_REQUEST = "No attempt was made, as cc.unsolved asks."
 
 
 class UnknownPosterior(Posterior):

@@ -82,7 +82,7 @@ def _under_steps(before: Floats, after: Floats, time: float, is_discrete: np.nda
 
 @np.errstate(all="ignore")
 def without_moments(rows: Floats) -> np.ndarray:
-    """Mark the columns whose tails suggest that they have no mean, and no sd, by Hill's estimate."""
+    """Mark the columns that seem to have no mean, and no sd, by Hill's estimate of the tail."""
     distances = np.abs(rows - np.median(rows, axis=0))
     count = max(int(_TAIL * len(rows)), 2)
     tail = np.partition(distances, -count - 1, axis=0)[-count - 1 :]

@@ -10,6 +10,7 @@ from conjucheck.base.errors import listing
 from conjucheck.base.vocabulary import spoken
 from conjucheck.conditional.modes import Mode
 from conjucheck.conditional.reach import Hidden
+from conjucheck.conditional.rescaling import Part
 from conjucheck.conditional.residuals import FARTHEST
 from conjucheck.conditional.sweep import Scale
 from conjucheck.core.posterior import discrete_columns
@@ -22,12 +23,13 @@ RESOLUTION = 0.25
 _LEAST_ESS, _WORST_R_HAT = 400, 1.01
 _MANY_DIVERGENCES = 0.001
 _MOST_SLACK = 0.1
+_ESCAPES_BY_CHANCE = 0.01
 # Where the lines show less than this share of an error, more draws are not the remedy.
 _SHORT_LINES = 0.1
 
 LOCAL = (
     "The lines through the draws are local. They cannot weigh separate modes or see a region that "
-    "no draw comes near, and so give no bound on the error of a mean or an sd."
+    "no draw comes near, such as a far tail, and so give no bound on the error of a mean or an sd."
 )
 
 
@@ -107,6 +109,35 @@ def of_mode(chart: Chart, mode: Mode, scale: Scale) -> Doubt:
         f"posterior, and the chains {'seldom' if mode.visits else 'never'} saw it. If it only "
         "swaps labels or signs, constrain the model. Otherwise try the sampler smc."
     )
+
+
+def of_scale(chart: Chart, part: Part) -> Doubt:
+    """Say at which other scale there is mass that the chains missed."""
+    size = (
+        f"{part.factor:,.0f} times as wide"
+        if part.factor > 1
+        else f"1/{1 / part.factor:,.0f} as wide"
+    )
+    return Doubt(
+        f"About {part.mass:.2g} or more of the posterior lies where "
+        f"{listing(chart.names_of(part.coordinates), 4)} would be {size} as in these draws, and "
+        "the chains hardly went there. Reparameterise the model, or try the sampler smc."
+    )
+
+
+def of_escapes(chart: Chart, before: Floats, after: Floats, time: float) -> Iterator[Doubt]:
+    """Doubt a column that exact moves often take beyond all of its (draw, column) values.
+
+    For correct draws, each of the most extreme values is as likely to be a moved one as not.
+    """
+    escapes = np.array([after < before.min(axis=0), after > before.max(axis=0)]).sum(axis=1)
+    side, column = np.unravel_index(escapes.argmax(), escapes.shape)
+    if escapes.max() > time * np.log2(escapes.size / _ESCAPES_BY_CHANCE):
+        yield Doubt(
+            f"Exact moves take {escapes.max():,} draws of {spoken(chart.labels[column])} "
+            f"{('below', 'above')[side]} all the others, so the chains seem to lack that tail.",
+            4,
+        )
 
 
 def heavy_tails(chart: Chart, is_heavy: np.ndarray) -> tuple[str, ...]:

@@ -12,6 +12,9 @@ from conjucheck.core.variables import Variable
 
 type Arrays = Mapping[str, np.ndarray]
 
+# A log density that is this far off at 4 sd moves the mean by about 0.01 sd.
+INVISIBLE = 0.05
+
 
 class Simulator(Protocol):
     """A model that can make its own data."""

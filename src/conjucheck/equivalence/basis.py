@@ -7,24 +7,28 @@ import numpy as np
 
 from conjucheck.base.arrays import Floats, Indices
 from conjucheck.base.errors import UnsupportedError, listing
-from conjucheck.equivalence.sides import Side, slopes_of
+from conjucheck.equivalence.sides import Side, slopes_of, stacked
 
 # Each point costs a dense decomposition of this size.
 MOST_REWRITTEN = 2000
 # A direction that is this small, beside unit rows and columns, is the error of the differences.
 _NEGLIGIBLE = 1e-6
+# A step is lengthened until it moves one of the first few quantities by this share of its size.
+_PROBED, _LEAST_RISE, _MOST_GROWTH = 4, 1e-8, 1000
 
 
 class Role(NamedTuple):
     """What one model's coordinates outside the common variables do.
 
     The `pivots` fix the rewritten quantities. The `nuisance` is left over, and is integrated out.
-    It `is_tied` if those quantities depend on it as well.
+    It `is_tied` if those quantities depend on it as well. `steps` serve for differences along the
+    pivots.
     """
 
     pivots: Indices
     nuisance: Indices
     is_tied: bool
+    steps: Floats
 
 
 class Basis(NamedTuple):
@@ -64,7 +68,7 @@ def basis_of(sides: Sequence[Side], points: Sequence[Floats], names: Sequence[st
             len(sides[0].links[name].places),
         )
     )
-    spans = [_Span(*each) for each in zip(sides, points, rests, strict=True)]
+    spans = [_Span(*each, others) for each in zip(sides, points, rests, strict=True)]
     rewritten, lopsided = [], []
     for name in others:
         gains = [span.gain(name) for span in spans]
@@ -94,33 +98,41 @@ def _common(sides: Sequence[Side], names: Sequence[str]) -> list[str]:
 class _Span:
     """The directions of one model's other coordinates that the chosen quantities see."""
 
-    def __init__(self, side: Side, x: Floats, rest: Indices) -> None:
+    def __init__(self, side: Side, x: Floats, rest: Indices, names: Sequence[str]) -> None:
         self._side = side
         self._x = x[None]
         self._rest = rest
         self.rows = np.empty((0, len(rest)))
+        self._noise = 0.0
+        is_discrete = side.chart.is_discrete[rest]
+        self._steps = np.where(is_discrete, 1, 1e-4 * (1 + np.abs(x[rest])))
+        if len(rest) and names:
+            # Beside a large constant, a short step moves only the last digits.
+            rises, sizes = self._rises(names[:_PROBED])
+            largest = (np.abs(rises) / (sizes[:, None] + 1e-300)).max(axis=0)
+            growth = np.clip(_LEAST_RISE / (largest + 1e-300), 1, _MOST_GROWTH)
+            self._steps *= np.where(is_discrete | (largest == 0), 1, growth)
 
-    def _slopes(self, names: Sequence[str]) -> Floats:
-        """Return the quantities' slopes, with each row scaled to a length of 1."""
-        rest = self._rest
-        steps = np.where(
-            self._side.chart.is_discrete[rest], 1, 1e-4 * (1 + np.abs(self._x[0, rest]))
-        )
-        slopes = np.nan_to_num(slopes_of(self._side, self._x, names, rest, steps)[0]) * steps
-        values = self._side.values(self._x, names)
-        sizes = np.abs(np.hstack([values[name][0] for name in names]))
-        lengths = np.linalg.norm(slopes, axis=1)
-        moves = lengths > 1e-11 * sizes  # the others differ only by rounding
-        return slopes[moves] / lengths[moves, None]
+    def _rises(self, names: Sequence[str]) -> tuple[Floats, Floats]:
+        """Return how far a step along each coordinate moves each entry, and the entries' sizes."""
+        slopes = slopes_of(self._side, self._x, names, self._rest, self._steps)[0]
+        sizes = np.abs(stacked(self._side.values(self._x, names), names, 1)[0])
+        return np.nan_to_num(slopes) * self._steps, sizes
 
     def gain(self, name: str) -> Floats:
         """Return orthonormal rows for what a quantity sees beyond the chosen ones."""
         if len(self.rows) == len(self._rest):
             return self.rows[:0]
-        slopes = self._slopes([name])
+        rises, sizes = self._rises([name])
+        lengths = np.linalg.norm(rises, axis=1)
+        moves = lengths > 1e-14 * sizes  # the others differ only by rounding
+        slopes = rises[moves] / lengths[moves, None]
+        noise = 1e-15 * np.linalg.norm(sizes[moves] / lengths[moves])
         slopes -= slopes @ self.rows.T @ self.rows
-        _, sizes, rows = np.linalg.svd(slopes, full_matrices=False)
-        return rows[sizes > _NEGLIGIBLE]
+        _, strengths, rows = np.linalg.svd(slopes, full_matrices=False)
+        found = rows[strengths > max(_NEGLIGIBLE, noise + self._noise)]
+        self._noise += noise * bool(len(found))
+        return found
 
     def role(self, common: Sequence[str], rewritten: Sequence[str]) -> Role:
         """Split the coordinates. Stated variables are pivots first, and then the largest."""
@@ -139,7 +151,7 @@ class _Span:
                 "other. Give it the same name and values in both."
             )
         is_tied = bool(np.any(np.abs(self.rows[:, ~is_pivot]) > _NEGLIGIBLE))
-        return Role(rest[is_pivot], rest[~is_pivot], is_tied)
+        return Role(rest[is_pivot], rest[~is_pivot], is_tied, self._steps[is_pivot])
 
 
 def _independent(rows: Floats, order: Indices) -> list[int]:

@@ -2,12 +2,16 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from conjucheck.base.arrays import Floats
 from conjucheck.base.errors import UnsupportedError, listing
+from conjucheck.conditional.modes import missed_mode
+from conjucheck.conditional.orbits import Flow, Start
+from conjucheck.core.density import INVISIBLE
 from conjucheck.equivalence.basis import Basis, basis_of
 from conjucheck.equivalence.data import data_slip
 from conjucheck.equivalence.difference import Difference, Gaps
@@ -28,8 +32,11 @@ MOST_SUSPECTS = 3
 # and where each point costs an integral.
 _PROBES, _FEWER_PROBES, _FEWEST_PROBES = 64, 12, 6
 _LARGE = 150
-# A log density that is this far off at 4 sd moves the mean by about 0.01 sd.
-INVISIBLE = 0.05
+_GUIDES = 1000
+# The first probe with so small an error is the one that the others are set beside.
+_PRECISE = 1e-7
+# So many values of the computed quantities are made again, to find those that are random.
+_REPEATS, _REPEATED_VALUES = 2000, 2_000_000
 
 
 @np.errstate(all="ignore")
@@ -37,37 +44,83 @@ def compared(sides: Sequence[Side], samplers: Sequence[Sampler], budget: Budget)
     """Compare the user's model, which is the first side, with the second."""
     rng = np.random.default_rng(0)
     model, other = sides
-    typical, extreme = _probes(other, samplers[1]())
+    draws = samplers[1]()
+    typical, extreme = _probes(other, draws)
     around = scattered(whole_of(model.chart), rng)
     starts = around.typical[0], typical[0]
     names = _repeatable(sides, starts)
     basis = basis_of(sides, starts, names)
     if not basis.names:
-        raise UnsupportedError(f"{listing(names)} is the same for all values of the parameters.")
+        raise UnsupportedError(f"{listing(names)} has no slope, so it has no density to compare.")
+    for side, points in zip(sides, (around.starts, typical), strict=True):
+        _require_no_atoms(side, points, basis.rewritten, rng)
     if basis.lopsided:
         return _lopsided(basis, names)
     count = _probe_count(basis)
-    own_points = np.vstack([typical[:count], extreme[:count]])
-    probes = other.values(own_points, basis.names)
+    probes = other.values(np.vstack([typical[:count], extreme[:count]]), basis.names)
     with budget:
-        difference = Difference(
-            *(
-                Pushforward(side, basis, role, probes, start, budget)
-                for side, role, start in zip(sides, basis.roles, starts, strict=True)
-            )
+        first, second = (
+            Pushforward(side, basis, role, probes, start, budget)
+            for side, role, start in zip(sides, basis.roles, starts, strict=True)
         )
+        difference = Difference(first, second)
         gaps = difference(probes)
         is_alike = not _strays(gaps).any()
-        may_reach_further = is_alike and _may_reach_further(difference, probes, around.starts)
-    if may_reach_further:
-        further = model.values(np.vstack([x[:count] for x in _probes(model, samplers[0]())]), names)
-        probes = {name: np.vstack([own, further[name]]) for name, own in probes.items()}
+        differs_far_out = is_alike and _differs_far_out(difference, probes, around.starts)
+    if differs_far_out:
+        own_draws = samplers[0]()
+        further = [
+            model.values(x[:count], basis.names)
+            for x in (*_probes(model, own_draws), *_other_modes(model, own_draws, rng))
+        ]
+        further += [other.values(x, basis.names) for x in _other_modes(other, draws, rng)]
+        probes = {name: np.vstack([each[name] for each in (probes, *further)]) for name in probes}
     with budget:
-        gaps = difference(probes) if may_reach_further else gaps
-        for side in (difference.first, difference.second):
-            side.require_one_to_one(taken(probes, slice(3)), rng)
+        gaps = difference(probes) if differs_far_out else gaps
+        for pushforward in (first, second):
+            pushforward.require_one_to_one(taken(probes, slice(3)), rng)
         unlike, unknown = _computed_differently(difference, probes, names, rng)
-        return _result(difference, probes, gaps, [n for n in names if n not in unknown], unlike)
+        found = _result(difference, probes, gaps, [n for n in names if n not in unknown], unlike)
+    if found.matches and unknown:
+        reason = (
+            f"They agree on {listing(found.compared)}. But {listing(unknown)} changes in jumps "
+            "with parameters that only one has, so it has no density to compare."
+        )
+        return replace(found, matches=None, reason=reason)
+    return found
+
+
+def _require_no_atoms(
+    side: Side, x: Floats, names: Sequence[str], rng: np.random.Generator
+) -> None:
+    """Refuse a computed quantity that has one value at many different points, but not at all."""
+    x = x + 1e-3 * (1 + np.abs(x)) * rng.standard_normal(x.shape) * ~side.chart.is_discrete
+    computed = [name for name in names if side.links[name].name not in side.numbers]
+    for name, values in side.values(x, computed).items():
+        for column in values.T:
+            distinct, counts = np.unique(column[np.isfinite(column)], return_counts=True)
+            if len(distinct) < 2 or counts.max() < len(x) / 5:
+                continue
+            # Rounding makes ties as well, but the next value is then very near.
+            gaps = np.sort(np.abs(distinct - distinct[counts.argmax()]))
+            if gaps[1] > max(1e-7 * gaps[-1], 1e-12 * (1 + np.abs(distinct).min())):
+                raise UnsupportedError(
+                    f"In {side.title}, {name} has mass at single points, so it has no density to "
+                    "compare."
+                )
+
+
+def _other_modes(side: Side, draws: Floats, rng: np.random.Generator) -> list[Floats]:
+    """Return the peak of a mode of real mass that the draws lack, if a search finds one."""
+    chart = side.chart
+    continuous = np.flatnonzero(~chart.is_discrete)
+    x = chart.unconstrain(draws[:: len(draws) // _GUIDES + 1])
+    start = Start.at(side.density, x[np.isfinite(x).all(axis=1)])
+    start = start.take(np.flatnonzero(np.isfinite(start.logs)))
+    if not len(continuous) or len(start.x) < _FEWEST_PROBES:
+        return []
+    mode = missed_mode(chart, Flow(side.density, continuous, start), start, rng)
+    return [mode.x[None]] if mode else []
 
 
 def _probes(side: Side, draws: Floats) -> tuple[Floats, Floats]:
@@ -94,7 +147,9 @@ def _repeatable(sides: Sequence[Side], starts: Sequence[Floats]) -> list[str]:
     """Return the shared quantities but for random ones, such as Stan's predictions."""
     names = list(sides[0].links)
     for side, start in zip(sides, starts, strict=True):
-        found = side.values(np.tile(start, (64, 1)), names)
+        size = sum(len(side.links[name].places) for name in names) + side.density.cost // 10
+        count = int(np.clip(_REPEATED_VALUES // size, 8, _REPEATS))
+        found = side.values(np.tile(start, (count, 1)), names)
         names = [name for name in names if np.all(found[name] == found[name][0])]
     if not names:
         raise UnsupportedError("All that the two share is random, or cannot be computed.")
@@ -105,12 +160,12 @@ def _strays(gaps: Gaps) -> Floats:
     """Return how far each difference is from that at the most precise point, beyond rounding."""
     has_both = np.isfinite(gaps.values)
     if not has_both.any():
-        return np.where(np.isnan(gaps.values), 0, np.inf)
-    best = int(np.argmin(np.where(has_both, gaps.errors, np.inf)[:_FEWEST_PROBES]))
-    return gaps.beyond(gaps.take(best if has_both[best] else int(has_both.argmax())))
+        return np.where(np.isinf(gaps.values) & (gaps.errors < INVISIBLE), np.inf, 0)
+    errors = np.where(has_both, np.minimum(gaps.errors, 1e300), np.inf)
+    return gaps.beyond(gaps.take(int(np.maximum(errors, _PRECISE).argmin())))
 
 
-def _may_reach_further(difference: Difference, probes: Values, around: Floats) -> bool:
+def _differs_far_out(difference: Difference, probes: Values, around: Floats) -> bool:
     """Tell whether the model has a density at some far point where the other has none, or another.
 
     The other's draws never show mass that only the model has, such as beyond a missing bound.
@@ -169,18 +224,30 @@ def _lopsided(basis: Basis, names: Sequence[str]) -> ModelCheck:
     return ModelCheck(False, math.inf, reason, tuple(basis.lopsided[:MOST_SUSPECTS]), tuple(names))
 
 
+def _left_over(pushforward: Pushforward) -> list[str]:
+    """Name the parameters of one side that the shared quantities do not fix."""
+    side, role = pushforward.side, pushforward.role
+    names = side.chart.names_of(role.nuisance)
+    if role.is_tied:
+        shared = {link.name for link in side.links.values()}
+        owners = side.chart.owners[np.append(role.nuisance, role.pivots)]
+        variables = (side.chart.variables[number].name for number in owners)
+        names = [name for name in dict.fromkeys(variables) if name not in shared] or names
+    return names
+
+
 def _result(
     difference: Difference, probes: Values, gaps: Gaps, names: Sequence[str], unlike: Sequence[str]
 ) -> ModelCheck:
     pair = difference.first, difference.second
-    own, others = (side.side.chart.names_of(side.role.nuisance) for side in pair)
+    own, others = map(_left_over, pair)
     alone = tuple(dict.fromkeys(own + others))
     check = partial(ModelCheck, compared=tuple(names), not_compared=alone)
     strays = _strays(gaps)
-    has_both = np.isfinite(gaps.values)
+    has_both = np.isfinite(gaps.values) & (gaps.errors < INVISIBLE)
     spread = float(np.ptp(gaps.values[has_both])) if has_both.any() else math.nan
     if not strays.any() and not unlike:
-        if has_both.sum() < _FEWEST_PROBES or np.median(gaps.errors[has_both]) > INVISIBLE:
+        if has_both.sum() < max(_FEWEST_PROBES, len(has_both) / 4):
             reason = "Their log densities have too few digits left to be compared."
             return check(None, spread, reason)
         return check(True, spread)
@@ -188,8 +255,8 @@ def _result(
     suspects = list(unlike)
     if strays.any():
         found = dependences(difference, probes, gaps, list(probes)) or list(probes)
-        case = Case(difference, taken(probes, has_both), gaps.take(has_both), found)
-        suspects, sentences = _account(case, gaps, alone)
+        case = Case(difference, taken(probes, np.flatnonzero(has_both)), gaps.take(has_both), found)
+        suspects, sentences = _account(case, gaps.take(strays > 0), alone)
         suspects += unlike
     if unlike:
         sentences.append(

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from conjucheck.base.arrays import Floats
+from conjucheck.core.density import INVISIBLE
 from conjucheck.equivalence.pushforward import Pushforward
 from conjucheck.equivalence.sides import Values
 
@@ -35,7 +36,8 @@ class Gaps(NamedTuple):
         """Return how far the difference is from the other's, or 0 if rounding could explain it."""
         stray = np.abs(self.values - other.values)
         allowed = self.errors + other.errors + _SINGLE * (1 + np.abs(self.second - other.second))
-        return np.where((stray > allowed) | np.isinf(stray), stray, 0)
+        is_one_sided = np.isinf(stray) & (self.errors < INVISIBLE)
+        return np.where((stray > allowed) & np.isfinite(stray) | is_one_sided, stray, 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,20 +55,26 @@ class Difference:
     @np.errstate(invalid="ignore")
     def __call__(self, values: Values, others: Values | None = None) -> Gaps:
         """Evaluate both, the second at `others` if those are given."""
+        pair = self.first, self.second
+        wanted = values, others or values
+        points = [side.locate(own) for side, own in zip(pair, wanted, strict=True)]
         found = []
         errors = np.zeros(1)
-        for side, own in ((self.first, values), (self.second, others or values)):
-            logs = side(own)
+        for at, side in enumerate(pair):
+            if len(side.role.nuisance):
+                logs = side.integrated(wanted[at], points[at])
+            else:
+                logs = side.at(points[at])
+                # How many digits the density has lost shows at the values that the other reached.
+                reached = wanted[at] if others else pair[1 - at].reached(points[1 - at], values)
+                nudged = {name: _nudged(own) for name, own in reached.items()}
+                change = np.abs(side.at(side.locate(nudged, points[at])).values - logs.values)
+                logs = logs._replace(errors=logs.errors + 2 * change)
             found.append(logs.values)
-            errors = errors + np.nan_to_num(logs.errors, posinf=0)
-            if not len(side.role.nuisance):
-                # The last digits of the values show how many the density has lost.
-                nudged = {name: _nudged(each) for name, each in own.items()}
-                change = side.at(side.locate(nudged, side.locate(own))).values - logs.values
-                errors = errors + 4 * np.nan_to_num(np.abs(change), posinf=0)
+            errors = errors + np.where(np.isfinite(logs.values), logs.errors, 0)
         return Gaps(found[0], found[1], errors)
 
 
 def _nudged(values: Floats) -> Floats:
     signs = np.random.default_rng(0).choice([-1, 1], values.shape)
-    return np.where(values == np.rint(values), values, values * (1 + 4e-16 * signs))
+    return np.where(values == np.rint(values), values, values * (1 + 1e-15 * signs))

@@ -8,13 +8,12 @@ from conjucheck.base.arrays import Floats, Indices
 from conjucheck.base.errors import UnsupportedError, listing
 from conjucheck.equivalence.basis import Basis, Role
 from conjucheck.equivalence.fibre import Fibre
+from conjucheck.equivalence.inverse import Inverse
 from conjucheck.equivalence.sides import Side, Values, slopes_of, stacked, taken
 from conjucheck.solving.budget import Budget
 from conjucheck.solving.solver import solve_density
 
-_MOST_NEWTON_STEPS, _MOST_HALVINGS = 60, 12
-# In the quantities' own sd: Newton's method stops at the first, and has arrived within the second.
-_PRECISE, _ARRIVED = 1e-13, 1e-6
+_EPSILON = np.finfo(float).eps
 # In each coordinate's sd.
 _STEP = 2e-4
 _BLOCK_VALUES = 4_000_000
@@ -50,70 +49,42 @@ class Pushforward:
         self._transformed = side.stated_by(basis.common) if self._by_differences else stated
         count = len(next(iter(probes.values())))
         wanted = stacked(probes, self._names, count)
-        self._scales = np.ptp(np.quantile(wanted, [0.16, 0.84], axis=0), axis=0)
-        self._scales = np.maximum(self._scales, 1e-8 * np.abs(wanted).max(axis=0) + 1e-300)
+        steps = role.steps[np.isin(role.pivots, self._unknown)] / 10
+        self._inverse = Inverse(side, self._names, self._unknown, steps, wanted, budget)
+        self._width = max(wanted.shape[1], chart.dim)
         self._start = start
         located = self.locate(taken(probes, slice(8)))
         located = located[np.isfinite(located).all(axis=1)]
         self._start = located[0] if len(located) else start
-        self._steps = _STEP * np.maximum(np.std(located, axis=0), 1e-6 * np.abs(self._start))
-        self._steps = np.where(self._steps > 0, self._steps, _STEP)[role.pivots]
+        spreads = np.std(located, axis=0)[role.pivots] if len(located) > 1 else 0
+        self._steps = np.where(spreads > 0, _STEP * spreads, role.steps)
+        self._steps = np.maximum(self._steps, 1e-13 * np.abs(self._start[role.pivots]))
 
     @np.errstate(all="ignore")
     def locate(self, values: Values, starts: Floats | None = None) -> Floats:
         """Return the points that have these values, or NaN where there is none."""
         count = len(next(iter(values.values())))
-        x = np.tile(self._start, (count, 1)) if starts is None else starts
+        x = np.tile(self._start, (count, 1))
+        x = x if starts is None else np.where(np.isfinite(starts), starts, x)
         x = self.side.placed(x, values)
         is_known = np.isfinite(x).all(axis=1)
         x[~is_known] = self._start
         if self._names:
             wanted = stacked(values, self._names, count)
             for rows in self._blocks(count):
-                is_known[rows] &= self._newton(x[rows], wanted[rows])
+                is_known[rows] &= self._inverse.solve(x[rows], wanted[rows])
         x[~is_known] = np.nan
         return x
 
     def _blocks(self, count: int) -> list[slice]:
-        width = max(len(self._scales), self.side.chart.dim)
-        size = _BLOCK_VALUES // (width * len(self.role.pivots) + 1) + 1
+        size = _BLOCK_VALUES // (self._width * len(self.role.pivots) + 1) + 1
         return [slice(start, start + size) for start in range(0, count, size)]
 
-    def _misses(self, x: Floats, wanted: Floats) -> Floats:
-        found = stacked(self.side.values(x, self._names), self._names, len(x))
-        return np.nan_to_num((wanted - found) / self._scales, nan=np.inf, posinf=np.inf)
-
-    def _newton(self, x: Floats, wanted: Floats) -> np.ndarray:
-        """Move the unknown coordinates in place, and say which points have arrived."""
-        unknown = self._unknown
-        misses = self._misses(x, wanted)
-        sizes = np.linalg.norm(misses, axis=1)
-        floor = np.linalg.norm(1 + np.abs(wanted) / self._scales, axis=1)
-        rows = np.flatnonzero(np.isfinite(sizes))
-        for _ in range(_MOST_NEWTON_STEPS if len(unknown) else 0):
-            rows = rows[sizes[rows] > 1e-15 * floor[rows] + _PRECISE]
-            if not len(rows):
-                break
-            self._budget.check()
-            steps = 1e-6 * (np.abs(x[np.ix_(rows, unknown)]) + 1e-2)
-            slopes = slopes_of(self.side, x[rows], self._names, unknown, steps)
-            moves = _least_squares(slopes / self._scales[:, None], misses[rows])
-            is_logarithm = self.side.chart.is_logarithm[unknown]
-            moves /= np.maximum(np.abs(moves * is_logarithm).max(axis=1, keepdims=True) / 3, 1)
-            left = np.arange(len(rows))
-            for halving in range(_MOST_HALVINGS):
-                tried = x[rows[left]]
-                tried[:, unknown] += moves[left] / 3**halving
-                new = self._misses(tried, wanted[rows[left]])
-                is_better = np.linalg.norm(new, axis=1) < sizes[rows[left]]
-                better = rows[left[is_better]]
-                x[better], misses[better] = tried[is_better], new[is_better]
-                sizes[better] = np.linalg.norm(new[is_better], axis=1)
-                left = left[~is_better]
-                if not len(left):
-                    break
-            rows = np.delete(rows, left)
-        return sizes < _ARRIVED + 1e-13 * floor
+    def reached(self, x: Floats, values: Values) -> Values:
+        """Return the values that located points really have, which may miss by a little."""
+        is_known = np.isfinite(x).all(axis=1, keepdims=True)
+        found = self.side.values(np.where(is_known, x, self._start), self._names)
+        return {**values, **{name: np.where(is_known, found[name], values[name]) for name in found}}
 
     @np.errstate(all="ignore")
     def at(self, x: Floats) -> Logs:
@@ -128,23 +99,24 @@ class Pushforward:
         for rows in self._blocks(len(x)) if self._by_differences else ():
             self._budget.check()
             fine, coarse = (self._log_volumes(x[rows], size * self._steps) for size in (1, 2))
-            logs[rows] -= fine
-            errors[rows] += 3 * np.abs(fine - coarse)
+            logs[rows] -= np.where(np.isfinite(fine.values), fine.values, 0)
+            errors[rows] += np.nan_to_num(3 * np.abs(fine.values - coarse.values), nan=np.inf)
+            errors[rows] += fine.errors
         return Logs(np.where(is_known & (logs < np.inf), logs, -np.inf), errors)
 
-    def _log_volumes(self, x: Floats, steps: Floats) -> Floats:
+    def _log_volumes(self, x: Floats, steps: Floats) -> Logs:
+        """Return the log Jacobians, with the error that rounding gives their differences."""
         slopes = slopes_of(self.side, x, self._names, self.role.pivots, steps)
         slopes = np.nan_to_num(slopes, posinf=0, neginf=0)
+        sizes = np.abs(self._inverse.values(x))[:, :, None] + 1e-300
+        errors = 4 * _EPSILON * (1 / np.abs(slopes * steps / sizes).max(axis=1)).sum(axis=1)
         if slopes.shape[1] == slopes.shape[2]:
-            return np.linalg.slogdet(slopes).logabsdet
+            return Logs(np.linalg.slogdet(slopes).logabsdet, errors)
         diagonals = np.diagonal(np.linalg.qr(slopes, mode="r"), axis1=1, axis2=2)
-        return np.log(np.abs(diagonals)).sum(axis=1)
+        return Logs(np.log(np.abs(diagonals)).sum(axis=1), errors)
 
-    def __call__(self, values: Values) -> Logs:
-        """Return the log density of the basis alone."""
-        x = self.locate(values)
-        if not len(self.role.nuisance):
-            return self.at(x)
+    def integrated(self, values: Values, x: Floats) -> Logs:
+        """Return the log density of the basis alone, given the located points."""
         found = [self._integrated(taken(values, np.array([row])), own) for row, own in enumerate(x)]
         return Logs(*np.transpose(found))
 
@@ -190,7 +162,10 @@ class Pushforward:
             starts[:, unknown] *= signs
             second = self.locate(values, starts)
             is_apart = np.abs(second - first) > 1e-3 * (np.abs(first) + 1e-3)
-            has_mass = self.at(second).values > self.at(first).values - 25
+            here, there = self.at(first), self.at(second)
+            has_mass = (there.values > here.values - 25) & (here.errors + there.errors < 1e-4)
+            one, other = (self._inverse.values(np.nan_to_num(each)) for each in (first, second))
+            has_mass &= np.isclose(one, other, rtol=1e-9, atol=0).all(axis=1)
             if (places := np.flatnonzero(is_apart[has_mass].any(axis=0))).size:
                 raise UnsupportedError(
                     f"In {self.side.title}, several values of "
@@ -203,12 +178,3 @@ def _is_flat(side: Side, number: int) -> bool:
     """Tell whether a tangled variable fills its space or a plane, so that its measure is plain."""
     tangle, variable = side.chart.tangles[number], side.chart.variables[number]
     return variable.simplex or tangle.matrix is not None or len(tangle.coordinates) == variable.size
-
-
-def _least_squares(slopes: Floats, misses: Floats) -> Floats:
-    """Solve a stack of linear systems. One that is singular gets a short step."""
-    slopes = np.nan_to_num(slopes, posinf=0, neginf=0)
-    lengths = np.maximum(np.linalg.norm(slopes, axis=1), 1e-300)
-    slopes = slopes / lengths[:, None]
-    normal = slopes.mT @ slopes + 1e-15 * np.eye(slopes.shape[2])
-    return np.linalg.solve(normal, slopes.mT @ misses[:, :, None])[:, :, 0] / lengths

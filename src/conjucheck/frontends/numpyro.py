@@ -245,7 +245,9 @@ class NumPyroDensity(Density):
                 f"{listing(self._not_generative)} is improper, a factor, scaled or masked."
             )
         free = [each.name for each in self.variables]
-        return NumPyroSimulator(self._model, free, list(self._observations))
+        simulator = NumPyroSimulator(self._model, free, list(self._observations))
+        simulator.require_generative()
+        return simulator
 
     def prior_points(self, size: int, rng: np.random.Generator) -> Floats:
         """Return draws of the prior, unless it is improper."""

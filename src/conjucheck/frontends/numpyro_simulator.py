@@ -11,8 +11,9 @@ from numpyro import distributions, handlers
 from numpyro.primitives import Messenger
 
 from conjucheck.base.arrays import Floats
+from conjucheck.base.errors import UnsupportedError
 from conjucheck.core.density import Arrays
-from conjucheck.frontends.jax_batches import compiled
+from conjucheck.frontends.jax_batches import compiled, double_precision
 from conjucheck.frontends.wrappers import NumPyroModel
 
 # So many points at most are evaluated at once, and every call is padded to it.
@@ -41,6 +42,24 @@ class NumPyroSimulator:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._model, self._free, self._observed)
+
+    def require_generative(self) -> None:
+        """Raise `UnsupportedError` unless simulated data follow the density that they then get."""
+        function = self._model.function
+        with double_precision():
+            first, second = (self._trace(handlers.seed(function, seed)) for seed in (0, 1))
+            drawn = self._trace(handlers.seed(_Unobserved(function), 0))
+            values = {name: drawn[name]["value"] for name in (*self._free, *self._observed)}
+            fitted = self._trace(handlers.substitute(handlers.seed(function, 0), values))
+            for name, value in values.items():
+                then, now = (each[name]["fn"].log_prob(value).sum() for each in (drawn, fitted))
+                why = "it feeds on its own observations, as in a scan"
+                is_sound = np.allclose(then, now, equal_nan=True)
+                one, other = first[name]["value"], second[name]["value"]
+                if name in self._observed and not np.array_equal(one, other, equal_nan=True):
+                    why, is_sound = "its observed value depends on a parameter", False
+                if not is_sound:
+                    raise UnsupportedError(f"The site {name!r} cannot be simulated, because {why}.")
 
     def _trace(self, function: Any) -> Any:
         return handlers.trace(function).get_trace(*self._model.args, **self._model.kwargs)

@@ -130,8 +130,8 @@ def _places(view: Naming, variable: Variable) -> Indices:
         whole = replace(variable, symmetric=False, constants=())
         entries = aligned(numbers.reshape(1, 1, *shape), axes, whole).values[0, 0]
     except InputError as error:
+        why = f"It should have the shape {variable.shape}." if "have shape" in str(error) else error
         raise InputError(
-            f"The model's {variable.name!r} has {len(numbers)} entries, in the shape {shape}. "
-            f"{error}"
+            f"The model's {variable.name!r} has {len(numbers)} entries, in the shape {shape}. {why}"
         ) from None
     return np.argsort(entries)[len(entries) - len(numbers) :].reshape(shape)

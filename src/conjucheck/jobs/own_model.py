@@ -8,6 +8,7 @@ import numpy as np
 
 from conjucheck.base.arrays import Floats
 from conjucheck.core.abilities import magnitude_of
+from conjucheck.core.density import INVISIBLE
 from conjucheck.core.findings import Finding, Kind, Unit
 from conjucheck.core.posterior import Posterior
 from conjucheck.core.problem import Problem
@@ -21,8 +22,6 @@ from conjucheck.results.records import ModelCheck
 _TYPICAL = 64
 _SEARCHED = 100_000
 _SEARCHED_VALUES = 2_000_000
-# A log density that is this far off at 4 sd moves the mean by about 0.01 sd.
-_INVISIBLE = 0.05
 
 
 class Comparison(NamedTuple):
@@ -176,13 +175,13 @@ def _compare(
     if np.any(digits_left & (stray > allowed + cancelled + cancelled[best])):
         return Comparison(ModelCheck(False, float(stray[digits_left].max())))
     discrepancy = float(stray[~differs].max(initial=0))
-    if floats.bits < 64 or discrepancy > _INVISIBLE:
+    if floats.bits < 64 or discrepancy > INVISIBLE:
         reason = (
             f"In {floats.dtype}, its log density has rounding errors of up to {allowed.max():.1g}, "
             "which can hide a fault."
         )
         return Comparison(ModelCheck(None, discrepancy, reason))
-    if share := np.sum(differs & typical & (stray > _INVISIBLE)) / _TYPICAL:
+    if share := np.sum(differs & typical & (stray > INVISIBLE)) / _TYPICAL:
         reason = (
             f"Its log density differs from the exact one on about {share:.0%} of the posterior, "
             "but only where a share is so near 0 that rounding could be the cause."

@@ -79,6 +79,7 @@ def test_the_tests_of_ranks_keep_their_level(rng):
         (lambda: pm.Normal("y", pm.Flat("mu"), observed=1), "'mu' is improper"),
         (lambda: pm.Potential("tilt", -pm.Normal("mu")), "potential 'tilt'"),
         (lambda: pm.Normal("mu"), "no observed"),
+        (lambda: pm.Normal("y", pm.Normal("mu"), observed=[1, 2], total_size=9), "total_size"),
     ],
 )
 def test_a_model_that_makes_no_data_is_refused(build, words):
@@ -91,6 +92,24 @@ def test_a_model_that_makes_no_data_is_refused(build, words):
 def test_stan_is_refused():
     with pytest.raises(cc.UnsupportedError, match="only a density"):
         cc.calibrate(cc.StanModel("parameters {real x;} model {x ~ std_normal();}"))
+
+
+@pytest.mark.slow
+def test_numpyro_sites_that_cannot_be_simulated_are_refused():
+    import numpyro
+    from numpyro import distributions as dist
+    from numpyro.contrib.control_flow import scan
+
+    def residuals(y):
+        numpyro.sample("e", dist.Normal(), obs=y - numpyro.sample("a", dist.Normal()))
+
+    def series(y):
+        slope = numpyro.sample("slope", dist.Uniform())
+        scan(lambda last, now: (numpyro.sample("y", dist.Normal(slope * last), obs=now), 0), 0.0, y)
+
+    for model, words in ((residuals, "depends on a parameter"), (series, "own observations")):
+        with pytest.raises(cc.UnsupportedError, match=words):
+            cc.calibrate(cc.NumPyroModel(model, np.ones(5)))
 
 
 def in_numpyro():

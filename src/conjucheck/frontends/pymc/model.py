@@ -127,7 +127,7 @@ class PyMCDensity(Density):
         return self._unconstrain(columns)
 
     def derived_variable(self, name: str) -> Variable:
-        """Return a ``pm.Deterministic``'s shape and labels."""
+        """Return a deterministic variable's shape and labels."""
         return _labelled(self._model, name)
 
     @cached_property

@@ -3,6 +3,7 @@
 import pymc as pm
 from pymc.distributions.transforms import _default_transform
 from pymc.logprob.abstract import MeasurableOp
+from pymc.variational.minibatch_rv import MinibatchRandomVariable
 from pytensor.graph import Variable, ancestors
 from pytensor.scalar.basic import (
     Ceil,
@@ -52,6 +53,10 @@ def _is_cut(free: Variable, model: pm.Model) -> bool:
     return own is not None and type(own) is not type(usual)
 
 
+def _is_scaled(variable: Variable) -> bool:
+    return isinstance(variable.owner.op, MinibatchRandomVariable)
+
+
 def why_no_evidence(model: pm.Model) -> str:
     """Say why the integral of the model's density need not be the probability of its data."""
     if not (reason := _beyond_its_draws(model)) and (
@@ -73,6 +78,8 @@ def _beyond_its_draws(model: pm.Model) -> str:
     if model.potentials:
         names = listing(each.name for each in model.potentials)
         return f"the potential {names} need not be normalised"
+    if scaled := [each.name for each in model.basic_RVs if _is_scaled(each)]:
+        return f"total_size scales the density of {listing(scaled)}"
     if cut := [each.name for each in model.free_RVs if _is_cut(each, model)]:
         return f"the transform of {listing(cut)} may leave out a part of its prior"
     return ""
