@@ -7,7 +7,7 @@ import numpy as np
 from conjucheck.base.arrays import Floats
 from conjucheck.checks.hypotheses.budget import SHARES
 from conjucheck.conditional.orbits import Flow
-from conjucheck.conditional.sweep import Scale
+from conjucheck.conditional.scale import Scale
 from conjucheck.core.findings import Finding, Kind, Unit
 from conjucheck.solving.chart import Chart
 

@@ -18,6 +18,8 @@ _MOST_NUDGED = 2000
 _BLURRED_DRAWS = 200
 # Nearer to a bound than this, a model's own arithmetic can fail.
 _AT_BOUND = 1e-13
+# What a draw without coordinates could add to a score.
+_WEIGHT_OF_UNUSABLE = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +41,11 @@ class Points:
     is_usable: NDArray[np.bool_]
     steps: Floats
     blur: float
+
+    @property
+    def slack(self) -> float:
+        """The bias that rounding could cause in the mean of a score."""
+        return self.blur + _WEIGHT_OF_UNUSABLE * (1 - self.is_usable.mean())
 
 
 def flaws_of(chart: Chart, values: Floats) -> list[Finding]:

@@ -12,7 +12,7 @@ from conjucheck.conditional.modes import Mode
 from conjucheck.conditional.reach import Hidden
 from conjucheck.conditional.rescaling import Part
 from conjucheck.conditional.residuals import FARTHEST
-from conjucheck.conditional.sweep import Scale
+from conjucheck.conditional.scale import Scale
 from conjucheck.core.posterior import discrete_columns
 from conjucheck.results.records import Diagnostics
 from conjucheck.solving.chart import Chart

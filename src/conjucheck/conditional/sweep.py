@@ -1,52 +1,22 @@
 """Lay a line through every draw, and keep the residuals. Each half of a run guides the other."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from conjucheck.base.arrays import Floats, Indices, Series
-from conjucheck.conditional.orbits import POINTS, Flow, Orbits, Start, picked, probabilities
+from conjucheck.conditional.discrete import discrete_lines
+from conjucheck.conditional.orbits import POINTS, Flow, Orbits, Start, picked
 from conjucheck.conditional.residuals import Residuals, bounded
+from conjucheck.conditional.scale import Scale
 from conjucheck.core.posterior import discrete_columns
-from conjucheck.core.supports import interval
 from conjucheck.solving.chart import Chart
 
 # So many of the shortest and of the longest axes are followed.
 AXES = 3
 _BLOCK_VALUES, _LARGEST_BLOCK = 400_000, 1000
 _MOST_GUIDES = 4000
-# In steps of 1. A value that is nearly certain is not magnified beyond this.
-_LEAST_DISCRETE_SCALE = 0.25
-_DISCRETE_POINTS = 6
-# Each draw gets this many evaluations for its discrete lines, or else this share of all lines.
-_DISCRETE_BUDGET, _LEAST_SHARE = 24, 0.25
-
-
-class Scale:
-    """Standardises each column, on a logarithm or a logit if it has bounds."""
-
-    def __init__(self, chart: Chart, guides: Floats) -> None:
-        self._chart = chart
-        self._support = interval(chart.low, chart.high)
-        low, self.centre, high = np.nanquantile(self._free(guides), [0.16, 0.5, 0.84], axis=0)
-        reach = np.where(high > low, 2.5 * (high - low), np.inf)
-        inner = np.clip(self._free(guides), self.centre - reach, self.centre + reach)
-        self.centre = np.nanmean(inner, axis=0)
-        least = np.where(discrete_columns(chart.variables), _LEAST_DISCRETE_SCALE, 0)
-        spread = np.maximum(np.nanstd(inner, axis=0), least)
-        self.spread = np.where(spread > 1e-15 * np.abs(self.centre), spread, 1)
-
-    def _free(self, x: Floats) -> Floats:
-        if not self._chart.tangles:
-            return x
-        return np.clip(self._support.unconstrain(self._chart.constrain(x)), -1e100, 1e100)
-
-    def __call__(self, x: Floats) -> Floats:
-        """Return the scores of points of shape (..., dim)."""
-        free = self._free(x.reshape(-1, x.shape[-1])).reshape(*x.shape[:-1], -1)
-        return (free - self.centre) / self.spread
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +74,8 @@ def sweep(
                 orbits = guide.flow.orbits(start.take(block), rng)
                 guide.record(orbits, block, found)
                 found.moved[block] = orbits.x[np.arange(len(block)), picked(orbits.weights, rng)]
-        for coordinate, block, line, weights in guide.discrete_lines(start, draws, rng):
+        lines = discrete_lines(chart, guide.points, guide.scale, start, draws, rng)
+        for coordinate, block, line, weights in lines:
             column = chart.column_of[[coordinate]]
             scores = (line[:, :, None] - guide.scale.centre[column]) / guide.scale.spread[column]
             found.columns.add(column, block, bounded(scores), weights)
@@ -167,52 +138,6 @@ class _Guide:
         found.level.add(only, draws, levels, orbits.weights)
         kinetic = _noises(metric.inward(orbits.velocities), orbits)[1]
         found.level.add_noise(only, draws, [kinetic.sum(axis=1, keepdims=True)])
-
-    def discrete_lines(
-        self, start: Start, draws: Indices, rng: np.random.Generator
-    ) -> Iterator[tuple[int, Indices, Floats, Floats]]:
-        """Yield a discrete coordinate, some draws, its values on their lines, and the weights."""
-        coordinates = np.flatnonzero(self._chart.is_discrete).tolist()
-        ranges = [self._range(each) for each in coordinates]
-        cost = sum(min(high - low, _DISCRETE_POINTS - 1) for low, high in ranges)
-        share = max(_DISCRETE_BUDGET / max(cost, 1), _LEAST_SHARE)
-        size = max(_BLOCK_VALUES // self._chart.dim, 1)
-        for coordinate, (low, high) in zip(coordinates, ranges, strict=True):
-            chosen = draws[rng.random(len(draws)) < share]
-            if high - low < _DISCRETE_POINTS:  # the line is the whole range
-                own = start.x[chosen, coordinate]
-                chosen = chosen[(low <= own) & (own <= high)]
-            for block in filter(len, np.array_split(chosen, len(chosen) // size + 1)):
-                line = self._line(start.x[block, coordinate], coordinate, low, high, rng)
-                logs = np.tile(start.logs[block, None], line.shape[1])
-                x = start.x[block]
-                for point in range(1, line.shape[1]):
-                    x[:, coordinate] = line[:, point]
-                    logs[:, point] = self._chart.density.log_density(x)
-                yield coordinate, block, line, probabilities(logs)
-
-    def _range(self, coordinate: int) -> tuple[int, int]:
-        """Return the values that the guides have, and the next ones if those are possible."""
-        own = self.points.x[:, coordinate]
-        ends = []
-        for end, outward in ((own.min(), -1), (own.max(), 1)):
-            beyond = self.points.x[own == end][:8]
-            beyond[:, coordinate] += outward
-            is_possible = np.isfinite(self._chart.density.log_density(beyond)).any()
-            ends.append(int(end + outward * is_possible))
-        return ends[0], ends[1]
-
-    def _line(
-        self, own: Floats, coordinate: int, low: int, high: int, rng: np.random.Generator
-    ) -> Floats:
-        if high - low < _DISCRETE_POINTS:
-            return low + (own[:, None] - low + np.arange(high - low + 1)) % (high - low + 1)
-        spread = self.scale.spread[self._chart.column_of[coordinate]]
-        # Steps of every size up to this, so that no set of values is closed to them.
-        steps = rng.integers(1, max(round(1.5 * spread), 1) + 1, size=(len(own), 1))
-        behind = rng.integers(_DISCRETE_POINTS, size=(len(own), 1))
-        places = (behind + np.arange(_DISCRETE_POINTS)) % _DISCRETE_POINTS - behind
-        return own[:, None] + steps * places
 
 
 def _noises(speeds: Floats, orbits: Orbits) -> list[Floats]:

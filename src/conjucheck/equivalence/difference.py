@@ -12,6 +12,8 @@ from conjucheck.equivalence.sides import Values
 
 # A constant that was typed as float32 is off by 6e-8 of itself, and so are the terms that have it.
 _SINGLE = 1e-6
+# The first point with so small an error is the one that the others are set beside.
+_PRECISE = 1e-7
 
 
 class Gaps(NamedTuple):
@@ -26,6 +28,15 @@ class Gaps(NamedTuple):
         """The first less the second: infinite where only one has a density, or NaN for neither."""
         with np.errstate(invalid="ignore"):
             return self.first - self.second
+
+    @property
+    def strays(self) -> Floats:
+        """How far each difference is from that at a precise point, beyond rounding."""
+        has_both = np.isfinite(self.values)
+        if not has_both.any():
+            return np.where(np.isinf(self.values) & (self.errors < INVISIBLE), np.inf, 0)
+        errors = np.where(has_both, np.clip(self.errors, _PRECISE, 1e300), np.inf)
+        return self.beyond(self.take(int(errors.argmin())))
 
     def take(self, rows: np.ndarray | slice | int) -> "Gaps":
         """Return some of the points."""

@@ -110,21 +110,17 @@ def sampled(
     from conjucheck.sampling.running import sample  # `check` should not wait for the samplers
 
     model = settings.model
-    if model is None:
-        return *sample(
-            problem, default_for(problem) if sampler is None else sampler, settings
-        ), None
-    require_variables(model, problem, settings.var_name)
-    model_check = check_model(model, problem, settings.var_name)
-    if is_pymc(model):
-        return *sample(
-            problem, DEFAULT_SAMPLER if sampler is None else sampler, settings
-        ), model_check
-    own = unsolved(model)
-    wanted = Selection(problem.posterior.variables, settings.var_name)
-    settings = replace(settings, model=None, var_name=None)
-    found = sample(own, default_for(own) if sampler is None else sampler, settings, wanted)
-    return *found, model_check
+    model_check = wanted = None
+    if model is not None:
+        require_variables(model, problem, settings.var_name)
+        model_check = check_model(model, problem, settings.var_name)
+    if model is not None and not is_pymc(model):
+        wanted = Selection(problem.posterior.variables, settings.var_name)
+        problem = unsolved(model)
+        settings = replace(settings, model=None, var_name=None)
+    if sampler is None:
+        sampler = DEFAULT_SAMPLER if is_pymc(model) else default_for(problem)
+    return *sample(problem, sampler, settings, wanted), model_check
 
 
 def check(
