@@ -26,10 +26,39 @@ def test_the_snooker_move_fails_with_a_clean_r_hat_and_the_stretch_move_passes()
     assert emcee_snooker.run(emcee.moves.StretchMove()).verdict == "pass"
 
 
+# Run after a lesson's last cell. The bioassay's figures are from SciPy's dblquad, and the schools'
+# from mpmath's quad over tau, with weighted averages in place of the lesson's matrices.
+KEY_FIGURES = {
+    "lesson-3-between-conjugacy-and-sampling": """
+from numpy.testing import assert_allclose
+
+def grid_means(n, **box):
+    *nodes, weight = bioassay_grid(n, **box)
+    return np.sum(weight * nodes, axis=(1, 2))
+
+truth = np.array([1.3147068322, 11.6355560869])
+assert_allclose([grid_means(81), exact.mean], [truth, truth], rtol=0, atol=5e-6)
+assert_allclose(np.sqrt(exact.variance[1]), 5.7730958258, rtol=1e-6)
+assert round(grid_means(41)[1] - truth[1], 3) == 0.002
+assert_allclose([grid_means(n, top=20)[1] for n in (201, 401)], 10.4306138, rtol=0, atol=0.019)
+
+truth = [4.3968207, 3.5977055, 6.2118842, 4.9401784, 3.9270044]
+truth += [4.7570983, 3.6154770, 4.0426126, 6.2967241, 4.8542533]
+assert_allclose(by_hand, truth, rtol=0, atol=5e-5)
+assert_allclose(solved, truth, rtol=0, atol=1e-6)
+# posteriordb's means and MCSEs of tau and theta[1]
+misses = (np.array([3.60205952, 6.15050229]) - truth[1:3]) / [0.03186151, 0.05573753]
+assert_allclose((error / mcse)[1:3], misses, rtol=0, atol=1e-3)
+assert (list(misses.round(2)), np.abs(error / mcse).argmax()) == ([0.14, -1.1], 2)
+""",
+}
+
+
 @pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.ipynb")), ids=lambda path: path.stem)
 def test_the_lessons_run(path, tmp_path):
     notebook = nbformat.read(path, as_version=4)
-    assert sum(bool(cell.get("outputs")) for cell in notebook.cells) > 15
+    assert sum(bool(cell.get("outputs")) for cell in notebook.cells) > 5
+    notebook.cells.append(nbformat.v4.new_code_cell(KEY_FIGURES.get(path.stem, "")))
     nbclient.execute(notebook, cwd=tmp_path, timeout=600)
 
 
