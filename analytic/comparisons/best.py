@@ -11,7 +11,14 @@ from fractions import Fraction
 import numpy as np
 from scipy import special
 
-from conjucheck.analytic.comparisons.panels import BENDS, SCORES, Logit, panels_of_maximum, trusted
+from conjucheck.analytic.comparisons.panels import (
+    BENDS,
+    SCORES,
+    Logit,
+    panels_of_maximum,
+    shared_edges,
+    trusted,
+)
 from conjucheck.analytic.distributions import logit_beta
 from conjucheck.analytic.distributions.beta import Beta
 from conjucheck.analytic.numerics.quadrature import nodes_and_weights
@@ -80,7 +87,8 @@ def _integrate(shapes: Floats, repeats: Floats, leader: int) -> tuple[Floats, fl
         slope = special.expit(points) * special.expit(-points)
         return float(weights @ (special.ndtr(own.score(points)) * slope * rival_is_ahead))
 
-    edges = _shared_edges(logit_beta.quantile(a[:, None], b[:, None], SCORES))
+    edges = shared_edges(logit_beta.quantile(a[:, None], b[:, None], SCORES))
+    edges = np.union1d(edges, np.clip(BENDS, edges[0], edges[-1]))
     # Below the first panel that counts some rival is certainly ahead, so that only the leader's
     # own shape matters.
     first = bisect_left(edges[1:, None], _LOG_NEGLIGIBLE, key=lambda at: log_cdfs(at)[0] @ repeats)
@@ -94,18 +102,3 @@ def _integrate(shapes: Floats, repeats: Floats, leader: int) -> tuple[Floats, fl
         probability += part
         loss += loss_over(points, weights, -np.expm1(logs @ rivals))
     return probability, loss
-
-
-def _shared_edges(quantiles: Floats) -> Floats:
-    """Return few edges from the last start up, so that no panel spans two whole steps of any row.
-
-    The union of all rows would do too, but then the time would grow with their number squared.
-    """
-    order = np.argsort(quantiles[:, :-1], axis=None)
-    starts = quantiles[:, :-1].ravel()[order]
-    earliest_end = np.minimum.accumulate(quantiles[:, 1:].ravel()[order][::-1])[::-1]
-    low, high = quantiles[:, 0].max(), quantiles.max()
-    edges = [low]
-    while (at := np.searchsorted(starts, edges[-1])) < len(starts):
-        edges.append(max(earliest_end[at], np.nextafter(edges[-1], np.inf)))
-    return np.union1d([*edges, high], np.clip(BENDS, low, high))

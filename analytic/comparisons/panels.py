@@ -76,3 +76,18 @@ def panels_of_maximum(
 def trusted(probabilities: Floats) -> Floats:
     """Return probabilities from quadrature, with 0 for those too small to be trusted."""
     return np.where(probabilities < _SMALLEST_RESULT, 0.0, np.minimum(probabilities, 1.0))
+
+
+def shared_edges(quantiles: Floats) -> Floats:
+    """Return few edges from the last start up, so that no panel spans two whole steps of any row.
+
+    The union of all rows would do too, but then the time would grow with their number squared.
+    """
+    order = np.argsort(quantiles[:, :-1], axis=None)
+    starts = quantiles[:, :-1].ravel()[order]
+    earliest_end = np.minimum.accumulate(quantiles[:, 1:].ravel()[order][::-1])[::-1]
+    low, high = quantiles[:, 0].max(), quantiles.max()
+    edges = [low]
+    while (at := np.searchsorted(starts, edges[-1])) < len(starts):
+        edges.append(max(earliest_end[at], np.nextafter(edges[-1], np.inf)))
+    return np.unique([*edges, high])

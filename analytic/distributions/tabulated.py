@@ -8,6 +8,7 @@ from scipy.linalg.lapack import dgtsv
 from scipy.special import ndtri
 
 from conjucheck.analytic.distributions.marginals import Continuous, bounded, unbounded
+from conjucheck.analytic.numerics.modes import highest_point
 from conjucheck.analytic.numerics.special import LOG_ROOT_TWO_PI
 from conjucheck.base.arrays import Floats, Indices
 
@@ -19,6 +20,8 @@ _MOST_KNOTS = 700
 _MOST_ROUNDS = 45
 _FEW_VALUES = 1000
 _PARTS = 16
+# Of the log density, which is the slope of a table.
+_DENSITY_NOISE = 3e-4
 
 
 class Table(NamedTuple):
@@ -133,6 +136,11 @@ class Tabulated(Continuous):
     def tables(self) -> list[Table]:
         """The table of each column."""
         return [self._tables[column] for column in self._columns.tolist()]
+
+    @property
+    def mode(self) -> Floats:
+        """The highest point of each density."""
+        return highest_point(self, noise=_DENSITY_NOISE)
 
     def _key(self, u: Floats, columns: Indices | int) -> Floats:
         """Return numbers that rise through one column's table after another."""

@@ -15,6 +15,9 @@ from conjucheck.analytic.numerics.special import log_normal
 from conjucheck.base.arrays import Floats, slices
 from conjucheck.core.variables import Variable
 
+# The sd of a difference costs the square of the number of inner columns.
+_MOST_SUBTRACTED = 300
+
 type Moments = Callable[[Floats], tuple[Floats, Floats]]
 
 
@@ -132,6 +135,27 @@ class IntegratedNormal:
         inner, outer = self._split(points)
         first = self.rule.whiten(outer, scores[:, self._is_outer])
         return np.hstack([first, self._given.whiten(inner, outer)])
+
+    def difference_of(self, first: int, second: int) -> NormalMixture | None:
+        """Return the distribution of one inner column less another, unless that is dear."""
+        size = sum(self._inner_sizes)
+        columns = np.array([first, second])
+        if self._is_outer[columns].any() or size > _MOST_SUBTRACTED:
+            return None
+        places = self._places[columns]
+        units = np.eye(size + 1, size, -1)
+
+        def moments(outer: Floats) -> tuple[Floats, Floats]:
+            ends = [
+                self._given.colour(np.tile(unit, (len(outer), 1)), outer)[:, places]
+                for unit in units
+            ]
+            mean, *moved = -np.diff(ends, axis=2)
+            sd = np.linalg.norm(np.subtract(moved, mean), axis=0)
+            # Deep in a funnel, the two are the same to their last digit.
+            return mean, np.maximum(sd, 1e-14 * np.abs(ends[0]).max())
+
+        return self.rule.mixture(moments)
 
     def _split(self, points: Floats) -> tuple[Floats, Floats]:
         return points.compress(~self._is_outer, axis=1), points.compress(self._is_outer, axis=1)

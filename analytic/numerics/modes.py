@@ -16,10 +16,11 @@ def modes_of(dist: Marginals) -> Floats:
 
 
 @np.errstate(all="ignore")
-def highest_point(dist: Marginals, hints: Floats | None = None) -> Floats:
+def highest_point(dist: Marginals, hints: Floats | None = None, noise: float = 1e-10) -> Floats:
     """Search continuous densities. `hints`, of shape (hint, column), must cover any narrow peaks.
 
-    A flat density has no mode, and gives NaN.
+    A flat density has no mode, and gives NaN. A bound is the mode if the log density near it is
+    within `noise` of the highest.
     """
     grid = dist.quantile(_LEVELS[:, None])
     points = grid if hints is None else np.sort(np.vstack([grid, hints]), axis=0)
@@ -36,7 +37,8 @@ def highest_point(dist: Marginals, hints: Floats | None = None) -> Floats:
         rises = np.diff(dist.log_density(np.stack([middle - step, middle + step])), axis=0)[0] > 0
         low, high = np.where(rises, middle, low), np.where(rises, high, middle)
     least, most = dist.quantile(np.array([[0.0], [1.0]]))
-    top = np.fmax(heights.max(axis=0), dist.log_density(low)) - 1e-10
-    at_least = (heights[0] >= top) & np.isfinite(least)
-    at_most = (heights[-1] >= top) & np.isfinite(most)
+    top = np.fmax(heights.max(axis=0), dist.log_density(low)) - noise
+    # A noisy density is at its worst in the farthest tails.
+    ends = heights[[0, -1]] if noise < 1e-6 else np.fmax(heights[[0, -1]], heights[[2, -3]])
+    at_least, at_most = (ends >= top) & np.isfinite([least, most])
     return np.select([at_least & at_most, at_least, at_most], [np.nan, least, most], low)

@@ -106,7 +106,7 @@ def test_the_command_on_one_department(capfd):
     assert cli.run(["exact", "--data", str(UCB), *options.split()]) == 0
     mean = json.loads(capfd.readouterr().out)["answers"][0]
     assert mean["exact"] == pytest.approx(90 / 110 - 513 / 827)
-    assert set(mean) == {"question", "exact", "sampled", "mcse", "note", "place"}
+    assert set(mean) == {"question", "exact", "sampled", "mcse", "note", "place", "error"}
 
 
 def test_digits_follow_the_sd_and_the_distance_from_one():

@@ -53,7 +53,7 @@ def exact(
     out: Output,
 ) -> None:
     """Show the exact posterior."""
-    with out.working(source.files(problem)):
+    with out.working([*source.files(problem), *questions.files()]):
         posed = source.pose(problem)
         answers = questions.answer(posed, ci_prob)
         summary = summarise(posed.problem, ci_prob=ci_prob)
@@ -91,20 +91,22 @@ def compare(
     """Run a sampler, then check the draws."""
     from conjucheck.jobs import checking
 
-    with out.working(source.files(problem), save):
+    with out.working([*source.files(problem), *questions.files()], save):
         model = None
         if source.names_two(problem):
             model, other = source.pair(problem)
             posed = Posed(as_judged(other, True, source.timeout))
         else:
             posed = source.pose(problem)
-        questions.answer(posed, ci_prob)  # a misspelt question should not cost a run
+        var_name = parsing.renaming(var)
+        # A misspelt question should not cost a run.
+        questions.answer(posed, ci_prob, var_name=var_name)
         job = partial(
             checking.compare,
             posed.problem,
             sampler,
             model=model,
-            var_name=parsing.renaming(var),
+            var_name=var_name,
             fault=fault,
             tolerance=tolerance,
             false_alarm=false_alarm,
@@ -113,7 +115,8 @@ def compare(
             **passed_on(options, checking.compare),
         )
         result = context.obj.call(job)
-        answers = questions.answer(posed, ci_prob, result.sampled)
+        judged = replace(posed, problem=result.problem)
+        answers = questions.answer(judged, ci_prob, result.sampled, var_name)
         result = replace(result, answers=answers, notes=posed.notes + result.notes)
     levels = Levels(tolerance, false_alarm, ci_prob)
     out.finish(
@@ -156,7 +159,7 @@ def check(
     """Check draws made elsewhere."""
     from conjucheck.jobs import checking, judging
 
-    with out.working([*source.files(problem), *files]):
+    with out.working([*source.files(problem), *questions.files(), *files]):
         levels, notes = checking.levels_for(files, tolerance, false_alarm, ci_prob)
         source, reading = source.split_for_draws()
         saved = None if problem or source.given else checking.saved_problem(files)
@@ -171,7 +174,8 @@ def check(
                 "in their order, as --counts NAME=COUNT,NAME=COUNT,... or in a table."
             )
         result = judging.judge_draws(draws, posed.problem, levels)
-        answers = questions.answer(posed, levels.ci_prob, result.sampled)
+        judged = replace(posed, problem=result.problem)
+        answers = questions.answer(judged, levels.ci_prob, result.sampled, parsing.renaming(var))
         result = replace(result, answers=answers, notes=posed.notes + result.notes)
     out.finish(context, result, result.verdict)
 

@@ -61,10 +61,17 @@ def prior(text: str, option: str) -> Prior:
 
 def pair(text: str, option: str) -> tuple[str, str]:
     """Read ``A,B``."""
-    names = items(text)
-    if len(names) != 2:
+    given = items(text) if len(items(text)) == 2 else names(text)
+    if len(given) != 2:
         raise InputError(f"{option} is {text!r}. Give two names, such as iPhone,Android.")
-    return names[0], names[1]
+    return given[0], given[1]
+
+
+def names(text: str) -> list[str]:
+    """Split at the commas that are not within quotes or brackets, as that of B[1,2] is."""
+    if '"' in text:
+        return items(text)
+    return [piece.strip() for piece in re.split(r",(?![^\[(]*[\])])", text)]
 
 
 def conditions(texts: list[str]) -> dict[str, list[str]]:
@@ -104,6 +111,5 @@ def renaming(texts: list[str] | None) -> VarName:
 
 
 def _naming(text: str) -> str | list[str]:
-    """Split at the commas that are not within brackets, as that of B[1,2] is."""
-    pieces = [piece.strip() for piece in re.split(r",(?![^\[(]*[\])])", text)]
+    pieces = names(text)
     return pieces if len(pieces) > 1 else text

@@ -2,14 +2,18 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
 from conjucheck.base.errors import InputError
 from conjucheck.cli import parsing
-from conjucheck.cli.problem_options import Posed
+from conjucheck.cli.problem_options import Posed, ProblemOptions
 from conjucheck.core.draws import Draws
+from conjucheck.core.problem import Problem
+from conjucheck.core.variables import VarName
 from conjucheck.families.dirichlet.fixed_shares import parse_shares
 from conjucheck.results.records import Answer
 
@@ -27,12 +31,16 @@ class QuestionOptions:
     ] = None
     largest: Annotated[
         bool,
-        Option("--largest", help="Give each category's probability of having the largest share."),
+        Option("--largest", help="Give each entry's probability of being its variable's largest."),
     ] = False
+    among: Annotated[
+        str | None,
+        Option(metavar="LIST", help="Do as --largest does, among these variables or entries."),
+    ] = None
     exceeds: Annotated[
         list[str] | None,
         Option(
-            metavar="A,B", help="Give the probability that share A exceeds B, a share or a number."
+            metavar="A,B", help="Give the probability that entry A exceeds B, an entry or a number."
         ),
     ] = None
     difference: Annotated[
@@ -65,6 +73,13 @@ class QuestionOptions:
             help="Predict the next M answers, or give the probability of these counts.",
         ),
     ] = None
+    against: Annotated[
+        str | None,
+        Option(
+            metavar="OTHER",
+            help="Give the Bayes factor against a --model or a --problem of the same data.",
+        ),
+    ] = None
     against_shares: Annotated[
         str | None,
         Option(
@@ -93,8 +108,26 @@ class QuestionOptions:
         ),
     ] = False
 
+    @property
+    def _other(self) -> tuple[ProblemOptions, str | None]:
+        """The options and the name that pose the model of ``--against``."""
+        text = self.against or ""
+        if not re.search(r"\.stan(=|$)|:\w+$", text, re.IGNORECASE):
+            return ProblemOptions(), text
+        return ProblemOptions(model=[text]), None
+
+    @cached_property
+    def _rival(self) -> Problem | None:
+        source, name = self._other
+        return None if self.against is None else source.pose(name).problem
+
+    def files(self) -> list[Path | None]:
+        """Return the files that the questions read, which no output may replace."""
+        source, name = self._other
+        return [] if self.against is None else source.files(name)
+
     def answer(
-        self, posed: Posed, ci_prob: float, draws: Draws | None = None
+        self, posed: Posed, ci_prob: float, draws: Draws | None = None, var_name: VarName = None
     ) -> tuple[Answer, ...]:
         """Return the answers to whatever was asked."""
         if self == QuestionOptions():
@@ -109,7 +142,9 @@ class QuestionOptions:
             posed.problem,
             draws,
             groups=groups,
-            largest=self.largest,
+            var_name=var_name,
+            largest=self.largest if self.among is None else parsing.names(self.among),
+            against=self._rival,
             exceeds=[_bar(text, {*(rows or labels), *groups}) for text in self.exceeds or ()],
             difference=[parsing.pair(text, "--difference") for text in self.difference or ()],
             ratio=[parsing.pair(text, "--ratio") for text in self.ratio or ()],

@@ -47,13 +47,12 @@ _ABILITIES = {
     "gradient": "gradient",
     "simulate": "prior to simulate from",
     "with_prior": "prior that --prior can set",
-    "questions": "questions to ask",
+    "questions": "questions of its own",
 }
 _REMEDIES = {
     "model": "Give your own with model=, or a sampler function",
     "simulate": "Use compare or suite",
     "with_prior": "Leave it out",
-    "questions": "They are for Dirichlet-multinomial counts",
 }
 
 

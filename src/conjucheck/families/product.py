@@ -21,7 +21,7 @@ class Product(Posterior):
 
     def __init__(self, parts: Sequence[Posterior], independent: bool = True) -> None:
         self.parts = tuple(parts)
-        self._independent = independent or len(parts) == 1
+        self.independent = independent or len(parts) == 1
         self.variables = tuple(variable for part in parts for variable in part.variables)
         self.labels = tuple(label for part in parts for label in part.labels)
         self.marginals = Joined([part.marginals for part in parts])
@@ -37,7 +37,7 @@ class Product(Posterior):
         """Return the log density at (..., column) points, if the joint distribution is known."""
         terms = [part.log_density(own) for part, own in self.each(columns)]
         known = [term for term in terms if term is not None]
-        if not self._independent or len(known) < len(terms):
+        if not self.independent or len(known) < len(terms):
             return None
         return np.sum(np.array(known), axis=0)
 
@@ -49,7 +49,7 @@ class Product(Posterior):
         """Score each part on its own."""
         every = [part.scores(own) for part, own in self.each(values)]
         # A lone score says nothing of dependence, unless it is independent of the others.
-        least = 1 if self._independent else 2
+        least = 1 if self.independent else 2
         related = [each for each in every if len(each.joint) >= least]
         sizes = [len(each.joint) for each in related]
         alone = [
@@ -62,16 +62,16 @@ class Product(Posterior):
             np.concatenate([marginal[:0], *(each.joint for each in related)]),
             tuple(name for each in related for name in each.joint_names),
             np.concatenate([each.rounding for each in every]),
-            _directions(related) if self._independent else {},
+            _directions(related) if self.independent else {},
             tuple(label for labels in alone for label in labels),
-            () if self._independent else tuple(sizes),
+            () if self.independent else tuple(sizes),
             self._coarse(every),
         )
 
     def _coarse(self, every: Sequence[Scores]) -> tuple[CoarseScores, ...]:
         """Return the parts' coarse scores, in one set with all others if they are independent."""
         coarse = tuple(own for each in every for own in each.coarse)
-        if not coarse or not self._independent:
+        if not coarse or not self.independent:
             return coarse
         sets = [
             own

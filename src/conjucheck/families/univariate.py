@@ -21,7 +21,7 @@ class Univariate(Posterior):
         self.variables = (variable,)
         self.labels = variable.labels
         self.marginals = dist
-        self._independent = independent or variable.size == 1
+        self.independent = independent or variable.size == 1
 
     def draw(self, size: Size, seed: Seed = None) -> Floats:
         """Return independent draws of shape (*size, *shape)."""
@@ -29,7 +29,7 @@ class Univariate(Posterior):
 
     def log_density(self, columns: Floats, /) -> Floats | None:
         """Return the log density at (..., column) points, if the entries are independent."""
-        return self.marginals.log_density(columns).sum(axis=-1) if self._independent else None
+        return self.marginals.log_density(columns).sum(axis=-1) if self.independent else None
 
     def flaws(self, values: Floats) -> list[Finding]:
         """Say where the draws leave the support by more than their rounding explains."""
@@ -70,7 +70,7 @@ class Univariate(Posterior):
             marginal[:] = score_between(
                 first.reshape(marginal.shape), last.reshape(marginal.shape), noise
             )
-        if self._independent:
+        if self.independent:
             return Scores(marginal, marginal, self.labels, steps)
         return Scores(marginal, marginal[:0], (), steps, marginal_only=self.labels)
 

@@ -1,8 +1,8 @@
 """Answer questions exactly and, given draws, by the draws too."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,15 +11,15 @@ from conjucheck.base.arrays import Floats
 from conjucheck.base.documents import Document, document
 from conjucheck.checks.worth.longrun import mean_of, quantile_of, sd_of
 from conjucheck.checks.worth.weights import resampled
-from conjucheck.core.abilities import AnswersQuestions, require
+from conjucheck.core.abilities import AnswersQuestions
 from conjucheck.core.levels import CI_PROB, validate_levels
 from conjucheck.core.problem import Problem
 from conjucheck.core.questions import Question
 from conjucheck.core.variables import VarName
 from conjucheck.inputs.draws.selection import Selection
 from conjucheck.jobs.checking import draws_for
-from conjucheck.jobs.problems import as_problem
-from conjucheck.report.answers import answer_parts
+from conjucheck.jobs.problems import Posed, as_problem
+from conjucheck.report.answers import answer_parts, is_estimate
 from conjucheck.report.layout import Report
 from conjucheck.report.reportable import Reportable
 from conjucheck.results.records import Answer
@@ -48,7 +48,8 @@ class Answers(Reportable):
     def plots(self) -> dict[str, "Figure"]:
         """Return a matplotlib figure, by its title, for each question that has one.
 
-        These are `predict` with a number, `difference`, `ratio`, `prior_sizes` and `best`.
+        These are questions about counts: `predict` with a number, `difference`, `ratio`,
+        `prior_sizes` and `best`.
 
         Examples
         --------
@@ -64,19 +65,21 @@ class Answers(Reportable):
         return document(answers=self.answers)
 
     def _report(self, for_page: bool = False) -> Report:
-        return Report("", "Exact answers", answer_parts(self.answers, for_page))
+        title = "Answers" if any(map(is_estimate, self.answers)) else "Exact answers"
+        return Report("", title, answer_parts(self.answers, for_page))
 
 
 def ask(
-    problem: Problem,
+    problem: Posed,
     draws: object = None,
     *,
     var_name: VarName = None,
     groups: Mapping[str, Sequence[str]] | None = None,
-    largest: bool = False,
+    largest: bool | str | Sequence[str] = False,
     exceeds: Pair | Sequence[Pair] = (),
     difference: Pair | Sequence[Pair] = (),
     ratio: Pair | Sequence[Pair] = (),
+    against: Posed | None = None,
     predict: ByCategory | None = None,
     against_shares: ByCategory | str | None = None,
     against_prior: object = None,
@@ -91,9 +94,10 @@ def ask(
 
     Parameters
     ----------
-    problem : DirichletMultinomial
-        A list of counts, or a table with a row for each group. For a table, the pairs compare
-        groups, and the other questions about shares are answered for each group.
+    problem : Problem, model or mapping
+        A model is solved, as by `solve`. Any of them answers `largest`, `exceeds`, `difference`,
+        `ratio` and `against`. The other questions are for a `DirichletMultinomial`. For a table of
+        counts, the pairs compare groups, and the others are answered for each group.
     draws : optional
         Anything that `check` takes, such as ``result.draws``.
     var_name : str, optional
@@ -101,13 +105,16 @@ def ask(
     groups : mapping, optional
         Named sums of categories. Each is summarised, and may be named in the pairs below.
         They have nothing to do with the groups of a table.
-    largest : bool
-        The probability that each category is the largest.
+    largest : bool, str or list of str
+        The probability that each entry is the largest: of its variable, or of those named.
     exceeds : pair or list of pairs
-        The probability that a share exceeds another, or a number. For a table, a pair names
+        The probability that an entry exceeds another, or a number. For a table, a pair names
         groups, as in ``("A", "B")``, or cells, as in ``("A:yes", "B:yes")``.
     difference, ratio : pair or list of pairs
-        Their mean, sd and interval. The pairs are as for `exceeds`.
+        Their interval, and their mean and sd where those are known to exist. The pairs are as for
+        `exceeds`.
+    against : Problem or model, optional
+        The Bayes factor against this other model of the same data. Both need proper priors.
     predict : int or counts
         Each category's count in so many more answers, or the probability of these very counts.
     against_shares : sequence, mapping or str, optional
@@ -133,7 +140,8 @@ def ask(
     Returns
     -------
     Answers
-        Each has `question`, `exact`, `sampled` and `mcse`. The method `plots` draws them.
+        Each has `question`, `exact`, `error`, `sampled` and `mcse`. The `error` says how far
+        `exact` may be off.
 
     Examples
     --------
@@ -144,6 +152,9 @@ def ask(
     >>> trial = cc.DirichletMultinomial({"A": {"yes": 14, "no": 86}, "B": {"yes": 25, "no": 75}})
     >>> round(ask(trial, best="yes")["P(B has the largest share of yes)"].exact, 3)
     0.974
+    >>> schools = cc.named_problem("eight-schools")
+    >>> round(ask(schools, exceeds=("mu", 0))[0].exact, 2)
+    0.91
     """
     problem = as_problem(problem)
     validate_levels(ci_prob=ci_prob)
@@ -154,13 +165,34 @@ def ask(
         "prior_sizes": prior_sizes,
     }
     single = {"predict": predict, "against_shares": against_shares, "against_prior": against_prior}
-    single |= {"groups": groups, "largest": largest or None, "weights": weights or None}
+    among = largest if isinstance(largest, str | list | tuple) else bool(largest) or None
+    single |= {"groups": groups, "largest": among, "weights": weights or None}
     single |= {"best": best, "category": category, "against_same": against_same or None}
     asked = lists | {name: value for name, value in single.items() if value is not None}
-    questions = list(require(problem, AnswersQuestions).questions(asked, ci_prob))
+    questions = list(_posed(problem, asked, var_name, ci_prob))
+    if against is not None:
+        from conjucheck.questions.evidence import against as bayes_factors
+
+        questions += bayes_factors(problem, as_problem(against))
     wanted = Selection(problem.posterior.variables, var_name)
     values = None if draws is None else resampled(draws_for(draws, wanted)).values
     return Answers(tuple(_answer(question, values) for question in questions))
+
+
+def _posed(
+    problem: Problem, asked: dict[str, Any], var_name: VarName, ci_prob: float
+) -> Iterator[Question]:
+    """Leave the questions to a family that has its own, but for the largest of chosen entries."""
+    from conjucheck.questions.entries import Entries
+    from conjucheck.questions.posing import largest, posed
+
+    entries = Entries(problem, var_name)
+    if not isinstance(problem, AnswersQuestions):
+        yield from posed(entries, asked, ci_prob)
+        return
+    if asked.get("largest", True) is not True:
+        yield from largest(entries, asked.pop("largest"))
+    yield from problem.questions(asked, ci_prob)
 
 
 def _answer(question: Question, values: Floats | None) -> Answer:
@@ -170,6 +202,7 @@ def _answer(question: Question, values: Floats | None) -> Answer:
         note=question.note,
         place=question.place,
         pictures=question.pictures,
+        error=question.error,
     )
     if values is None or question.series is None or not np.isfinite(values).all():
         return answer

@@ -3,13 +3,15 @@
 import math
 from collections.abc import Iterator, Sequence
 
+from conjucheck.core.questions import STANDARD_ERRORS
 from conjucheck.report.layout import Entries, Grid, Part
 from conjucheck.report.wording import LABEL_WIDTH, figure, short_labels, signed
 from conjucheck.results.records import Answer
 
 type _Rows = dict[str, list[Answer]]
 
-_BESIDE_DRAWS = ("exact", "sampled", "MCSE", "error in MCSE")
+_BESIDE_DRAWS = ("sampled", "MCSE", "error in MCSE")
+_LEAST_PROBABILITY = 1e-8
 
 
 def answer_parts(answers: Sequence[Answer], for_page: bool) -> list[Part]:
@@ -86,15 +88,16 @@ def _beside_draws(title: str, chosen: _Rows, rows: _Rows) -> Grid:
                 line.append(answer.place.column)
             line += [_exact(answer, rows[name]), _number(answer.sampled, answer.mcse)]
             if answer.mcse > 0:
-                line += [
-                    f"{answer.mcse:.1e}",
-                    signed((answer.sampled - answer.exact) / answer.mcse),
-                ]
+                both = math.hypot(answer.mcse, answer.error / STANDARD_ERRORS)
+                line += [f"{answer.mcse:.1e}", signed((answer.sampled - answer.exact) / both)]
             else:
                 line += ["-", "-"]
             lines.append(line)
     names = has_rows + has_columns
-    return Grid(("",) * names + _BESIDE_DRAWS, lines, names, title)
+    is_exact = not any(is_estimate(answer) for row in chosen.values() for answer in row)
+    return Grid(
+        (*("",) * names, "exact" if is_exact else "answer", *_BESIDE_DRAWS), lines, names, title
+    )
 
 
 def _exact(answer: Answer, row: Sequence[Answer]) -> str:
@@ -106,6 +109,8 @@ def _exact(answer: Answer, row: Sequence[Answer]) -> str:
         return f"{value:,}"
     if math.isinf(value) and place.column in ("mean", "sd"):
         return "does not exist"
+    if is_estimate(answer) or (place.is_probability and answer.error > min(value, 1 - value)):
+        return _within_error(answer)
     if place.is_probability:
         # Quadrature resolves no more than this, and neither 0 nor 1 would be true.
         if value == 0 or value > 1 - 1e-8:
@@ -114,6 +119,31 @@ def _exact(answer: Answer, row: Sequence[Answer]) -> str:
     elif place.column != "sd":
         units += [other.exact / 10 for other in row if other.place.column == "sd"]
     return _number(value, min((unit for unit in units if unit > 0), default=math.nan))
+
+
+def is_estimate(answer: Answer) -> bool:
+    """Tell whether an answer's error reaches the digits that are shown."""
+    size = abs(answer.exact)
+    if answer.place.is_probability:
+        size = min(size, 1 - size)
+    return answer.error > max(5e-5 * size, 2 * _LEAST_PROBABILITY * answer.place.is_probability)
+
+
+def _within_error(answer: Answer) -> str:
+    value, error = answer.exact, answer.error
+    if math.isinf(error):
+        return "too far out"
+    if answer.place.is_probability and error > min(value, 1 - value):
+        bound = _rounded_up(min(value, 1 - value) + error)
+        return f"< {bound:.1g}" if value < 0.5 else f"> {1 - bound:.10g}"
+    error = _rounded_up(error)
+    places = -math.floor(math.log10(error))
+    return f"{round(value, places + 1):z.12g} ± {error:.1g}"
+
+
+def _rounded_up(number: float) -> float:
+    unit = 10 ** math.floor(math.log10(number))
+    return math.ceil(number / unit - 1e-9) * unit
 
 
 def _number(value: float, unit: float) -> str:

@@ -104,7 +104,10 @@ class ModelCheck:
 
 @dataclass(frozen=True)
 class Answer:
-    """The exact answer to a question, beside the draws' estimate where there is one."""
+    """The exact answer to a question, beside the draws' estimate where there is one.
+
+    `error` says how far `exact` may be off. It is 0 for the Dirichlet's closed forms.
+    """
 
     question: str
     exact: float
@@ -112,6 +115,7 @@ class Answer:
     mcse: float = math.nan
     note: str = ""
     place: Place = field(default_factory=Place)
+    error: float = field(default=0.0, kw_only=True)
 
     if TYPE_CHECKING:
         pictures: Pictures | None = None

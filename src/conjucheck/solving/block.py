@@ -108,10 +108,14 @@ class Block:
             np.where(rule.orders >= 4, kurtosis, np.inf),
         )
 
+    def margins(self) -> Margins:
+        """Return what tabulates a column, or a function of the nodes."""
+        return Margins(self.rule, _TABLE_ERRORS[len(self.given.outer)])
+
     def marginals(self) -> Iterator[Table | Listed]:
         """Yield the distribution of each of the integrand's columns."""
         rule, integrand = self.rule, self.integrand
-        margins = Margins(rule, _TABLE_ERRORS[len(self.given.outer)])
+        margins = self.margins()
         outer = self.section.chart.column_of[self.section.coordinates[self.given.outer]].tolist()
         values = integrand.values(rule.nodes.points)
         for place, column in enumerate(integrand.columns.tolist()):

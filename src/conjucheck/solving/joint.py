@@ -7,13 +7,15 @@ from scipy.special import ndtr
 
 from conjucheck.analytic.distributions.listed import Listed, Lists
 from conjucheck.analytic.distributions.tabulated import Table, Tabulated
-from conjucheck.base.arrays import Floats, slices
+from conjucheck.base.arrays import Floats, Indices, slices
 from conjucheck.base.labels import Labels
 from conjucheck.core.findings import Finding
 from conjucheck.core.posterior import Distribution, locate
 from conjucheck.families.dependent import Dependent
 from conjucheck.solving.block import Block
 from conjucheck.solving.constraints import broken
+from conjucheck.solving.differences import difference_in
+from conjucheck.solving.normal import JointlyNormal
 from conjucheck.solving.section import Section
 
 
@@ -57,6 +59,21 @@ class Blocks:
                 lists = [each for each in own if isinstance(each, Listed)]
                 dists.append(Lists(lists, (mean, variance, kurtosis)))
         return dists
+
+    def owners_of(self, columns: Indices) -> Indices:
+        """Return a number for each column. Those with different numbers are independent."""
+        owners = np.empty(len(self._chart.labels), dtype=np.intp)
+        for block in self._blocks:
+            own = block.integrand.columns
+            is_separate = not len(block.given.outer) and not isinstance(block.given, JointlyNormal)
+            owners[own] = own if is_separate else own[0]
+        return owners[self._columns[columns]]
+
+    def difference_of(self, first: int, second: int) -> Tabulated | None:
+        """Return the distribution of one column less another of its block, if it is known."""
+        columns = self._columns[[first, second]]
+        block = next(each for each in self._blocks if columns[0] in each.integrand.columns)
+        return difference_in(block, columns)
 
     def coordinates_of(self, points: Floats) -> Floats:
         """Return all the model's coordinates, with those of other variables at the base."""

@@ -57,6 +57,16 @@ class JointlyNormal(Given):
         own = self.section.chart.column_of[self.section.coordinates[self.inner[self.own]]]
         return np.concatenate([own, *(each.columns for _, each in self.tangles)])
 
+    def of_sum(self, outer: Floats, weights: Floats) -> Floats:
+        """Return the mean and the sd of a weighted sum of the inner coordinates, at each point."""
+        found = []
+        for rows, normals in self.at(outer):
+            assert isinstance(normals, _Normals)
+            each = np.tile(weights, (len(outer[rows]), 1))
+            sds = np.linalg.norm(normals.factors.forward(each), axis=1)
+            found.append(np.column_stack([normals.colour(0 * each) @ weights, sds]))
+        return np.vstack(found)
+
     def _at(self, outer: Floats) -> Conditionals:
         found = _Normals(self, self._precision, outer)
         is_suspect = (found.noise > _SUSPECT) & (found.factors.least_pivot > _SOUND_PIVOT)

@@ -13,9 +13,9 @@ from conjucheck.analytic.comparisons.best import best_of
 from conjucheck.analytic.comparisons.independent import IndependentDifference, IndependentRatio
 from conjucheck.base.arrays import Floats
 from conjucheck.base.errors import InputError
-from conjucheck.core.questions import Place, Question
+from conjucheck.core.questions import Place, Question, bayes_factor, once
 from conjucheck.families.dirichlet import question_pictures
-from conjucheck.families.dirichlet.row_questions import bayes_factor, summaries
+from conjucheck.families.dirichlet.row_questions import summaries
 from conjucheck.families.dirichlet.shares import Row, Share, Shares
 
 _CONTRASTS = {
@@ -72,13 +72,7 @@ def best(shares: Shares, category: str) -> Iterator[Question]:
     marginals = _marginals(rivals)
     label = rivals[0].label
     probabilities, losses = best_of(marginals)
-    seen: list[Floats] = []
-
-    def top(values: Floats) -> Floats:
-        # Finding the maximum again for each group would take time quadratic in their number.
-        if not seen or seen[0] is not values:
-            seen[:] = values, reduce(np.maximum, (share.draws(values) for share in rivals))
-        return seen[1]
+    top = once(lambda values: reduce(np.maximum, (share.draws(values) for share in rivals)))
 
     def loss(share: Share, values: Floats) -> Floats:
         return top(values) - share.draws(values)

@@ -10,7 +10,7 @@ import numpy as np
 from conjucheck.analytic import Dirichlet
 from conjucheck.base.errors import InputError
 from conjucheck.base.labels import Labels
-from conjucheck.core.questions import Pictures, Question
+from conjucheck.core.questions import Pictures, Question, option, pairs_in
 from conjucheck.families.dirichlet import comparisons, question_pictures, row_questions
 from conjucheck.families.dirichlet.shares import Row, Shares
 
@@ -28,7 +28,7 @@ def posed(
     for name in _FOR_GROUPS:
         if name in asked and len(groups) < (1 if name == "category" else 2):
             raise InputError(
-                f"{_option(name)} compares groups, and these counts have only one row. Give a "
+                f"{option(name)} compares groups, and these counts have only one row. Give a "
                 "table with two or more groups, as with --data FILE --column NAME --by GROUP."
             )
     table = zip(groups or [""], priors, np.atleast_2d(counts), strict=True)
@@ -45,15 +45,15 @@ def posed(
         yield from for_each(row_questions.largest)
     if "best" in asked:
         yield from comparisons.best(shares, asked["best"])
-    for first, second in _pairs(asked.get("exceeds", ())):
+    for first, second in pairs_in(asked.get("exceeds", ())):
         bar = shares.find(second) if isinstance(second, str) else second
         yield comparisons.exceeds(shares.find(first), bar)
     for name in ("difference", "ratio"):
-        for first, second in _pairs(asked.get(name, ())):
+        for first, second in pairs_in(asked.get(name, ())):
             yield from comparisons.contrast(name, shares.find(first), shares.find(second), ci_prob)
     if "category" in asked and not shares.category_was_used:
         raise InputError(
-            f"{_option('category')} says which share to compare between two groups. Name the "
+            f"{option('category')} says which share to compare between two groups. Name the "
             "groups with --exceeds, --difference or --ratio, or leave it out."
         )
     future = asked.get("predict")
@@ -73,20 +73,6 @@ def posed(
         yield from _illustrated(for_each(row_questions.prior_sizes, sizes, ci_prob), pictures)
     if "weights" in asked:
         yield from for_each(row_questions.weights)
-
-
-def _option(keyword: str) -> str:
-    return f"--{keyword.replace('_', '-')} ({keyword}= in Python)"
-
-
-def _pairs(given: object) -> Iterator[Sequence[str | float]]:
-    pairs = given if isinstance(given, list | tuple) else [given]
-    if pairs and isinstance(pairs[0], str):
-        pairs = [given]
-    for pair in pairs:
-        if isinstance(pair, str) or not isinstance(pair, Sequence) or len(pair) != 2:
-            raise InputError(f"{pair!r} is not a pair. Give two names, such as ('yes', 'no').")
-        yield pair
 
 
 def _in_group(question: Question, group: str) -> Question:

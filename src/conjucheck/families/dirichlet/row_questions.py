@@ -11,7 +11,7 @@ from conjucheck.analytic import Beta, make_prior
 from conjucheck.analytic.comparisons.contrast import Contrast
 from conjucheck.base.arrays import Floats
 from conjucheck.base.errors import listing
-from conjucheck.core.questions import Place, Question
+from conjucheck.core.questions import Place, Question, bayes_factor
 from conjucheck.families.dirichlet.fixed_shares import EQUAL, parse_shares
 from conjucheck.families.dirichlet.shares import Row, Share
 from conjucheck.inputs.categories import counts_for
@@ -39,14 +39,6 @@ def summaries(
     for end, value, level in zip(("low", "high"), dist.eti(ci_prob), levels, strict=True):
         column = f"{percent(ci_prob)} ETI {end}"
         yield Question(f"{name}: {column}", float(value), series, level, place=at(column))
-
-
-def bayes_factor(rival: str, log_factor: float, note: str) -> Iterator[Question]:
-    """Ask for a Bayes factor, where a float can hold it, and for its natural logarithm."""
-    text = f"Bayes factor against {rival}"
-    if abs(log_factor) < 700:
-        yield Question(text, math.exp(log_factor), note=note, place=Place(text, "", "Bayes factor"))
-    yield Question(f"log {text}", log_factor, note=note, place=Place(text, "", "log Bayes factor"))
 
 
 def sums(row: Row, named: Mapping[str, Sequence[str]], ci_prob: float) -> Iterator[Question]:

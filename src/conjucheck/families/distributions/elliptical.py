@@ -49,8 +49,16 @@ class Elliptical(Univariate):
         self._whitener = linalg.solve_triangular(root, np.eye(len(root)), lower=True)
         self._root = scale[:, self._free] @ self._whitener.T
         self._root[self._free] = root
-        dist = stats.norm(centre, self._sd) if np.isinf(df) else stats.t(df, centre, self._sd)
-        super().__init__(variable, SciPyMarginals(dist, discrete=False), independent=False)
+        super().__init__(variable, self._marginals(centre, self._sd), independent=False)
+
+    def _marginals(self, centre: Floats, sd: Floats) -> SciPyMarginals:
+        dist = stats.norm(centre, sd) if np.isinf(self._df) else stats.t(self._df, centre, sd)
+        return SciPyMarginals(dist, discrete=False)
+
+    def difference_of(self, first: int, second: int) -> SciPyMarginals | None:
+        """Return the distribution of one entry less another, unless that never varies."""
+        sd = np.linalg.norm(self._root[[first]] - self._root[second], axis=1)
+        return self._marginals(self._centre[[first]] - self._centre[second], sd) if sd else None
 
     def draw(self, size: Size, seed: Seed = None) -> Floats:
         """Return independent draws, with the entries on a new last axis."""
