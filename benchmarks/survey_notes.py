@@ -1,4 +1,4 @@
-"""Why a sampler fails, by sampler and problem; None stands for any. docs/samplers.md has more."""
+"""Why a sampler fails, by sampler and problem; None stands for any. docs/survey.md has more."""
 
 EXPLAINED = {
     ("emcee DESnooker", None): "bug",

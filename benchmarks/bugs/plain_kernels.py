@@ -100,7 +100,7 @@ def stepping_slice(target, z, rng, bug=None):
 
 
 def doubling_slice(target, z, rng, bug=None):
-    """Neal (2003), figures 4 to 6. The bug leaves out the acceptance test of figure 6."""
+    """Neal's slice sampler with doubling. The bug leaves out its acceptance test."""
     line, inside = _slice_through(target, z, rng)
     bracket = (np.array([[0], [1]]) - rng.random(len(z))) / 2
     for _ in range(_MOST_DOUBLINGS):

@@ -1,4 +1,4 @@
-"""Test the ranks of true values among the draws of many fits (Talts and others, 2018).
+"""Test the ranks of true values among the draws of many fits: simulation-based calibration.
 
 A sampler that ignores the data has uniform ranks in all but the log likelihood.
 """

@@ -19,7 +19,7 @@ from conjucheck.solving.chart import Chart
 
 # In sd. A pass needs lines that would have shown an error of this size, in any mean or sd.
 RESOLUTION = 0.25
-# The least ESS and the largest R-hat that Vehtari and others (2021) recommend.
+# The least ESS and the largest R-hat that ArviZ's `diagnose` accepts from four chains.
 _LEAST_ESS, _WORST_R_HAT = 400, 1.01
 _MANY_DIVERGENCES = 0.001
 _MOST_SLACK = 0.1

@@ -1,4 +1,4 @@
-"""Settle doubt with fresh, longer runs (Gandy and Scott, 2020). docs/method.md has the bound."""
+"""Settle doubt with fresh, longer runs, as R's mcunit does. docs/measured.md has the bound."""
 
 from collections.abc import Callable
 from typing import NamedTuple

@@ -114,7 +114,7 @@ def _shadow(scores: Series) -> tuple[int, int, float, float] | None:
 
 
 def _bartlett_size(pair: Floats) -> float:
-    """Return the effective size behind the correlation of two chains (Bartlett, 1935).
+    """Return the effective size behind the correlation of two chains, by Bartlett's formula.
 
     It is halved by the caller, because the sum below is truncated and estimated from the pair.
     """

@@ -115,7 +115,7 @@ def _narrowest(joint: Series, battery: Battery, factor: float) -> tuple[float, f
     """Test the least eigenvalue of the scores' second moments.
 
     For d scores and n independent draws, its root falls t below 1 - sqrt(d / n) with a probability
-    of at most exp(-n t^2 / 2) (Davidson and Szarek, 2001).
+    of at most exp(-n t^2 / 2), by the concentration of a Gaussian matrix's singular values.
     """
     from scipy.linalg import eigh
     from scipy.linalg.lapack import dpotrf

@@ -26,7 +26,7 @@ from conjucheck.results.records import Diagnostics
 _COARSEST_RESOLUTION = 0.4
 # Correct chains that are long enough to pass leave about half of this unvisited at most.
 _SIZEABLE_MASS = 0.03
-# 400 is the least ESS that Vehtari and others (2021) recommend.
+# 400 is the least ESS that ArviZ's `diagnose` accepts from four chains.
 _MANY_DIVERGENCES = 0.01
 _LEAST_ESS_WITH_THEM = 400
 _NO_CROSSINGS = (

@@ -1,8 +1,8 @@
 """Standard errors of averages over autocorrelated chains, from their first cosine coefficients.
 
 The squares of a chain's low-frequency cosine coefficients each estimate its long-run variance, so
-their average gives a t statistic with known degrees of freedom (Lazarus, Lewis, Stock and Watson,
-2018). What is chosen here is how many coefficients to trust.
+their average gives a t statistic with known degrees of freedom: the equal-weighted cosine
+estimator. What is chosen here is how many coefficients to trust.
 """
 
 from collections.abc import Callable
