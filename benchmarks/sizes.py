@@ -130,9 +130,9 @@ if __name__ == "__main__":
         n for n, (exact, ours, theirs) in named.items() if exact > 1 or ours > max(1, 3 * theirs)
     ]
     remark = (
-        f"The first rows are the four slowest to check of the {len(named)} named problems. On "
-        f"{len(named) - len(late)} of those, `exact` took under a second, and `check` took under a "
-        "second or three times `az.summary`."
+        f"The first four rows are the slowest to check of the {len(named)} named problems. For "
+        f"{len(named) - len(late)} of them, `exact` takes under a second, and `check` takes under "
+        "a second or at most three times as long as `az.summary`."
     )
     publish(
         "sizes",

@@ -9,7 +9,9 @@ from scipy import special
 
 from conjucheck.analytic.distributions import evidence, log_gammas
 from conjucheck.analytic.distributions.beta import Beta
-from conjucheck.base.arrays import Floats, Indices, Seed, Size, read_only
+from conjucheck.analytic.distributions.beta_table import beta_table
+from conjucheck.analytic.numerics.interpolation import nodes_for
+from conjucheck.base.arrays import Floats, Indices, Seed, Size, blocks, read_only
 from conjucheck.inputs.arguments import gamma_parameters, real_array
 
 # A Gamma(a) variable is b times a Beta(a, b) one, up to a relative error of a / b. The Beta's
@@ -101,9 +103,25 @@ class Gamma:
         x : array
             Values, with the entries on the last axis.
         """
+        return np.asarray(self._beta.normal_score(self._logits(x)))
+
+    def _logits(self, x: ArrayLike) -> Floats:
         with np.errstate(divide="ignore"):
-            logits = np.log(np.maximum(real_array(x, "x"), 0)) - np.log(self._unit)
-        return np.asarray(self._beta.normal_score(logits))
+            return np.log(np.maximum(real_array(x, "x"), 0)) - np.log(self._unit)
+
+    def score_of_draws(self, draws: Floats) -> Floats:
+        """Return the scores of many draws quickly, to well within their Monte Carlo error.
+
+        Parameters
+        ----------
+        draws : ndarray
+            Values, with the entries on the last axis.
+        """
+        logits = self._logits(draws).reshape(-1, len(self.shape)).T
+        a, b = (np.asarray(each, dtype=float).tobytes() for each in (self._beta.a, self._beta.b))
+        table = beta_table(a, b, nodes_for(logits.shape[1]))
+        scores = [table(rows, logits[rows]) for rows in blocks(*logits.shape)]
+        return np.vstack(scores).T.reshape(draws.shape)
 
     def cdf(self, x: ArrayLike) -> Floats:
         """Return the probability of a value of at most ``x``.

@@ -1,6 +1,7 @@
 import mpmath
 import numpy as np
 import pytest
+from scipy import special
 
 from conjucheck.analytic import Gamma
 
@@ -60,3 +61,11 @@ def test_the_evidence_is_a_product_of_negative_binomials(counts):
         ]
         expected = float(sum(terms))
     assert Gamma(2.5, 3).log_evidence(counts, [10**11, 44]) == pytest.approx(expected, abs=1e-8)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_the_quick_scores_of_draws_are_the_exact_ones(shape):
+    dist = Gamma([shape], [1])
+    draws = dist.draw((4, 1000), 0)
+    levels = special.ndtr(dist.score_of_draws(draws)[0, :20, 0])
+    assert levels == pytest.approx([float(cdf(shape, x)) for x in draws[0, :20, 0]], abs=2e-3)

@@ -60,7 +60,8 @@ class Univariate(Posterior):
         else:
             low, high, steps = self._cells(rows)
         if low is high:
-            ends = np.clip(dist.score(values), -MAX_SCORE, MAX_SCORE)
+            score = getattr(dist, "score_of_draws", dist.score)
+            ends = np.clip(score(values), -MAX_SCORE, MAX_SCORE)
             marginal[:] = np.moveaxis(ends, 2, 0)
         else:
             first, last = (

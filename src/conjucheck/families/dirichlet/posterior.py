@@ -1,6 +1,5 @@
 """Normal scores of draws on the simplex, under a Dirichlet."""
 
-from functools import lru_cache
 from itertools import batched
 from typing import Any
 
@@ -8,8 +7,9 @@ import numpy as np
 from scipy.special import digamma, polygamma
 
 from conjucheck.analytic import Beta, Dirichlet
+from conjucheck.analytic.distributions.beta_table import beta_table
 from conjucheck.analytic.distributions.log_gammas import log_draws
-from conjucheck.analytic.numerics.interpolation import ScoreTable, nodes_for
+from conjucheck.analytic.numerics.interpolation import nodes_for
 from conjucheck.base.arrays import Floats, Indices, Seed, Series, Size, blocks
 from conjucheck.base.errors import InputError, listing
 from conjucheck.base.labels import Labels
@@ -63,7 +63,7 @@ class DirichletPosterior(Dirichlet, Posterior):  # type: ignore[misc]  # margina
         steps = cells.step(self.mean) / self.sd
         logs = self._log_shares(shares, cells)
         marginal = np.empty(shares.shape, dtype=np.float32)
-        table = _beta_table(alpha.tobytes(), rest.tobytes(), nodes_for(chains * draws))
+        table = beta_table(alpha.tobytes(), rest.tobytes(), nodes_for(chains * draws))
         log_rest_of_largest = _log_rest_of_largest(logs)
         for rows in blocks(*shares.shape):
             with np.errstate(divide="ignore", invalid="ignore"):
@@ -166,7 +166,7 @@ def _stick_scores(logs: Floats, order: np.ndarray, alpha: Floats) -> tuple[Serie
     own = alpha[:-1]
     later = np.cumsum(alpha[::-1])[::-1][1:]
     remainder = logs[order[-1]]
-    table = _beta_table(own.tobytes(), later.tobytes(), nodes_for(logs.shape[1]))
+    table = beta_table(own.tobytes(), later.tobytes(), nodes_for(logs.shape[1]))
     for rows in reversed(blocks(*scores.shape)):
         logits = logs[order[:-1][rows]]
         for logit in logits[::-1]:
@@ -178,18 +178,3 @@ def _stick_scores(logs: Floats, order: np.ndarray, alpha: Floats) -> tuple[Serie
     pull = shift / np.sqrt(polygamma(1, own) + polygamma(1, later))
     length = np.linalg.norm(pull)
     return scores, pull / length if length else np.eye(1, sticks)[0]
-
-
-@lru_cache(maxsize=2)  # a Dirichlet's marginals and its sticks, should it be checked again
-def _beta_table(a_bytes: bytes, b_bytes: bytes, nodes: int) -> ScoreTable:
-    """Return the scores of the logits of Beta variables."""
-    a, b = np.frombuffer(a_bytes), np.frombuffer(b_bytes)
-    centre, sd = np.log(a / b), np.sqrt(1 / a + 1 / b)
-    scale = np.minimum(sd, 1.5)
-    # About 5 sd each way. A small shape gives its side an exponential tail, which is far longer.
-    low, high = centre - 4.5 * scale - 10 / a, centre + 4.5 * scale + 10 / b
-
-    def exact(rows: np.ndarray, logits: Floats) -> Floats:
-        return np.asarray(Beta(a[rows], b[rows]).normal_score(logits))
-
-    return ScoreTable(exact, centre, 2 * scale, low, high, nodes)
