@@ -151,11 +151,11 @@ def test_a_repeated_heading_is_refused(write):
         read(write("x,weight,weight\n0.5,1,2\n0.7,2,1\n"))
 
 
-def test_a_saved_run_that_was_cut_loses_its_totals(tmp_path):
+def test_a_saved_run_that_was_cut_counts_its_divergences_afresh(tmp_path):
     save_run(whole := tmp_path / "whole.nc", read({"x": X, **COUNTS}), as_problem(NORMAL))
     with xr.open_datatree(whole) as saved:
         saved.isel(draw=slice(4, None)).to_netcdf(cut := tmp_path / "cut.nc", engine="h5netcdf")
-    assert (totals(read(whole)), totals(read(cut))) == (WHOLE, (None, None))
+    assert (totals(read(whole)), totals(read(cut))) == (WHOLE, (1, None))
     assert "cut after it was saved" in read(cut).notes[0]
 
 

@@ -8,7 +8,7 @@ from benchmarks import faults
 
 
 def leading(draws, problem):
-    picture = cc.check(draws, problem)._report(for_page=True).parts[1]
+    picture = cc.check(draws, problem)._report(for_page=True).parts[2]
     (figure,) = picture.draw()
     assert figure.png(dpi=30)
     return picture.title

@@ -9,6 +9,7 @@ from conjucheck.base.arrays import Floats, Seed, Size
 from conjucheck.base.documents import Document
 from conjucheck.base.errors import UnsupportedError
 from conjucheck.base.limits import MAX_SAMPLED_CATEGORIES
+from conjucheck.core.abilities import Setting
 from conjucheck.core.density import Density
 from conjucheck.core.posterior import Posterior
 from conjucheck.core.variables import Variable, split
@@ -87,6 +88,10 @@ class UnsolvedModel(UsersModel):
     def from_arguments(cls, arguments: Document) -> Self:
         """Refuse."""
         raise UnsupportedError("A model that was not solved cannot be changed or stored.")
+
+    def setting(self) -> Setting:
+        """Name the model, with its priors and its data."""
+        return self.view.setting(self._title, "not solved, so the verdict is conditional")
 
     def solution(self) -> Mapping[str, object]:
         """Return what reports say of how the draws are judged."""

@@ -41,6 +41,38 @@ class Overview(NamedTuple):
     pictures: tuple[Pictures, ...] = ()
 
 
+CLOSED_FORM = "closed form"
+QUADRATURE = "quadrature"
+
+
+class Setting(NamedTuple):
+    """What a report says of its problem. Only a page goes through `priors` and `data`.
+
+    Attributes
+    ----------
+    title : str
+        The kind and the size of the problem, in words that hold for simulated data too.
+    basis : str
+        How the posterior is known, in a few words such as "closed form".
+    likelihood : str
+    priors : iterable of str
+        A statement for each variable whose prior is known.
+    data : iterable of (str, ndarray)
+    labels : tuple of str
+        The labels of those vectors among the data that have as many entries.
+    remark : str
+        Sentences on what the rest leaves out.
+    """
+
+    title: str
+    basis: str = ""
+    likelihood: str = ""
+    priors: Iterable[str] = ()
+    data: Iterable[tuple[str, np.ndarray]] = ()
+    labels: tuple[str, ...] = ()
+    remark: str = ""
+
+
 class StanModel(NamedTuple):
     """A Stan program with its data: your own model, or a problem's.
 
@@ -211,6 +243,14 @@ def facts_of(problem: Problem) -> Mapping[str, np.ndarray]:
 def overview_of(problem: Problem) -> Overview:
     """Return ``overview()``: what the exact summary adds to the moments and intervals."""
     return _optional(problem, "overview") or Overview(problem.family)
+
+
+def setting_of(problem: Problem) -> Setting:
+    """Return ``setting()``: the model, the priors and the data, as a report begins with them."""
+    found = _optional(problem, "setting")
+    if isinstance(found, Setting):
+        return found
+    return Setting(problem.family, "posterior that its class gives", data=data_of(problem).items())
 
 
 def solution_of(problem: Problem) -> Mapping[str, object]:

@@ -1,7 +1,11 @@
 """Draws in one validated form: an array of shape (chain, draw, column)."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from conjucheck.base.arrays import Floats, Indices
 from conjucheck.base.errors import InputError
@@ -51,6 +55,10 @@ class Draws:
         What those weights, or known independence, do to the error bars.
     log_densities : ndarray of shape (chain, draw), or None
         What the sampler recorded, such as Stan's ``lp__``.
+    divergent : ndarray of bool, shape (chain, draw), or None
+        Which draws came from a divergent transition, where that is known.
+    names : mapping
+        The user's own name for a variable or for an entry, by the problem's name for it.
     """
 
     values: Floats
@@ -63,6 +71,8 @@ class Draws:
     weighted: "Draws | None" = None
     reliability: Reliability = RELIABLE
     log_densities: Floats | None = None
+    divergent: NDArray[np.bool_] | None = None
+    names: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         refuse_oversize(*self.values.shape)
@@ -71,11 +81,21 @@ class Draws:
         """Return the draws with further notes."""
         return replace(self, notes=tuple(dict.fromkeys((*self.notes, *notes))))
 
+    def naming(self, names: Mapping[str, str]) -> "Draws":
+        """Return the draws with further names of the user's."""
+        return replace(self, names={**self.names, **names}) if names else self
+
     def part(self, where: tuple[slice | Indices, ...]) -> "Draws":
         """Return the draws, and their weights, at this index of the chains and draws."""
         logs = None if self.log_weights is None else self.log_weights[where]
         densities = None if self.log_densities is None else self.log_densities[where]
-        return replace(self, values=self.values[where], log_weights=logs, log_densities=densities)
+        return replace(
+            self,
+            values=self.values[where],
+            log_weights=logs,
+            log_densities=densities,
+            divergent=None if self.divergent is None else self.divergent[where],
+        )
 
     def as_requested(self, chains: int, draws: int, shape: tuple[int, ...]) -> "Draws":
         """Return what a sampler gave when asked for this size.

@@ -14,11 +14,12 @@ from conjucheck.base.arrays import Floats
 from conjucheck.base.errors import InputError
 from conjucheck.base.limits import MAX_PERIODS, MAX_TOTAL, MIN_PRIOR
 from conjucheck.core import faults
-from conjucheck.core.abilities import Overview, StanModel
+from conjucheck.core.abilities import CLOSED_FORM, Overview, Setting, StanModel
 from conjucheck.core.posterior import Marginals
 from conjucheck.core.problem import Problem
 from conjucheck.core.supports import POSITIVE
 from conjucheck.core.variables import Variable
+from conjucheck.families import statements
 from conjucheck.families.dependent import Dependent, implied
 from conjucheck.families.family import Family, StoredEntries
 from conjucheck.families.gamma_poisson import parse_events
@@ -130,6 +131,19 @@ class PoissonChangePoint(Family):
             wrong = partial(self.changed, shape=self.shape + extra)
             found = implied(fault, f"the posterior under Gamma(shape {sign} 1, rate)", wrong)
             yield fault.implying(found.formula, found.posterior, "a shape above 1")
+
+    def setting(self) -> Setting:
+        """Return the model, the prior and the data, as a report states them."""
+        prior = statements.law("Gamma", shape=self.shape, rate=self.rate)
+        times = len(self.counts)
+        return Setting(
+            f"Poisson change point, {times:,} times",
+            CLOSED_FORM,
+            "counts ~ Poisson, with one rate up to the change and another after it",
+            [f"each rate ~ {prior}", f"change ~ Uniform(1, ..., {times - 1})"],
+            self.data().items(),
+            self.labels,
+        )
 
     def overview(self) -> Overview:
         """Name the data, the posterior and the most probable change."""

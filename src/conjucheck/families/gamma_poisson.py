@@ -12,10 +12,11 @@ from conjucheck.base.errors import InputError
 from conjucheck.base.labels import Labels, numbered
 from conjucheck.base.limits import MAX_CATEGORIES, MAX_SCALE, MAX_TOTAL, MIN_PRIOR
 from conjucheck.core import faults
-from conjucheck.core.abilities import Overview, StanModel
+from conjucheck.core.abilities import CLOSED_FORM, Overview, Setting, StanModel
 from conjucheck.core.problem import Problem
 from conjucheck.core.supports import POSITIVE
 from conjucheck.core.variables import Variable
+from conjucheck.families import statements
 from conjucheck.families.family import Unconstrained, frozen
 from conjucheck.families.named import NamedProblem, Theme
 from conjucheck.families.univariate import Univariate
@@ -166,6 +167,18 @@ class GammaPoisson(Unconstrained):
     def facts(self) -> Mapping[str, np.ndarray]:
         """Return each group's count and exposure."""
         return {"count": self.counts, "exposure": self.exposure}
+
+    def setting(self) -> Setting:
+        """Return the model, the prior and the data, as a report states them."""
+        prior = statements.law("Gamma", shape=self.prior.shape, rate=self.prior.rate)
+        return Setting(
+            f"Gamma-Poisson, {counted(len(self.labels), 'group')}",
+            CLOSED_FORM,
+            "counts ~ Poisson(rate * exposure)",
+            [f"rate ~ {prior}"],
+            [("counts", self.counts), ("exposure", self.exposure)],
+            self.labels,
+        )
 
     def overview(self) -> Overview:
         """Name the data and the posterior."""

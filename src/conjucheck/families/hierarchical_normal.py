@@ -18,11 +18,12 @@ from conjucheck.base.labels import numbered
 from conjucheck.base.limits import MAX_SAMPLED_CATEGORIES, MAX_SCALE
 from conjucheck.base.rounding import Rounding, noise_for
 from conjucheck.core import faults
-from conjucheck.core.abilities import Overview, StanModel
+from conjucheck.core.abilities import QUADRATURE, Overview, Setting, StanModel
 from conjucheck.core.findings import Cause
 from conjucheck.core.posterior import Marginals, Posterior
 from conjucheck.core.problem import Problem
 from conjucheck.core.variables import Variable
+from conjucheck.families import statements
 from conjucheck.families.dependent import Dependent, flat_prior_fault, implied, jacobian_faults
 from conjucheck.families.family import Unconstrained
 from conjucheck.families.independent_priors import read_priors
@@ -229,6 +230,18 @@ class HierarchicalNormal(Unconstrained):
         exact = self._joint.draw(values[..., 0].size, noise_for(values)).reshape(values.shape)
         inside = np.minimum(values[..., 1:2], exact[..., 1:2]) < edge
         return np.where(inside, Rounding.of(values).apply(exact), values), self.posterior
+
+    def setting(self) -> Setting:
+        """Return the model, the prior and the data, as a report states them."""
+        form = "centred" if self.centred else "non-centred"
+        return Setting(
+            f"Hierarchical normal, {form}, {counted(len(self.y), 'group')}",
+            QUADRATURE,
+            "y ~ Normal(theta, se)",
+            ["theta ~ Normal(mu, tau)", *statements.scipy_laws(self._stored_prior)],
+            self.data().items(),
+            self.labels,
+        )
 
     def overview(self) -> Overview:
         """Name the data and the posterior."""

@@ -14,12 +14,13 @@ from conjucheck.base.documents import Document, packed, unpacked
 from conjucheck.base.limits import MAX_FEATURES, MIN_PRIOR
 from conjucheck.base.rounding import Rounding
 from conjucheck.core import faults
-from conjucheck.core.abilities import Overview, StanModel
+from conjucheck.core.abilities import CLOSED_FORM, Overview, Setting, StanModel
 from conjucheck.core.findings import Finding
 from conjucheck.core.posterior import Marginals, locate
 from conjucheck.core.problem import Problem
 from conjucheck.core.supports import POSITIVE_DEFINITE
 from conjucheck.core.variables import Variable, split
+from conjucheck.families import statements
 from conjucheck.families.dependent import Dependent, implied
 from conjucheck.families.family import Unconstrained, frozen
 from conjucheck.families.named import NamedProblem, Theme
@@ -175,6 +176,22 @@ class NormalWishart(Unconstrained):
         twice = partial(self.changed, x=np.tile(self.x, (2, 1)))
         yield implied(faults.DATA_COUNTED_TWICE, "the posterior with every row twice", twice)
         yield from (faults.JACOBIAN_DROPPED, faults.JACOBIAN_DOUBLED)
+
+    def setting(self) -> Setting:
+        """Return the model, the prior and the data, as a report states them."""
+        size = f"{counted(len(self.x), 'row')} of {counted(len(self.labels), 'feature')}"
+        scatter = statements.numbers(self.scatter)
+        mean = statements.numbers(self.mean)
+        return Setting(
+            f"Normal-Wishart, {size}",
+            CLOSED_FORM,
+            "x ~ Normal(mu, inverse of precision)",
+            [
+                f"precision ~ Wishart(dof {self.dof:g}, inverse of {scatter})",
+                f"mu ~ Normal({mean}, inverse of ({self.size:g} * precision))",
+            ],
+            self.data().items(),
+        )
 
     def overview(self) -> Overview:
         """Name the data and the posterior."""

@@ -13,10 +13,11 @@ from conjucheck.base.documents import Document, packed, unpacked
 from conjucheck.base.errors import InputError
 from conjucheck.base.limits import MIN_PRIOR
 from conjucheck.core import faults
-from conjucheck.core.abilities import Overview, StanModel
+from conjucheck.core.abilities import CLOSED_FORM, Overview, Setting, StanModel
 from conjucheck.core.problem import Problem
 from conjucheck.core.supports import POSITIVE
 from conjucheck.core.variables import Variable
+from conjucheck.families import statements
 from conjucheck.families.dependent import implied, jacobian_faults
 from conjucheck.families.family import Unconstrained
 from conjucheck.families.named import NamedProblem, Theme
@@ -115,6 +116,16 @@ class ParetoUniform(Unconstrained):
             faults.DATA_COUNTED_TWICE, "the posterior with every observation twice", twice
         )
         yield from jacobian_faults("upper", lambda extra: _Walled(Pareto(shape - extra, wall)))
+
+    def setting(self) -> Setting:
+        """Return the model, the prior and the data, as a report states them."""
+        return Setting(
+            f"Pareto-uniform, {counted(len(self.y), 'observation')}",
+            CLOSED_FORM,
+            "y ~ Uniform(0, upper)",
+            [f"upper ~ {statements.law('Pareto', shape=self.shape, scale=self.scale)}"],
+            self.data().items(),
+        )
 
     def overview(self) -> Overview:
         """Name the data and the posterior."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from importlib import import_module
 
+from conjucheck.base.damage import flaw_of_entry
 from conjucheck.base.documents import (
     SCHEMA,
     Document,
@@ -55,6 +56,8 @@ BUILT_IN = {
     "PoissonChangePoint": "change_point",
     "SolvedModel": "solved.problem",
 }
+
+_WRITE_AGAIN = "Undo any edit of the file, or write it again."
 
 
 def named_problem(name: str) -> Problem:
@@ -127,10 +130,11 @@ def _rebuilt(kind: type[Problem], arguments: Document) -> Problem:
     except KeyError as error:
         raise InputError(
             f"The stored {family} is damaged: it lacks the key {error}. It has the keys "
-            f"{listing(dict.fromkeys(_keys(arguments)), 20)}."
+            f"{listing(dict.fromkeys(_keys(arguments)), 20)}. {_WRITE_AGAIN}"
         ) from error
     except (LookupError, TypeError, ValueError, AttributeError) as error:
-        raise InputError(f"The stored {family} is damaged: {error}.") from error
+        flaw = flaw_of_entry(error)
+        raise InputError(f"The stored {family} is damaged: {flaw}. {_WRITE_AGAIN}") from error
     # A key that the problem would not write again was not read.
     require_known_keys(arguments, entries_of(problem))
     return problem

@@ -6,6 +6,7 @@ from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
 from conjucheck.base.errors import InputError
+from conjucheck.files.paths import damaged
 
 NPY = b"\x93NUMPY"
 HDF5 = b"\x89HDF"
@@ -79,8 +80,8 @@ def zip_members(path: Path) -> dict[str, int]:
     try:
         with ZipFile(path) as archive:
             files = [each for each in archive.infolist() if not each.is_dir()]
-    except BadZipFile as error:
-        raise InputError(f"The workbook or zip archive is cut off or damaged ({error}).") from error
+    except (BadZipFile, NotImplementedError, UnicodeError) as error:
+        raise damaged("workbook or zip archive") from error
     return {each.filename: each.file_size for each in files if "__MACOSX" not in each.filename}
 
 

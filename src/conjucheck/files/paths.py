@@ -9,6 +9,8 @@ from conjucheck.base.errors import InputError, UnsupportedError
 
 type PathLike = str | os.PathLike[str]
 
+COPY_AGAIN = "Copy it again, or have the program that wrote it write it again, to its end."
+
 
 @contextmanager
 def blaming(name: object) -> Iterator[None]:
@@ -27,6 +29,11 @@ def require_library(module: str, kind: str, extra: str) -> None:
         raise UnsupportedError(f"{kind} needs {module}. Install conjucheck's '{extra}' extra.")
 
 
+def damaged(what: str) -> InputError:
+    """Return the error for a file that its library cannot read, whose own words help nobody."""
+    return InputError(f"The {what} is cut off or damaged. {COPY_AGAIN}")
+
+
 @contextmanager
 def as_damage(what: str) -> Iterator[None]:
     """Take whatever error a library raises on a file for a sign that it is damaged."""
@@ -34,5 +41,11 @@ def as_damage(what: str) -> Iterator[None]:
         yield
     except InputError:
         raise
+    except BlockingIOError as error:  # HDF5 locks a file while it writes
+        raise InputError(
+            f"The {what} is locked by a program that is writing it. Wait for that, or read a copy."
+        ) from error
+    except PermissionError:
+        raise
     except (OSError, ValueError, LookupError, TypeError, RuntimeError) as error:
-        raise InputError(f"The {what} is cut off or damaged ({error}).") from error
+        raise damaged(what) from error

@@ -98,6 +98,8 @@ def compare(
     settings = RunSettings(draws, chains, tune, seed, options, model, var_name, fault, progress)
     found, run, model_check = sampled(problem, sampler, settings)
     found = draws_for(found, Selection(problem.posterior.variables))
+    if fault:  # it may have moved the draws away from their flags
+        found = replace(found, divergent=None)
     # A model that is approximate on purpose is judged by its errors, like any other approximation.
     known = [] if tolerance else model_findings(model_check)
     return judge_draws(found, problem, levels, known=known, run=run, model_check=model_check)
@@ -239,6 +241,7 @@ def draws_for(source: object, wanted: Selection, **reading: str) -> Draws:
     paths = _paths(source)
     refuse_oversize(1, 1, sum(each.size for each in wanted.ours))  # before anything is read
     draws = read_draws(paths, wanted, **reading) if paths else draws_in(source, wanted)
+    draws = draws.naming(wanted.names)
     # An array in memory is plainly in the order of the labels, unless those are numbers too.
     for own in draws.by_position:
         is_unclear = list(own) != sorted(own, key=int) if labels.is_numbering(own) else paths

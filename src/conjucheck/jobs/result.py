@@ -12,7 +12,7 @@ from conjucheck.core.abilities import solution_of
 from conjucheck.core.problem import described
 from conjucheck.core.variables import split
 from conjucheck.report import plots
-from conjucheck.report.check import check_report, worst_labels
+from conjucheck.report.check import check_report, names_in, worst_labels
 from conjucheck.report.check_pictures import pair_labels
 from conjucheck.report.layout import Report
 from conjucheck.report.reportable import Reportable
@@ -118,7 +118,8 @@ class Result(CheckOutcome, Reportable):
         Parameters
         ----------
         labels : sequence of str, optional
-            The parameters to show. By default these are all of them, or the worst 12.
+            The parameters to show, by the problem's labels or by your own names for them. By
+            default these are all of them, or the worst 12.
 
         Examples
         --------
@@ -159,11 +160,10 @@ class Result(CheckOutcome, Reportable):
         ----------
         labels : sequence of str, optional
             The parameters to draw against each other. By default these are three of the worst.
+            Divergent draws are ringed, where the sampler says which they are.
         """
-        worst = list(self._to_plot(None, 20))
-        return plots.plot_pairs(
-            self.problem.posterior, labels or pair_labels(self, worst), self.draws
-        )
+        chosen = self._to_plot(labels or pair_labels(self, worst_labels(self, 20)), 3)
+        return plots.plot_pairs(self.problem.posterior, chosen, self.draws, self.sampled.divergent)
 
     def plot_traces(self, labels: Sequence[str] | None = None) -> "Figure":
         """Return a figure of each chain's path, over the exact 95% interval.
@@ -203,7 +203,7 @@ class Result(CheckOutcome, Reportable):
 
     def _to_plot(self, labels: Sequence[str] | None, most: int) -> Sequence[str]:
         self._valid_scores()
-        return labels or worst_labels(self, most)
+        return names_in(self).to_plot(labels or worst_labels(self, most))
 
     def _report(self, for_page: bool = False) -> Report:
         return check_report(self, for_page)

@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from conjucheck.base.vocabulary import LOG_LIKELIHOOD, MCSE, NORMAL_SCORES
+from conjucheck.core.abilities import setting_of
 from conjucheck.core.questions import Pictures
-from conjucheck.report import plots
+from conjucheck.report import plots, subject
 from conjucheck.report.check import judgement_entries
 from conjucheck.report.layout import Entries, Grid, Part, Report
-from conjucheck.report.wording import percent, signed, spoken_labels
+from conjucheck.report.names import Names
+from conjucheck.report.wording import percent, short_labels, signed
 from conjucheck.results.judgement import Verdict
 from conjucheck.results.outcomes import CalibrationOutcome
 
@@ -30,6 +32,10 @@ _BY_RANKS = {
 _RANK_SCORES = (
     "A normal score is a rank, from 0 to 1, passed through the standard normal's inverse."
 )
+_SIMULATED = "Each fit has its own observations, simulated from the prior."
+_NO_EXACT_ANSWER = (
+    "No exact posterior is used. The values that made each data set are ranked among its draws."
+)
 _RANKS = (
     "The rank of the true value among the draws should be uniform: each bar stays in the band 99 "
     "times in 100. A U-shape means that the fits are too narrow, a hump that they are too wide, "
@@ -40,10 +46,12 @@ _RANKS = (
 def calibration_report(result: CalibrationOutcome, for_page: bool) -> Report:
     """Return the verdict, the largest pooled biases and the ranks."""
     is_exact = result.problem.posterior.is_known
-    names = spoken_labels([effect.quantity for effect in result.effects[:10]], 26)
+    names = Names(result.problem.posterior, result.names)
+    quantities = [names.quantity(effect.quantity) for effect in result.effects[:10]]
+    cut = short_labels(quantities, 50 if for_page else 26)
     rows = [
-        [name, e.kind, f"{e.bias:+z.4f}", f"{e.mcse:.4f}", signed(e.error)]
-        for name, e in zip(names[: 10 if for_page else 5], result.effects, strict=False)
+        [cut[name], e.kind, f"{e.bias:+z.4f}", f"{e.mcse:.4f}", signed(e.error)]
+        for name, e in zip(quantities[: 10 if for_page else 5], result.effects, strict=False)
     ]
     fits = ", ".join(f"{count:,} {outcome}" for outcome, count in result.fits.items() if count)
     fits = fits or "none"
@@ -56,7 +64,11 @@ def calibration_report(result: CalibrationOutcome, for_page: bool) -> Report:
         ("Run", run),
         ("Terms", f"{MCSE} {NORMAL_SCORES if is_exact else _RANK_SCORES}"),
     ]
-    parts: list[Part] = [Entries(judgement_entries(result.judgement, scope=" in a typical fit"))]
+    grounds = judgement_entries(names.reworded(result.judgement), scope=" in a typical fit")
+    about = _subject(result, names, for_page)
+    parts: list[Part] = (
+        [Entries(about), Entries(grounds)] if for_page else [Entries(about + grounds)]
+    )
     if rows:
         headings = ("", "", "bias", "MCSE", "bias in MCSE")
         parts.append(Grid(headings, rows, 2, "The largest biases over all fits, in normal scores"))
@@ -66,12 +78,30 @@ def calibration_report(result: CalibrationOutcome, for_page: bool) -> Report:
     return Report(result.verdict, (_TITLES if is_exact else _BY_RANKS)[result.verdict], parts)
 
 
+def _subject(result: CalibrationOutcome, names: Names, for_page: bool) -> list[tuple[str, str]]:
+    setting = setting_of(result.problem)
+    is_exact = result.problem.posterior.is_known
+    if not for_page:
+        return [subject.problem_line(setting if is_exact else setting._replace(basis="by ranks"))]
+    basis = ("Exact answer", subject.basis_of(setting)) if is_exact else ("Basis", _NO_EXACT_ANSWER)
+    return [
+        *subject.model_entries(setting),
+        ("Data", _SIMULATED),
+        basis,
+        *subject.name_entries(names),
+    ]
+
+
 def rank_picture(result: CalibrationOutcome, chosen: Sequence[str] | None, most: int) -> "Picture":
-    """Draw the chosen ranks, or so many of the first or, where ranks were tested, the worst."""
+    """Draw the chosen ranks, or else so many of them, and among more than that the worst."""
     labels = order = result.problem.posterior.labels
     ranks = result.complete_ranks
     if result.likelihood_ranks is not None:
         labels = (*labels, LOG_LIKELIHOOD)
         ranks = np.column_stack([ranks, result.likelihood_ranks[result.likelihood_ranks >= 0]])
         order = tuple(dict.fromkeys([LOG_LIKELIHOOD, *(each.quantity for each in result.effects)]))
-    return plots.plot_ranks(ranks, result.max_rank, labels, chosen or order[:most])
+    elif len(labels) > most:
+        worst = (each.quantity for each in result.effects if each.quantity in labels)
+        order = tuple(dict.fromkeys([*worst, *labels]))
+    shown = Names(result.problem.posterior, result.names).to_plot(chosen or order[:most])
+    return plots.plot_ranks(ranks, result.max_rank, labels, shown)

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from itertools import batched, zip_longest
 
 from conjucheck.base import vocabulary
-from conjucheck.core.abilities import facts_of, solution_of
+from conjucheck.core.abilities import facts_of, setting_of, solution_of
 from conjucheck.core.findings import Kind, Unit
-from conjucheck.report import wording
+from conjucheck.report import diagnostics, subject, wording
 from conjucheck.report.answers import answer_parts
 from conjucheck.report.check_pictures import pictures_of
-from conjucheck.report.layout import Entries, Grid, Marked, Part, Report
+from conjucheck.report.layout import Entries, Entry, Grid, Marked, Part, Report
+from conjucheck.report.names import Names
 from conjucheck.report.wording import LABEL_WIDTH, counted, figure, percent, rounded_up
 from conjucheck.results.judgement import Bounds, ErrorEstimate, Judgement, Verdict
 from conjucheck.results.outcomes import CheckOutcome
@@ -42,19 +43,25 @@ _MOVES = (
     "An exact move replaces a draw by one from its line, and leaves correct draws correct. The "
     "errors in the table are what such moves take away, in MCSE."
 )
+_POOR = "A ! marks a poor ESS or R-hat."
 _TERMS = {"normal score": vocabulary.NORMAL_SCORES, "stick-breaking": vocabulary.STICKS}
 # The usual rule of thumb, in MCSE.
 _NOTABLE_ERROR = 4
+# More parameters than this are not taken in at a glance, so the worst come first.
+_FEW = 6
 
 
 def check_report(result: CheckOutcome, for_page: bool) -> Report:
-    """Return the verdict and its grounds, then the table, the diagnostics and the plots."""
+    """Return the verdict, its problem and its grounds, and then the table and the plots."""
     count = len(result.problem.posterior.labels)
     judgement = result.judgement
     whole_up_to, otherwise = (20, 10) if for_page else (6, 3)
     shown = worst_blocks(result, count if count <= whole_up_to else otherwise)
-    grounds = judgement_entries(judgement, list(_blame(result)), _error_entries(result.errors))
-    context = list(_context(result))
+    names = names_in(result)
+    blame = [(heading, names.within(text)) for heading, text in _blame(result)]
+    errors = _error_entries(result.errors, names)
+    grounds = judgement_entries(names.reworded(judgement), blame, errors)
+    context = list(_context(result, for_page))
     if len(shown) < count:
         text = f"The table has the worst {len(shown)} of {count:,} parameters."
         context.insert(0, ("Shown", f"{text} The JSON and to_dataframe() have them all."))
@@ -63,12 +70,44 @@ def check_report(result: CheckOutcome, for_page: bool) -> Report:
     for words, term in _TERMS.items():
         if any(words in text for _, text in grounds):
             terms.append(term)
-    first, others = pictures_of(result, worst_labels(result, 20)) if for_page else ([], [])
+    if any(diagnostics.is_poor(result.diagnostics, column) for column in range(count)):
+        terms.append(_POOR)
+    first, others = pictures_of(result, worst_labels(result, 20), names) if for_page else ([], [])
     context.append(("Terms", " ".join(terms)))
-    table = _table(result, shown) if is_exact else _conditional_table(result, shown)
-    parts: list[Part] = [Entries(grounds), *first, table, Entries(context)]
+    table = (
+        _table(result, shown, names, for_page)
+        if is_exact
+        else _conditional_table(result, shown, names)
+    )
+    lead: list[Entry] = [*diagnostics.diagnostic_entries(result, names), *grounds]
+    parts: list[Part] = []
+    if for_page:
+        parts.append(Entries(_subject(result, names)))
+    else:
+        lead.insert(0, subject.problem_line(setting_of(result.problem)))
+    parts += [Entries(lead), *first, table, Entries(context)]
     parts += [*answer_parts(result.answers, for_page), *others]
     return Report(judgement.verdict, _title(judgement, is_exact), parts)
+
+
+def names_in(result: CheckOutcome) -> Names:
+    """Return the names that the draws have for the problem's columns."""
+    return Names(result.problem.posterior, result.sampled.names)
+
+
+def _subject(result: CheckOutcome, names: Names) -> list[tuple[str, str]]:
+    setting = setting_of(result.problem)
+    entries = [*subject.model_entries(setting), *subject.data_entries(setting)]
+    entries.append(_basis(result) or ("Exact answer", subject.basis_of(setting)))
+    return entries + subject.name_entries(names)
+
+
+def _basis(result: CheckOutcome) -> tuple[str, str] | None:
+    """Say how a user's model was solved, or why it was not."""
+    solution = solution_of(result.problem)
+    if result.basis == "conditional":
+        return "Basis", f"{solution['method']} {_ON_THE_SAMPLER}"
+    return ("Exact answer", f"{solution['method']} {_NOT_THE_MODEL}") if solution else None
 
 
 def _title(judgement: Judgement, is_exact: bool) -> str:
@@ -108,7 +147,7 @@ def judgement_entries(
     return entries + [("Not judged", text) for text in judgement.not_judged]
 
 
-def _error_entries(errors: Sequence[ErrorEstimate]) -> list[tuple[str, str]]:
+def _error_entries(errors: Sequence[ErrorEstimate], names: Names) -> list[tuple[str, str]]:
     """Give the largest estimated error of a mean and of an sd, each with its interval."""
     parts = []
     for statistic, form, unit in ("mean", "{:+z,.3f}", " sd"), ("sd", "{:+z,.1%}", ""):
@@ -118,7 +157,7 @@ def _error_entries(errors: Sequence[ErrorEstimate]) -> list[tuple[str, str]]:
         worst = max(own, key=lambda each: abs(each.error))
         error, low, high = map(form.format, (worst.error, worst.low, worst.high))
         ends = f"{low} to {high}" if math.isfinite(worst.bound) else "unbounded"
-        name = wording.short(vocabulary.spoken(worst.quantity), LABEL_WIDTH)
+        name = wording.short(names.quantity(worst.quantity), LABEL_WIDTH)
         if worst.unit == Unit.SCORE:
             name = f"the normal scores of {name}"
         parts.append(f"{error}{unit} in the {statistic} of {name} ({ends})")
@@ -145,12 +184,22 @@ def _bound_entries(bounds: Bounds, scope: str) -> Iterator[tuple[str, str]]:
 
 
 def worst_blocks(result: CheckOutcome, most: int) -> list[tuple[Row, ...]]:
-    """Return the rows by variable: as given, or worst first for a fail or a cut table."""
-    groups = list(batched(result.rows, len(result.rows) // len(result.problem.posterior.labels)))
-    if result.judgement.verdict == Verdict.FAIL or len(groups) > most:
-        blamed = result.judgement.findings[0].quantity
-        groups.sort(key=lambda rows: (rows[0].quantity != blamed, -_worst_error(rows)))
-    return groups[:most]
+    """Return the rows by variable: worst first, unless they are few and nothing failed."""
+    count = len(result.problem.posterior.labels)
+    groups = list(batched(result.rows, len(result.rows) // count))
+    if result.verdict != Verdict.FAIL and count <= min(most, _FEW):
+        return groups
+    blamed = result.judgement.findings[0].quantity
+    found = result.diagnostics
+
+    def rank(column: int) -> tuple[float, bool, float]:
+        # What keeps a run from a verdict is slow mixing, and its errors say little.
+        is_slow = result.verdict == Verdict.INCONCLUSIVE and diagnostics.is_poor(found, column)
+        rows = groups[column]
+        ess = found.ess[column] if is_slow else math.inf
+        return ess, rows[0].quantity != blamed, -_worst_error(rows)
+
+    return [groups[column] for column in sorted(range(count), key=rank)[:most]]
 
 
 def worst_labels(result: CheckOutcome, most: int) -> list[str]:
@@ -177,15 +226,22 @@ def _blame(result: CheckOutcome) -> Iterator[tuple[str, str]]:
         yield "Model", f"Its log density is not the exact one. {result.model_check.reason}".strip()
 
 
-def _table(result: CheckOutcome, shown: list[tuple[Row, ...]]) -> Grid:
+def _table(
+    result: CheckOutcome, shown: list[tuple[Row, ...]], names: Names, for_page: bool
+) -> Grid:
     rows = []
     labels = result.problem.posterior.labels
-    names = wording.short_labels((block[0].quantity for block in shown), LABEL_WIDTH)
+    cut = wording.short_labels((names.of(block[0].quantity) for block in shown), LABEL_WIDTH)
     for block in shown:
         label = block[0].quantity
-        margin = [Marked(names[label], "name")]
+        column = labels.index(label)
+        margin = [Marked(cut[names.of(label)], "name")]
         for name, values in facts_of(result.problem).items():
-            margin.append(Marked(f"  {name} {wording.fact(values[labels.index(label)])}", "aside"))
+            margin.append(Marked(f"  {name} {wording.fact(values[column])}", "aside"))
+        figures = diagnostics.figures_of(result.diagnostics, column)
+        for name, cell in zip(("ESS", "R-hat"), figures, strict=True):
+            if (for_page or cell.mark) and len(margin) < len(block):
+                margin.append(Marked(f"  {name} {cell.text}", cell.mark or "aside"))
         for side, row in zip_longest(margin, block):
             kind, _, end = row.statistic.partition("_")
             # One precision for the mean and the intervals, unless an end is far smaller.
@@ -202,16 +258,15 @@ def _table(result: CheckOutcome, shown: list[tuple[Row, ...]]) -> Grid:
     return Grid(("", "", "exact", "ArviZ", "MCSE", "error in MCSE"), rows, names=2)
 
 
-def _conditional_table(result: CheckOutcome, shown: list[tuple[Row, ...]]) -> Grid:
+def _conditional_table(result: CheckOutcome, shown: list[tuple[Row, ...]], names: Names) -> Grid:
     places = {label: at for at, label in enumerate(result.problem.posterior.labels)}
-    names = wording.short_labels((block[0].quantity for block in shown), LABEL_WIDTH)
-    found = result.diagnostics
+    cut = wording.short_labels((names.of(block[0].quantity) for block in shown), LABEL_WIDTH)
     rows = []
     for mean, variance, *_ in shown:
         at = places[mean.quantity]
         sd = math.sqrt(variance.sampled)
-        cells: list[str | Marked] = [names[mean.quantity], figure(mean.sampled, sd / 100)]
-        cells += [figure(sd, digits=3), figure(found.ess[at], digits=3), figure(found.r_hat[at])]
+        cells: list[str | Marked] = [cut[names.of(mean.quantity)], figure(mean.sampled, sd / 100)]
+        cells += [figure(sd, digits=3), *diagnostics.figures_of(result.diagnostics, at)]
         for row in mean, variance:
             notable = result.verdict == Verdict.FAIL and abs(row.error) >= _NOTABLE_ERROR
             cells.append(Marked(wording.signed(row.error), "fail" if notable else ""))
@@ -220,28 +275,15 @@ def _conditional_table(result: CheckOutcome, shown: list[tuple[Row, ...]]) -> Gr
     return Grid(("", "mean", "sd", "ESS", "R-hat", *errors), rows)
 
 
-def _context(result: CheckOutcome) -> Iterator[tuple[str, str]]:
-    found = result.diagnostics
-    parts = []
-    if not math.isnan(found.worst_r_hat):
-        parts.append(f"the largest R-hat is {found.worst_r_hat:.3f}")
-    if not math.isnan(found.least_ess):
-        parts.append(f"the smallest ESS is {found.least_ess:,.0f}")
-    text = " and ".join(parts) or "there are too few moves for R-hat and ESS"
-    if found.divergences is not None:
-        text += f", with {counted(found.divergences, 'divergence')}"
-    yield "Diagnostics", f"{text[0].upper()}{text[1:]}."
+def _context(result: CheckOutcome, for_page: bool) -> Iterator[tuple[str, str]]:
     chains, draws, _ = result.sampled.values.shape
     ran = f"{counted(chains, 'chain')} of {counted(draws, 'draw')}"
     if run := result.run:
         fault = f" with the fault {run.settings['fault']}" if "fault" in run.settings else ""
         ran = f"{run.sampler}{fault}, {ran}, seed {run.seed}"
     yield "Run", f"{ran}, at a false-alarm rate of {percent(result.judgement.false_alarm)}."
-    solution = solution_of(result.problem)
-    if result.basis == "conditional":
-        yield "Basis", f"{solution['method']} {_ON_THE_SAMPLER}"
-    elif solution:
-        yield "Exact answer", f"{solution['method']} {_NOT_THE_MODEL}"
+    if not for_page and (basis := _basis(result)):  # a page begins with it
+        yield basis
     exact = result.problem.log_evidence
     if run and run.log_evidence is not None and exact is not None:
         text = f"The estimate is {run.log_evidence:.3f}, and the exact value is {exact:.3f}."

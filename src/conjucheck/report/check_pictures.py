@@ -1,17 +1,22 @@
 """The pictures on the page of a check, with the one that explains the worst finding first."""
 
+from conjucheck.base.arrays import Series
+from conjucheck.base.vocabulary import Quantity
 from conjucheck.core.findings import Kind
 from conjucheck.core.questions import Pictures
 from conjucheck.report import plots
+from conjucheck.report.names import Names
 from conjucheck.results.judgement import Verdict
 from conjucheck.results.outcomes import CheckOutcome
 
+_DIVERGENT = "divergent"
 # A cause says more than the finding that led to it, so it is looked up first.
 _EXPLAINING: dict[str, str] = {
     **dict.fromkeys(("stray-chain", "warm-up-left-in", "corrupt-draw", "repeated-chain"), "traces"),
     **dict.fromkeys((Kind.STRAY_CHAIN, Kind.REPEATED_CHAIN, Kind.OUTLIER), "traces"),
     **dict.fromkeys(("mode-missed", Kind.UNVISITED_REGION), "densities"),
     "neck-missed": "pairs",
+    _DIVERGENT: "pairs",
     Kind.DEPENDENCE: "dependence",
     Verdict.INCONCLUSIVE: "traces",
 }
@@ -19,16 +24,25 @@ _EXPLAINING: dict[str, str] = {
 _VISIBLE = 0.3
 
 
-def pictures_of(result: CheckOutcome, worst: list[str]) -> tuple[list[Pictures], list[Pictures]]:
+def pictures_of(
+    result: CheckOutcome, worst: list[str], names: Names
+) -> tuple[list[Pictures], list[Pictures]]:
     """Return the picture that explains a verdict other than a pass, and then the others."""
     if result.scores is None:
         return [], []
     is_exact = result.basis == "exact"
-    found = _pictures(result, worst) if is_exact else _conditional_pictures(result, worst)
+    shown = names.to_plot(worst)
+    pairs = names.to_plot(pair_labels(result, worst))
+    if is_exact:
+        found = _pictures(result, shown, pairs, _related(result, names))
+    else:
+        found = _conditional_pictures(result, shown, pairs)
     judgement = result.judgement
     if judgement.verdict == Verdict.PASS:
         return [], list(found.values())
     clues = [cause.name for cause in result.causes]
+    if judgement.verdict == Verdict.INCONCLUSIVE and _has_marks(result):
+        clues.append(_DIVERGENT)
     clues.append(
         judgement.findings[0].kind if judgement.verdict == Verdict.FAIL else judgement.verdict
     )
@@ -50,7 +64,29 @@ def pair_labels(result: CheckOutcome, worst: list[str]) -> list[str]:
     return list(dict.fromkeys([*order[:1], *scalars[-1:], *ranked, *order]))[:3]
 
 
-def _conditional_pictures(result: CheckOutcome, worst: list[str]) -> dict[str, Pictures]:
+def _related(result: CheckOutcome, names: Names) -> dict[str, Series]:
+    return {
+        Quantity(name, names.quantity(name)): own for name, own in result.related_scores.items()
+    }
+
+
+def _has_marks(result: CheckOutcome) -> bool:
+    flags = result.sampled.divergent
+    return flags is not None and bool(flags.any())
+
+
+def _on_divergences(result: CheckOutcome) -> str:
+    """Return a sentence on the marks of a pair plot, or on why it has none."""
+    if _has_marks(result):
+        return " Rings mark divergent draws, which tend to gather where the sampler has trouble."
+    if result.diagnostics.divergences and result.sampled.divergent is None:
+        return " Divergent draws are not marked, because it is not known which they are."
+    return ""
+
+
+def _conditional_pictures(
+    result: CheckOutcome, worst: list[str], pairs: list[str]
+) -> dict[str, Pictures]:
     posterior = result.problem.posterior
     values = result.sampled.values
     scores = result.scores
@@ -65,8 +101,8 @@ def _conditional_pictures(result: CheckOutcome, worst: list[str]) -> dict[str, P
         "pairs": Pictures(
             "The draws in pairs",
             "A cloud that narrows to a point and then stops short is a funnel whose neck the "
-            "chains did not enter.",
-            lambda: [plots.plot_pairs(posterior, pair_labels(result, worst), values)],
+            f"chains did not enter.{_on_divergences(result)}",
+            lambda: [plots.plot_pairs(posterior, pairs, values, result.sampled.divergent)],
         ),
         "traces": Pictures(
             "The path of each chain",
@@ -77,7 +113,9 @@ def _conditional_pictures(result: CheckOutcome, worst: list[str]) -> dict[str, P
     }
 
 
-def _pictures(result: CheckOutcome, worst: list[str]) -> dict[str, Pictures]:
+def _pictures(
+    result: CheckOutcome, worst: list[str], pairs: list[str], related: dict[str, Series]
+) -> dict[str, Pictures]:
     posterior = result.problem.posterior
     values = result.sampled.values
     scores = result.scores
@@ -106,14 +144,14 @@ def _pictures(result: CheckOutcome, worst: list[str]) -> dict[str, Pictures]:
         "pairs": Pictures(
             "The draws over exact draws",
             "The dots should cover the crosses. Where there are only crosses, the chains missed a "
-            "part of the posterior.",
-            lambda: [plots.plot_pairs(posterior, pair_labels(result, worst), values)],
+            f"part of the posterior.{_on_divergences(result)}",
+            lambda: [plots.plot_pairs(posterior, pairs, values, result.sampled.divergent)],
         ),
         "dependence": Pictures(
             "Two quantities that should be independent",
             "The dots should form the same round cloud as the crosses. A tilt, a cross shape or a "
             "ring shows that the joint distribution is wrong, even if every marginal is right.",
-            lambda: [plots.plot_joint_scores(result.related_scores)],
+            lambda: [plots.plot_joint_scores(related)],
         ),
         "traces": Pictures(
             "The path of each chain",

@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 
 from conjucheck.base import vocabulary
-from conjucheck.core.abilities import facts_of, solution_of
+from conjucheck.core.abilities import facts_of, setting_of, solution_of
 from conjucheck.core.posterior import discrete_columns
 from conjucheck.core.questions import Pictures
-from conjucheck.report import plots
+from conjucheck.report import plots, subject
 from conjucheck.report.answers import answer_parts
 from conjucheck.report.layout import Entries, Grid, Part, Report
 from conjucheck.report.wording import LABEL_WIDTH, fact, figure, percent, short_labels
@@ -64,6 +64,10 @@ def exact_report(summary: ExactOutcome, for_page: bool) -> Report:
         lead.append(("Log evidence", f"{problem.log_evidence:z.6f}"))
     if solution:
         lead.append(("Method", str(solution["method"])))
+    if for_page:
+        setting = setting_of(problem)
+        basis = [] if solution else [("Method", subject.basis_of(setting))]
+        lead = [*subject.model_entries(setting), *subject.data_entries(setting), *basis, *lead]
     notes = [vocabulary.INTERVALS]
     if not all(np.isfinite(figures[key][shown]).all() for key in ("sd", "mode")):
         notes.append("A figure that is shown as - or inf does not exist.")

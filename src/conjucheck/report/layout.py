@@ -6,19 +6,25 @@ from typing import NamedTuple
 
 from conjucheck.core.questions import Pictures
 
+# The columns of a terminal.
+WIDTH = 80
+
 
 class Marked(NamedTuple):
-    """Text with a meaning that colour may add to: a verdict, "name" or "aside"."""
+    """Text with a meaning that colour may add to: a verdict, "poor", "name" or "aside"."""
 
     text: str
     mark: str
+
+
+type Entry = tuple[str, str | Marked]
 
 
 @dataclass(frozen=True)
 class Entries:
     """Sentences that hang from short headings."""
 
-    items: Sequence[tuple[str, str]]
+    items: Sequence[Entry]
 
 
 @dataclass(frozen=True)

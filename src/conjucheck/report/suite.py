@@ -1,23 +1,33 @@
 """What the report of a suite says."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import batched
 
 from conjucheck.base.vocabulary import ESS
 from conjucheck.core.questions import Pictures
 from conjucheck.report import plots
-from conjucheck.report.layout import Entries, Grid, Marked, Part, Report
-from conjucheck.report.wording import figure, percent, short, short_labels, verdict_word
+from conjucheck.report.layout import WIDTH, Entries, Grid, Marked, Part, Report
+from conjucheck.report.wording import figure, percent, short_labels, verdict_word
 from conjucheck.results.suites import SKIPPED, BaselineComparison, SuiteRecord, SuiteRun, by_cell
 
 # Headings for the kinds of change that JSON stores.
 _CHANGES = {"unsettled": "Not confirmed", "unsteady": "Varies by seed", "missing": "Not run"}
 # As many as fit in 80 columns.
 _SAMPLERS_ACROSS = 4
+_SAMPLER_WIDTH = 12
+_NAME_WIDTH = 21
+_NAME_WIDTH_ON_PAGE = 60
+# A page is about so many characters wider than a terminal.
+_EXTRA_ON_PAGE = 20
+# More problems than this are not taken in at a glance, so the worst come first.
+_FEW = 6
+_WORST_FIRST = ("fail", "error", "inconclusive", "pass", SKIPPED)
 
 
-def suite_report(verdict: str, record: SuiteRecord, baseline: BaselineComparison | None) -> Report:
+def suite_report(
+    verdict: str, record: SuiteRecord, baseline: BaselineComparison | None, for_page: bool
+) -> Report:
     """Return the matrix, what changed, and each run's figures."""
     title = _tally(record.runs)
     if baseline:
@@ -34,18 +44,24 @@ def suite_report(verdict: str, record: SuiteRecord, baseline: BaselineComparison
     )
     parts: list[Part] = [
         Entries(list(_changes(record, baseline))),
-        *(_matrix(record, some) for some in batched(samplers, _SAMPLERS_ACROSS)),
+        *(_matrix(record, some, for_page) for some in batched(samplers, _SAMPLERS_ACROSS)),
         Entries(list(_remarks(record))),
         Pictures("The matrix", reading, lambda: [plots.plot_matrix(runs)]),
     ]
     for sampler in samplers:
-        parts += _details(sampler, [run for run in runs if run.sampler == sampler])
+        parts += _details(sampler, [run for run in runs if run.sampler == sampler], for_page)
     return Report(verdict, title, parts)
 
 
-def _matrix(record: SuiteRecord, samplers: tuple[str, ...]) -> Grid:
+def _matrix(record: SuiteRecord, samplers: tuple[str, ...], for_page: bool) -> Grid:
     cells = {(run.problem, run.sampler): run for run in record.runs}
-    names = short_labels(record.problems, 21)
+    # The names get the room that fewer samplers leave, and the other way round.
+    spare = (_SAMPLERS_ACROSS - len(samplers)) * (_SAMPLER_WIDTH + 2)
+    wanted = max(map(len, record.problems)) - _NAME_WIDTH
+    taken = max(min(wanted, spare), 0)
+    names = short_labels(record.problems, _NAME_WIDTH_ON_PAGE if for_page else _NAME_WIDTH + taken)
+    width = _SAMPLER_WIDTH + (spare - taken) // len(samplers)
+    headings = short_labels(samplers, _NAME_WIDTH_ON_PAGE if for_page else width)
     rows: list[list[str | Marked]] = []
     for theme, problems in _themes(record).items():
         if theme:
@@ -53,7 +69,7 @@ def _matrix(record: SuiteRecord, samplers: tuple[str, ...]) -> Grid:
         for problem in problems:
             marks = (_mark(cells.get((problem, sampler))) for sampler in samplers)
             rows.append([f"  {names[problem]}" if theme else names[problem], *marks])
-    return Grid(["", *short_labels(samplers, 12).values()], rows, names=len(samplers) + 1)
+    return Grid(["", *headings.values()], rows, names=len(samplers) + 1)
 
 
 def _mark(run: SuiteRun | None) -> str | Marked:
@@ -64,9 +80,19 @@ def _mark(run: SuiteRun | None) -> str | Marked:
 def _themes(record: SuiteRecord) -> dict[str, list[str]]:
     """Group the problems by what they stress, where there are enough of them for that to help."""
     themes: dict[str, list[str]] = {}
-    for problem in record.problems:
+    problems = list(record.problems)
+    if len(problems) > _FEW:
+        # Only the verdict counts here, so that a suite that passes keeps its order.
+        worst = {run.problem: _badness(run)[0] for run in sorted(record.runs, key=_badness)[::-1]}
+        problems.sort(key=lambda problem: worst.get(problem, len(_WORST_FIRST)))
+    for problem in problems:
         themes.setdefault(record.themes.get(problem, "your own"), []).append(problem)
-    return themes if 1 < len(themes) < len(record.problems) > 6 else {"": list(record.problems)}
+    return themes if 1 < len(themes) < len(problems) > _FEW else {"": problems}
+
+
+def _badness(run: SuiteRun) -> tuple[int, float]:
+    """Return a key that sorts the worst verdict first, and then the largest error."""
+    return _WORST_FIRST.index(run.verdict), -(run.worst_error or 0)
 
 
 def _changes(record: SuiteRecord, baseline: BaselineComparison | None) -> Iterator[tuple[str, str]]:
@@ -117,9 +143,11 @@ def _tally(runs: Iterable[SuiteRun]) -> str:
     return ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
 
 
-def _details(sampler: str, runs: list[SuiteRun]) -> list[Part]:
+def _details(sampler: str, runs: list[SuiteRun], for_page: bool) -> list[Part]:
     if all(run.verdict == SKIPPED for run in runs):
-        return [Entries([(short(sampler), runs[0].reason)])]
+        return [Entries([("Skipped", f"{sampler}: {runs[0].reason}")])]
+    if len(runs) > _FEW:
+        runs = sorted(runs, key=_badness)
     if any(run.log_evidence is not None for run in runs):
         middle = {
             "log evidence": [_fixed(run.log_evidence, 2) for run in runs],
@@ -130,22 +158,32 @@ def _details(sampler: str, runs: list[SuiteRun]) -> list[Part]:
             "ESS per gradient": [figure(run.ess_per_gradient, digits=2) for run in runs],
             "divergences": [_fixed(run.divergences, 0) for run in runs],
         }
-    names = short_labels((run.problem for run in runs), 21)
     columns = {
-        "": [names[run.problem] for run in runs],
         "largest error": [figure(run.worst_error, digits=2) for run in runs],
         "ESS per second": [figure(run.ess_per_second, digits=2) for run in runs],
         **middle,
         "compile seconds": [_fixed(run.compile_seconds, 1) for run in runs],
         "sampling seconds": [_fixed(run.sampling_seconds, 2) for run in runs],
     }
-    rows = list(zip(*columns.values(), strict=True))
+    width = _room_beside(columns) + (_EXTRA_ON_PAGE if for_page else 0)
+    names = short_labels((run.problem for run in runs), width)
+    rows = list(zip((names[run.problem] for run in runs), *columns.values(), strict=True))
     reasons = [
-        (names[run.problem], " ".join([run.reason.rstrip(".") + ".", *run.causes]))
+        # A long name as the heading would squeeze every sentence into a narrow column.
+        (
+            run.verdict.capitalize(),
+            " ".join([f"{run.problem}: {run.reason.rstrip('.')}.", *run.causes]),
+        )
         for run in runs
         if run.verdict != "pass"
     ]
-    return [Grid(list(columns), rows, title=sampler), Entries(reasons)]
+    return [Grid(["", *columns], rows, title=sampler), Entries(reasons)]
+
+
+def _room_beside(columns: Mapping[str, list[str]]) -> int:
+    """Return the characters that a terminal has left for a name, once the headings have wrapped."""
+    taken = sum(2 + max(map(len, [*heading.split(), *cells])) for heading, cells in columns.items())
+    return max(WIDTH - taken, _SAMPLER_WIDTH)
 
 
 def _fixed(value: float | None, places: int) -> str:

@@ -8,15 +8,15 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from conjucheck.report.layout import Entries, Grid, Marked, Report
+from conjucheck.report.layout import WIDTH, Entries, Grid, Marked, Report
 from conjucheck.report.wording import printable
 
-WIDTH = 80
 _STYLES = {
     "pass": "bold green",
     "fail": "bold red",
     "inconclusive": "bold yellow",
     "error": "bold magenta",
+    "poor": "yellow",
     "skipped": "dim",
     "name": "bold",
     "aside": "dim",

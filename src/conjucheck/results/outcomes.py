@@ -1,7 +1,7 @@
 """All that a job found, as its report reads it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,7 +56,7 @@ class CheckOutcome(_Outcome):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CalibrationOutcome(_Outcome):
-    """One judgement over many simulated data sets."""
+    """One judgement over many simulated data sets. `names` is as in `Draws`."""
 
     fits: Mapping[str, int]
     effects: tuple[PooledEffect, ...]
@@ -70,6 +70,7 @@ class CalibrationOutcome(_Outcome):
     versions: Mapping[str, str]
     sizes: tuple[tuple[int, ...], ...]
     interrupted: bool
+    names: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def complete_ranks(self) -> NDArray[np.int16]:

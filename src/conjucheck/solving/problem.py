@@ -3,6 +3,7 @@
 import numpy as np
 
 from conjucheck.base.arrays import Floats
+from conjucheck.core.abilities import Setting
 from conjucheck.core.density import Density
 from conjucheck.core.variables import split
 from conjucheck.families.solved.named import Named
@@ -34,6 +35,11 @@ class OwnModel(SolvedModel):
             [parts[number] for number in sorted(parts)], account_of(density, solution), live
         )
         self.view.lend(self)
+
+    def setting(self) -> Setting:
+        """Add the priors and the data, which a file would not hold."""
+        stored = super().setting()
+        return self.view.setting(stored.title, stored.basis)
 
     def mismatch(self, values: Floats, log_densities: Floats) -> float | None:
         """Return how far the log densities of (chain, draw, column) values are from the model's."""

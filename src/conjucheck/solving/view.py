@@ -1,11 +1,12 @@
 """What a model offers to samplers, whether or not it can be solved."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
 from conjucheck.base.arrays import Floats, Points
 from conjucheck.base.errors import InputError
+from conjucheck.core.abilities import Setting
 from conjucheck.core.density import Density
 from conjucheck.core.problem import Problem
 from conjucheck.core.variables import join, split
@@ -35,6 +36,17 @@ class View:
         names = ["dim", "log_density", "constrain", "unconstrain"]
         for name in [*names, "gradient"] if self.density.has_gradient else names:
             setattr(problem, name, getattr(self, name))
+
+    def setting(self, title: str, basis: str) -> Setting:
+        """Return the model's priors and data. They are looked up only when a page needs them."""
+        return Setting(title, basis, priors=self._priors(), data=self._data())
+
+    def _priors(self) -> Iterator[str]:
+        for variable in self.source.variables:
+            yield self.source.statement(variable.name) or f"{variable.name}: see the model's code"
+
+    def _data(self) -> Iterator[tuple[str, np.ndarray]]:
+        yield from self.source.observations().items()
 
     def columns_of(self, named: Mapping[str, Points]) -> Floats:
         """Return values by name as columns in the model's order."""

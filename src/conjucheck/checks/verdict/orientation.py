@@ -38,7 +38,9 @@ def oriented(draws: Draws, posterior: Posterior, false_alarm: float) -> Draws:
         "the order yourself, give a DataArray with the dims 'chain' and 'draw'."
     )
     weights = None if weights is None else weights.T.copy()
-    return replace(draws, values=np.ascontiguousarray(swapped), log_weights=weights).noting(note)
+    flags = None if draws.divergent is None else draws.divergent.T
+    values = np.ascontiguousarray(swapped)
+    return replace(draws, values=values, log_weights=weights, divergent=flags).noting(note)
 
 
 def _fails(values: Floats, posterior: Posterior, false_alarm: float) -> bool:

@@ -79,8 +79,11 @@ def doubts(
     reasons = []
     obstacle = ""
     if critical * errors.max() > _COARSEST_RESOLUTION:
+        worst = errors.argmax()
+        # The table has the ESS of the bulk, which can be ample where that of the sd is not.
+        use = " for its sd" if errors[worst] > location.error(1)[worst] else ""
         reasons.append(
-            f"The effective sample size of {spoken(labels[errors.argmax()])} is too small: "
+            f"The effective sample size of {spoken(labels[worst])} is too small{use}: "
             f"an error of {_COARSEST_RESOLUTION} sd could go unseen."
         )
         if (narrow := mixing.bottleneck) and narrow.time >= mixing.slowest:

@@ -13,7 +13,7 @@ from conjucheck.base.rounding import noise_for
 from conjucheck.checks.worth.mixing import LEAST_ESS
 from conjucheck.core.draws import Draws, Reliability
 
-# Above this Pareto shape, averages have no usable error bars (Vehtari and others, 2024).
+# Above this Pareto shape, averages have no usable error bars, as the manual of R's loo says.
 _HEAVIEST_TAIL = 0.7
 # At ten times the lag, a random walk's squared change is 10-fold, and a steady sweep's 100-fold.
 _SWEEP = 30
@@ -55,6 +55,8 @@ def resampled(draws: Draws) -> Draws:
         # neighbouring draws, and adds the variance of the log volume: at most about the dimension.
         reliability = reliability._replace(inflation=2.0 + draws.values.shape[2])
     equal = replace(draws, values=values, log_weights=None, bare=False, weighted=draws)
+    if draws.divergent is not None:
+        equal = replace(equal, divergent=draws.divergent.ravel()[chosen].reshape(logs.shape))
     return replace(equal, reliability=reliability).noting(note)
 
 

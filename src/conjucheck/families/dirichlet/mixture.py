@@ -17,11 +17,12 @@ from conjucheck.base.labels import Labels, numbered
 from conjucheck.base.limits import MAX_COMPONENTS, MAX_SCALE
 from conjucheck.base.rounding import Rounding
 from conjucheck.core import faults
-from conjucheck.core.abilities import Overview, StanModel, data_of
+from conjucheck.core.abilities import CLOSED_FORM, Overview, Setting, StanModel, data_of
 from conjucheck.core.findings import Cause, Finding
 from conjucheck.core.posterior import Scores
 from conjucheck.core.problem import Problem
 from conjucheck.core.variables import Variable
+from conjucheck.families import statements
 from conjucheck.families.dependent import Dependent, implied
 from conjucheck.families.dirichlet import tables
 from conjucheck.families.dirichlet.cells import ShareCells, before_rescaling
@@ -210,6 +211,22 @@ class DirichletMixture(Unconstrained):
     def facts(self) -> Mapping[str, np.ndarray]:
         """Return each category's count."""
         return {"count": self.counts}
+
+    def setting(self) -> Setting:
+        """Return the model, the prior and the data, as a report states them."""
+        components = counted(len(self.weights), "Dirichlet")
+        pairs = zip(self.weights, self.priors, strict=True)
+        return Setting(
+            f"Mixture of {components}, {len(self.labels):,} categories",
+            CLOSED_FORM,
+            "counts ~ Multinomial(theta)",
+            (
+                f"theta ~ {statements.dirichlet(alpha)} with probability {weight:.4g}"
+                for weight, alpha in pairs
+            ),
+            [("counts", self.counts)],
+            self.labels,
+        )
 
     def overview(self) -> Overview:
         """Name the data and the posterior."""

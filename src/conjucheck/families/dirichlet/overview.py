@@ -1,13 +1,15 @@
-"""What the summary of an exact Dirichlet posterior adds to its moments and intervals."""
+"""What reports say of a Dirichlet problem, beside its moments and intervals."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from conjucheck.analytic import Dirichlet
-from conjucheck.core.abilities import Overview
+from conjucheck.base.labels import Labels
+from conjucheck.core.abilities import CLOSED_FORM, Overview, Setting
 from conjucheck.core.questions import Pictures
+from conjucheck.families import statements
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -23,6 +25,27 @@ def named(dist: Dirichlet) -> str:
     """Return a Dirichlet as people write it, such as "Dirichlet(195, 245, 72, 51)"."""
     shapes = [f"{shape:.13g}" for shape in dist.alpha[:11]]
     return f"Dirichlet({_first(10, shapes)})"
+
+
+def setting_of(
+    priors: Sequence[Dirichlet], counts: np.ndarray, labels: Labels, groups: Labels
+) -> Setting:
+    """Return the setting for these priors, each with its row of counts if there are groups."""
+    title = f"Dirichlet-multinomial, {len(labels):,} categories"
+    data = [("counts", counts)]
+    if groups:
+        title += f" in each of {len(groups):,} groups"
+        data = list(zip(groups, counts, strict=True))
+    likelihood = "counts ~ Multinomial(theta)"
+    return Setting(title, CLOSED_FORM, likelihood, _statements(priors, groups), data, labels)
+
+
+def _statements(priors: Sequence[Dirichlet], groups: Labels) -> Iterator[str]:
+    if all(np.array_equal(each.alpha, priors[0].alpha) for each in priors):
+        yield f"theta ~ {statements.dirichlet(priors[0].alpha)}"
+        return
+    for group, prior in zip(groups, priors, strict=True):
+        yield f"theta[{group}] ~ {statements.dirichlet(prior.alpha)}"
 
 
 def overview_of(priors: Sequence[Dirichlet], counts: np.ndarray, is_table: bool) -> Overview:

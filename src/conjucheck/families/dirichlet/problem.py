@@ -11,7 +11,7 @@ from conjucheck.analytic import make_prior
 from conjucheck.base.arrays import Floats, Points
 from conjucheck.base.documents import Document
 from conjucheck.base.labels import Labels, numbered
-from conjucheck.core.abilities import Overview, StanModel
+from conjucheck.core.abilities import Overview, Setting, StanModel
 from conjucheck.core.faults import Fault
 from conjucheck.core.problem import Problem
 from conjucheck.core.questions import Question
@@ -248,6 +248,10 @@ class DirichletMultinomial(Unconstrained):
     def facts(self) -> Mapping[str, np.ndarray]:
         """Return each category's count and prior."""
         return {"count": self._counts.ravel(), "prior": self.prior.alpha.ravel()}
+
+    def setting(self) -> Setting:
+        """Return the model, the prior and the data, as a report states them."""
+        return overview.setting_of(self._priors, self._counts, self.labels, self.groups)
 
     def overview(self) -> Overview:
         """Return the chance that each category is the largest, and the triangle."""

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import Self
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from conjucheck.base.arrays import Floats, Points
 from conjucheck.base.documents import Document
 from conjucheck.base.errors import InputError, UnsupportedError
-from conjucheck.core.abilities import Overview
+from conjucheck.core.abilities import Overview, Setting
 from conjucheck.core.problem import Problem
 from conjucheck.core.transform import Transform
 from conjucheck.core.variables import join
@@ -21,6 +22,7 @@ from conjucheck.families.family import Unconstrained
 from conjucheck.families.product import Product
 
 _NO_VIEW = "This Distributions problem has no unconstrained view."
+_MOST_STATED = 8
 
 
 class Distributions(Unconstrained, Mapping[str, object]):
@@ -64,6 +66,16 @@ class Distributions(Unconstrained, Mapping[str, object]):
             if times > 1:
                 raise InputError(f"The variable {name!r} is repeated. Give each variable once.")
         return cls({each["variable"]: storage.restored(each) for each in entries})
+
+    def setting(self) -> Setting:
+        """Name the variables. There is no prior, and there are no data."""
+        laws = (
+            f"{name} ~ {storage.in_words(dist)}"
+            for name, dist in islice(self.items(), _MOST_STATED)
+        )
+        more = f"; and {len(self) - _MOST_STATED:,} more" if len(self) > _MOST_STATED else ""
+        title = f"The distribution of {self.overview().title}"
+        return Setting(title, "posterior that you gave", "; ".join(laws) + more)
 
     def overview(self) -> Overview:
         """Name the variables."""

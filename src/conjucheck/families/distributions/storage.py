@@ -11,6 +11,7 @@ from conjucheck.base.documents import Document
 from conjucheck.base.errors import InputError
 from conjucheck.families.distributions.posterior import DIRICHLET, NORMAL, STUDENT
 from conjucheck.families.independent_priors import parameters_of
+from conjucheck.families.statements import law
 from conjucheck.inputs.arguments import real_array
 
 _normal = partial(stats.multivariate_normal, allow_singular=True)
@@ -48,6 +49,18 @@ def stored(dist: Any) -> Document:
         return {"name": family.name, "parameters": parameters_of(dist)}
     described = type(family).__name__ if hasattr(dist, "ppf") else str(dist)
     return {"name": None, "description": described, "mean": dist.mean()}
+
+
+def in_words(dist: Any) -> str:
+    """Return a distribution as a report states it."""
+    try:
+        entry = stored(dist)
+    except (AttributeError, TypeError, ValueError):  # one that no file could hold either
+        return type(dist).__name__
+    if "parameters" not in entry:
+        return entry["name"] or entry["description"]
+    given = {key: own for key, own in entry["parameters"].items() if key != "labels"}
+    return law(entry["name"], **given)
 
 
 def identity(dist: Any) -> object:

@@ -26,6 +26,7 @@ from conjucheck.base.labels import Labels
 from conjucheck.base.limits import MIN_PRIOR
 from conjucheck.families.family import frozen
 from conjucheck.families.independent_priors import read_priors
+from conjucheck.families.statements import law, numbers, scipy_laws
 from conjucheck.inputs import data as _data
 
 _PROPER = "or give a proper prior, such as {'beta': stats.norm(0, 10), 'sigma': stats.expon()}."
@@ -74,6 +75,9 @@ class RegressionPrior(Protocol):
     def stored(self) -> object:
         """Return the prior as `read_prior` takes it back from JSON."""
 
+    def statements(self) -> list[str]:
+        """Return the prior as a report states it."""
+
     def update(self, data: Reduced, jacobians: float = 0) -> Regression:
         """Return the regression on these data, with so many extra Jacobians of sigma."""
 
@@ -113,6 +117,9 @@ class _Reference:
 
     def stored(self) -> object:
         return self.kind
+
+    def statements(self) -> list[str]:
+        return ["flat in beta and in the log of sigma"]
 
     def update(self, data: Reduced, jacobians: float = 0) -> Regression:
         count = len(self._labels)
@@ -166,6 +173,13 @@ class _Conjugate:
         variance = {"shape": self._shape, "scale": self._scale}
         return {"mean": self._mean, "covariance": self._covariance, **variance}
 
+    def statements(self) -> list[str]:
+        covariance = f"sigma² * {numbers(self._covariance)}"
+        return [
+            f"sigma² ~ {law('InverseGamma', shape=self._shape, scale=self._scale)}",
+            f"beta ~ Normal(mean {numbers(self._mean)}, covariance {covariance})",
+        ]
+
     def update(self, data: Reduced, jacobians: float = 0) -> Regression:
         root = np.linalg.inv(self._factor.T).T
         both = data.stacked(np.column_stack([root, root @ self._mean]))
@@ -191,6 +205,9 @@ class _Independent:
 
     def stored(self) -> object:
         return self._priors.stored("beta", "sigma")
+
+    def statements(self) -> list[str]:
+        return scipy_laws(self._priors.stored("beta", "sigma"))
 
     def update(self, data: Reduced, jacobians: float = 0) -> Regression:
         mean, sd, sigma, _ = self._priors

@@ -15,7 +15,7 @@ from conjucheck.base.arrays import Floats, Points
 from conjucheck.base.documents import Document, packed, unpacked
 from conjucheck.base.limits import MAX_PREDICTORS
 from conjucheck.core import faults
-from conjucheck.core.abilities import Overview, StanModel
+from conjucheck.core.abilities import CLOSED_FORM, QUADRATURE, Overview, Setting, StanModel
 from conjucheck.core.posterior import Marginals
 from conjucheck.core.problem import Problem
 from conjucheck.core.variables import Variable
@@ -164,6 +164,17 @@ class LinearRegression(Unconstrained):
 
     def _updated_by(self, update: Update) -> Dependent:
         return self._posterior(self._integrated(update(self._reduced)))
+
+    def setting(self) -> Setting:
+        """Return the model, the prior and the data, as a report states them."""
+        size = f"{counted(len(self.y), 'row')} and {counted(len(self.labels), 'predictor')}"
+        return Setting(
+            f"Linear regression, {size}",
+            QUADRATURE if self._prior.kind == "independent" else CLOSED_FORM,
+            "y ~ Normal(X @ beta, sigma)",
+            self._prior.statements(),
+            self.data().items(),
+        )
 
     def overview(self) -> Overview:
         """Name the data and the posterior."""

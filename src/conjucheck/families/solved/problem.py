@@ -7,12 +7,15 @@ from typing import Self
 from conjucheck.base.arrays import Floats, Series
 from conjucheck.base.documents import Document
 from conjucheck.base.errors import listing
-from conjucheck.core.abilities import Overview
+from conjucheck.core.abilities import Overview, Setting
 from conjucheck.core.posterior import Posterior
 from conjucheck.core.problem import Problem
 from conjucheck.families.solved import storage
 from conjucheck.families.solved.named import Named
 from conjucheck.families.solved.posterior import Recorded, SolvedPosterior
+
+_MOST_NAMED = 4
+_FROM_FILE = "The solution was read from a file, which holds neither the priors nor the data."
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,14 @@ class UsersModel(Problem):
     def __repr__(self) -> str:
         names = listing(each.name for each in self.posterior.variables)
         return f"{self.family}({self.language}, {names})"
+
+    @property
+    def _title(self) -> str:
+        count = len(self.posterior.labels)
+        size = "1 parameter" if count == 1 else f"{count:,} parameters"
+        names = [each.name for each in self.posterior.variables]
+        rest = ", ..." if len(names) > _MOST_NAMED else ""
+        return f"Your {self.language} model, {size} in {', '.join(names[:_MOST_NAMED])}{rest}"
 
     def _summary(self) -> Mapping[str, object]:
         """Leave out any figures, whose last digits differ between machines."""
@@ -101,6 +112,10 @@ class SolvedModel(UsersModel):
 
         parts = list(map(storage.restored, arguments["parts"]))
         return SolvedModel(parts, msgspec.convert(arguments, Account))  # type: ignore[return-value]
+
+    def setting(self) -> Setting:
+        """Name the model and the accuracy of its solution."""
+        return Setting(self._title, f"solved to about {self.accuracy:.0e} sd", remark=_FROM_FILE)
 
     def overview(self) -> Overview:
         """Name the posterior, if it has a name."""

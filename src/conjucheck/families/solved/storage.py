@@ -9,6 +9,7 @@ from conjucheck.analytic.distributions.listed import Listed, Lists
 from conjucheck.analytic.distributions.tabulated import Table, Tabulated
 from conjucheck.base.arrays import Floats
 from conjucheck.base.documents import Document
+from conjucheck.base.errors import InputError
 from conjucheck.core.posterior import Distribution
 from conjucheck.core.variables import Variable
 from conjucheck.families.solved.named import Named
@@ -34,8 +35,12 @@ def restored(entry: Document) -> Named | Recorded:
     variables = [replace(_variable(each), discrete="values" in each) for each in entry["variables"]]
     dists = list(map(_distribution, entry["variables"]))
     if [each.size for each in variables] != [len(each.mean) for each in dists]:
-        raise ValueError("its tables do not match its variables")
+        raise _damaged("its tables do not match its variables")
     return Recorded(variables, dists, tuple(entry["joint_scores"]))
+
+
+def _damaged(flaw: str) -> InputError:
+    return InputError(f"The stored solution is damaged: {flaw}. Solve the model and save it again.")
 
 
 def _header(variable: Variable) -> Document:
@@ -86,5 +91,5 @@ def _distribution(entry: Document) -> Distribution:
     if not all(
         np.all(np.diff(each.knots) > 0) and np.all(np.diff(each.scores) >= 0) for each in tables
     ):
-        raise ValueError(f"a table of {entry['name']!r} does not rise")
+        raise _damaged(f"a table of {entry['name']!r} does not rise")
     return Tabulated(tables, (mean, variance, kurtosis), (low, high))

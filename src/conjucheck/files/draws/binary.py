@@ -15,7 +15,7 @@ from conjucheck.base.labels import tidy
 from conjucheck.core.draws import Draws, refuse_oversize
 from conjucheck.files import formats
 from conjucheck.files.draws import json_text
-from conjucheck.files.paths import as_damage, require_library
+from conjucheck.files.paths import as_damage, damaged, require_library
 from conjucheck.files.stored.runs import AS_STORED, ATTRIBUTE, HDF5_FILE, open_netcdf, saved_chains
 from conjucheck.inputs.draws.arrays import as_floats
 from conjucheck.inputs.draws.samplers import point_chains
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 # One of these heads a Zarr store, in version 3 or 2 of the format.
 ZARR_MARKERS = {"zarr.json", ".zgroup"}
 _NUMPY_ERRORS = ValueError, EOFError, SyntaxError, TokenError
+_RESAVE = "Save the draws again, as floats."
 
 
 def read_hdf5(path: Path, wanted: Selection) -> list[Draws]:
@@ -96,7 +97,7 @@ def read_npy(path: Path, wanted: Selection) -> list[Draws]:
         array = np.load(path, mmap_mode="r", allow_pickle=False)
     except _NUMPY_ERRORS as error:
         raise InputError(
-            f"The .npy file is cut off, or holds something other than numbers ({error})."
+            f"The .npy file is cut off or damaged, or holds something other than numbers. {_RESAVE}"
         ) from error
     return [replace(each, values=np.array(each.values)) for each in chains_in(array, wanted)]
 
@@ -118,8 +119,8 @@ def read_parquet(path: Path, wanted: Selection) -> list[Draws]:
         with parquet.ParquetFile(path) as file:
             names = file.schema_arrow.names
             return DrawTable(Table(list(map(tidy, names)), cells), wanted).chains()
-    except (pyarrow.ArrowException, KeyError) as error:
-        raise InputError(f"The Parquet file is cut off or damaged ({error}).") from error
+    except (pyarrow.ArrowException, KeyError, OSError, UnicodeError) as error:
+        raise damaged("Parquet file") from error
 
 
 def read_zip(path: Path, wanted: Selection) -> list[Draws]:
@@ -134,8 +135,13 @@ def read_zip(path: Path, wanted: Selection) -> list[Draws]:
             json_text.refuse_large(sizes[name])
             with ZipFile(path) as archive:
                 return json_text.json_chains(archive.read(name), wanted)
-    except (BadZipFile, ZlibError, RuntimeError) as error:
-        raise InputError(f"The zip archive is damaged or locked ({error}).") from error
+    except (BadZipFile, ZlibError, EOFError) as error:
+        raise damaged("zip archive") from error
+    except RuntimeError as error:
+        raise InputError(
+            "The zip archive is locked by a password, or packed in a way that cannot be read. "
+            "Unpack it first."
+        ) from error
     raise InputError(f"This is a zip archive of {listing(sizes) or 'nothing'}. Unpack it first.")
 
 
@@ -145,6 +151,8 @@ def _read_npz(path: Path, size: int, wanted: Selection) -> list[Draws]:
         with np.load(path, allow_pickle=False) as stored:
             arrays = dict(stored)
     except _NUMPY_ERRORS as error:
-        raise InputError(f"The .npz file holds something other than numbers ({error}).") from error
+        raise InputError(
+            f"The .npz file is damaged, or holds something other than numbers. {_RESAVE}"
+        ) from error
     # NumPy calls an array that was saved without a name arr_0.
     return chains_in(arrays["arr_0"] if list(arrays) == ["arr_0"] else arrays, wanted)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from conjucheck.base.errors import InputError
+from conjucheck.files.paths import COPY_AGAIN
 from conjucheck.files.tables.body import Body
 from conjucheck.files.tables.rows import SPACES
 from conjucheck.files.tables.text import Text
@@ -70,7 +71,7 @@ def read_index(index: Text) -> dict[str, slice]:
         if not entry or not int(entry[2]) == rows + 1 <= int(entry[3]) or entry[1] in spans:
             raise InputError(
                 f"Line {line}, {text.strip()!r}, is not a new name and a range from line "
-                f"{rows + 1}. The CODA index is cut off or damaged."
+                f"{rows + 1}. The CODA index is cut off or damaged. {COPY_AGAIN}"
             )
         spans[entry[1]] = slice(rows, int(entry[3]))
         rows = int(entry[3])

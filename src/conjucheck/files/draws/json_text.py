@@ -5,9 +5,11 @@ from functools import partial
 
 import numpy as np
 
+from conjucheck.base.damage import flaw_of_json
 from conjucheck.base.documents import without_repeats
 from conjucheck.base.errors import InputError
 from conjucheck.core.draws import Draws
+from conjucheck.files.paths import COPY_AGAIN
 from conjucheck.inputs.draws.selection import Selection
 from conjucheck.inputs.draws.sources import chains_in
 
@@ -43,7 +45,7 @@ def json_chains(text: str | bytes, wanted: Selection) -> list[Draws]:
     except InputError:
         raise
     except (ValueError, RecursionError) as error:
-        raise InputError(f"This is not whole JSON ({error}). It may be cut off.") from error
+        raise InputError(f"{flaw_of_json(error)} {COPY_AGAIN}") from error
     for keys, what in _OTHER_DOCUMENTS:
         if isinstance(stored, dict) and keys <= stored.keys():
             raise InputError(f"This is {what}.")

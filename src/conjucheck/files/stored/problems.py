@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from conjucheck.base.damage import flaw_of_json
 from conjucheck.base.documents import SCHEMA, Document, from_json, require_schema
 from conjucheck.base.errors import InputError
 from conjucheck.base.limits import MAX_DATA
@@ -23,7 +24,7 @@ def read_document(path: PathLike, key: str, what: str, remedy: str) -> Document:
     except InputError:
         raise
     except (ValueError, RecursionError) as error:
-        raise InputError(f"This is not whole JSON ({error}). {remedy}") from error
+        raise InputError(f"{flaw_of_json(error)} {remedy}") from error
     if isinstance(stored, dict):  # first, since a later schema may have other keys
         require_schema(stored.get("schema", SCHEMA))
     if not isinstance(stored, dict) or not {"schema", key} <= stored.keys():

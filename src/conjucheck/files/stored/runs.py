@@ -50,6 +50,8 @@ class _Record:
     levels: Levels | None = None
     # The file's name for each variable whose own it cannot hold.
     names: dict[str, str] = field(default_factory=dict)
+    # What the user called the variables and their entries.
+    users_names: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -112,13 +114,13 @@ def saved_chains(tree: "DataTree", wanted: Selection) -> list[Draws]:
     arrays = {own_names.get(name, name): each for name, each in tree["posterior"].data_vars.items()}
     statistics = tree.children.get("sample_stats", {})
     (found,) = chains_in(SimpleNamespace(posterior=arrays, sample_stats=statistics), wanted)
-    found = found.noting(*record.notes)
+    found = found.noting(*record.notes).naming(record.users_names)
     if record.size in (None, found.values.shape[:2]):
         return [replace(found, divergences=record.divergences, gradients=record.gradients)]
-    note = (
-        "The run was cut after it was saved, so its totals of divergences and gradients were not "
-        "used."
-    )
+    totals = "totals of divergences and gradients were"
+    if found.divergences is not None:  # they were counted afresh, from the flags
+        totals = "total of gradients was"
+    note = f"The run was cut after it was saved, so its {totals} not used."
     return [found.noting(note)]
 
 
@@ -144,13 +146,22 @@ def save_run(path: PathLike, draws: Draws, problem: Problem, levels: Levels | No
         posterior[names[each.name]] = xr.DataArray(values, coords, (*_SAMPLE_DIMS, *coords))
         axes.setdefault(each.shape, coords)
     changed = {name: stored for name, stored in names.items() if name != stored}
-    totals = draws.divergences, draws.gradients
     record = _Record(
-        SCHEMA, *totals, draws.notes, problem.to_dict(), (chains, length), levels, changed
+        SCHEMA,
+        draws.divergences,
+        draws.gradients,
+        draws.notes,
+        problem.to_dict(),
+        (chains, length),
+        levels,
+        changed,
+        dict(draws.names),
     )
     groups = {"/": xr.Dataset(attrs={ATTRIBUTE: json.dumps(plain(record))}), "posterior": posterior}
-    if draws.log_weights is not None:
-        groups["sample_stats"] = xr.Dataset({"log_weight": (_SAMPLE_DIMS, draws.log_weights)})
+    by_draw = {"log_weight": draws.log_weights, "diverging": draws.divergent}
+    statistics = {name: (_SAMPLE_DIMS, own) for name, own in by_draw.items() if own is not None}
+    if statistics:
+        groups["sample_stats"] = xr.Dataset(statistics)
     if (
         isinstance(problem, SolvedModel)
         and (joint := problem.joint_scores(draws.values)) is not None

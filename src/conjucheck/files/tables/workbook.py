@@ -43,7 +43,10 @@ def filled_sheets(path: Path, encoding: str | None) -> Iterator[tuple[str, str, 
     except InputError:
         raise
     except Exception as error:  # damage shows as any error of the zip and XML parsers
-        raise InputError(f"This is no spreadsheet, or a damaged one ({error}).") from error
+        raise InputError(
+            "This is no spreadsheet, or one that is damaged or has a password. Open it in a "
+            "spreadsheet program, and save it as .xlsx or CSV without a password."
+        ) from error
 
 
 def _as_text(rows: dict[int, dict[int, str]]) -> tuple[str, list[str]]:

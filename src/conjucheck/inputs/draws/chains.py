@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from conjucheck.base.arrays import as_numbers
+from conjucheck.base.arrays import Floats, as_numbers
 from conjucheck.base.errors import InputError, listing
 from conjucheck.core.draws import Draws, refuse_oversize
 from conjucheck.inputs.draws import bookkeeping, pairing
@@ -38,13 +38,16 @@ def counted(draws: Draws, columns: Columns, discard: float = 0) -> list[Draws]:
         stated = as_numbers(columns[name])
         if stated.shape in (kept.shape, (kept.size,)):
             draws = replace(draws, log_densities=stated.reshape(kept.shape))
-    totals = []
-    for known in (bookkeeping.DIVERGENCE_NAMES, bookkeeping.GRADIENT_NAMES):
-        name = bookkeeping.heading_among(columns, known)
-        total, notes = _total(columns[name], name, marked, kept) if name else (None, [])
-        draws = draws.noting(*notes)
-        totals.append(total)
-    return _only(replace(draws, divergences=totals[0], gradients=totals[1]), kept)
+    divergences, notes = _counts(columns, bookkeeping.DIVERGENCE_NAMES, marked, kept.shape)
+    gradients, further = _counts(columns, bookkeeping.GRADIENT_NAMES, marked, kept.shape)
+    if divergences is not None and divergences.shape == kept.shape:
+        draws = replace(draws, divergent=divergences > 0)
+    draws = replace(
+        draws.noting(*notes, *further),
+        divergences=_total(divergences, kept),
+        gradients=_total(gradients, kept),
+    )
+    return _only(draws, kept)
 
 
 def _noting_discard(draws: Draws, discard: float) -> Draws:
@@ -94,16 +97,19 @@ def _only(draws: Draws, kept: Mask) -> list[Draws]:
     ]
 
 
-def _total(
-    column: ArrayLike, name: str, marked: Mask | None, kept: Mask
-) -> tuple[int | None, list[str]]:
-    """Add up the counts of the kept draws, with a note on any that were left out.
+def _counts(
+    columns: Columns, known: Sequence[str], marked: Mask | None, shape: tuple[int, ...]
+) -> tuple[Floats | None, list[str]]:
+    """Return a statistic by chain and draw, by step or as one total, with notes on its reading.
 
     Statistics that are longer than the draws may have the part after warm-up `marked`.
     """
-    chains, length = kept.shape
+    name = bookkeeping.heading_among(columns, known)
+    if not name:
+        return None, []
+    chains, length = shape
     notes = []
-    counts = as_numbers(column)
+    counts = as_numbers(columns[name])
     counts = counts.sum(axis=tuple(range(2, counts.ndim)))  # over PyMC's several steps
     if marked is not None and counts.size == marked.size:
         counts = counts.reshape(marked.shape)[marked]
@@ -120,17 +126,26 @@ def _total(
             "were counted, and the rest were taken for warm-up."
         )
     if counts.shape in ((chains, length), (chains * length,)):
-        return int(counts.reshape(kept.shape)[kept].sum()), notes
+        return counts.reshape(shape), notes
     if counts.shape == (length, chains):
-        return int(counts.T[kept].sum()), notes
+        return counts.T, notes
     if counts.shape == (length,):  # for each step of an ensemble
-        return int(counts[kept.any(axis=0)].sum()), notes
+        return counts, notes
     if counts.shape in ((), (1,), (chains,)):
-        return int(counts.sum()), notes
+        return np.asarray(counts.sum()), notes
     return None, [
         f"{name!r} was not counted, because it does not fit the draws. Give it the shape "
         f"{(chains, length)}."
     ]
+
+
+def _total(counts: Floats | None, kept: Mask) -> int | None:
+    """Add up what `_counts` returned, over the kept draws."""
+    if counts is None:
+        return None
+    if counts.ndim == 0:
+        return int(counts)
+    return int(counts[kept if counts.ndim == 2 else kept.any(axis=0)].sum())
 
 
 def gathered[Item](
@@ -172,6 +187,7 @@ def joined(parts: Sequence[Draws]) -> Draws:
     weights = [part.log_weights for part in even if part.log_weights is not None]
     densities = [part.log_densities for part in even if part.log_densities is not None]
     has_densities = [len(each.T) for each in densities] == [length] * len(parts)
+    flags = [part.divergent for part in even if part.divergent is not None]
     whole = Draws(
         np.concatenate([part.values for part in even]),
         divergences=_sum([part.divergences for part in parts]),
@@ -179,6 +195,8 @@ def joined(parts: Sequence[Draws]) -> Draws:
         by_position=parts[0].by_position,
         log_weights=np.concatenate(weights) if has_weights else None,
         log_densities=np.concatenate(densities) if has_densities else None,
+        divergent=np.concatenate(flags) if len(flags) == len(parts) else None,
+        names=parts[0].names,
     )
     return whole.noting(*notes)
 
@@ -207,7 +225,8 @@ def _padded(part: Draws, length: int) -> Draws:
     widths = ((0, 0), (0, length - part.values.shape[1]))
     values = np.pad(part.values, (*widths, (0, 0)), mode="edge")
     logs = np.pad(part.log_weights, widths, constant_values=-np.inf)
-    return replace(part, values=values, log_weights=logs)
+    flags = None if part.divergent is None else np.pad(part.divergent, widths)
+    return replace(part, values=values, log_weights=logs, divergent=flags)
 
 
 def _note_on_lengths(lengths: Sequence[int], has_weights: bool) -> str:

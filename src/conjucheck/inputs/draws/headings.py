@@ -74,6 +74,8 @@ class Choice(NamedTuple):
     notes: tuple[str, ...] = ()
     # The refusal to give unless the values prove to be shares, where no heading says so.
     doubt: str = ""
+    # The heading of each entry, where it has a name of its own.
+    headings: tuple[str, ...] = ()
 
     @property
     def columns(self) -> list[int]:
@@ -104,7 +106,10 @@ def arranged(values: Floats, choices: Sequence[Choice]) -> Draws:
             raise InputError(choice.doubt)
         shaped = own.reshape(*own.shape[:2], *choice.positions.shape)
         axes = choice.axes or [Axis()] * choice.positions.ndim
-        parts.append(aligned(shaped, axes, choice.variable).noting(*choice.notes))
+        part = aligned(shaped, axes, choice.variable).noting(*choice.notes)
+        if choice.headings:
+            part = part.naming(dict(zip(choice.variable.labels, choice.headings, strict=True)))
+        parts.append(part)
     return side_by_side(parts)
 
 
@@ -154,8 +159,9 @@ def _by_labels(
     found = labels.order(own, of_brms, _SPELLINGS) or labels.order(own, names, _SPELLINGS)
     if not found:
         return None
-    note = f"{listing(names[at] for at in found)} were taken as the entries of {variable.name!r}."
-    return Choice(variable, np.array(found), axes, (note,))
+    theirs = tuple(names[at] for at in found)
+    note = f"{listing(theirs)} were taken as the entries of {variable.name!r}."
+    return Choice(variable, np.array(found), axes, (note,), headings=theirs)
 
 
 def _from_pieces(variable: Variable, names: Sequence[str], pieces: Sequence[str]) -> Choice:
@@ -178,7 +184,8 @@ def _from_pieces(variable: Variable, names: Sequence[str], pieces: Sequence[str]
             f"{listing(pieces)} have {len(positions):,} entries, but {variable.name!r} has "
             f"{variable.size:,}: {listing(variable.labels)}. Name one for each, in that order."
         )
-    return Choice(variable, variable.from_columns(np.array(positions)), axes)
+    theirs = tuple(names[at] for at in positions)
+    return Choice(variable, variable.from_columns(np.array(positions)), axes, headings=theirs)
 
 
 def _in_order(entries: dict[int, tuple[str, ...]], ours: Sequence[str]) -> list[int]:

@@ -136,4 +136,5 @@ def side_by_side(parts: Sequence[Draws]) -> Draws:
         np.concatenate([part.values for part in parts], axis=2),
         by_position=sum((part.by_position for part in parts), ()),
         bare=all(part.bare for part in parts),
+        names={ours: theirs for part in parts for ours, theirs in part.names.items()},
     ).noting(*(note for part in parts for note in part.notes))

@@ -50,6 +50,18 @@ class Selection:
         return split_names(self.ours, self.var_name)
 
     @property
+    def names(self) -> dict[str, str]:
+        """The user's name for each variable, and for each entry, that `var_name` names."""
+        found = {}
+        for ours, theirs in zip(self.ours, self.variables, strict=True):
+            if ours.name != theirs.name:
+                found[ours.name] = theirs.name
+            # Where a piece is a vector, only the draws can tell which entries it has.
+            elif len(pieces := self.pieces.get(ours.name, ())) == ours.size:
+                found |= dict(zip(ours.labels, pieces, strict=True))
+        return found
+
+    @property
     def is_renamed(self) -> bool:
         """Whether the user named any variable."""
         return bool(self.pieces) or self.variables != tuple(self.ours)

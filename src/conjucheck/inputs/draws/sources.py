@@ -31,7 +31,7 @@ def draws_in(source: object, wanted: Selection) -> Draws:
     """Take the variables' draws, in the problem's order and with chains of one length."""
     if isinstance(source, Draws):
         return source
-    return joined(chains_in(source, wanted))
+    return joined(chains_in(source, wanted)).naming(wanted.names)
 
 
 def chains_in(source: object, wanted: Selection) -> list[Draws]:

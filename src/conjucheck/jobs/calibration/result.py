@@ -40,7 +40,9 @@ class Calibration(CalibrationOutcome, Reportable):
 
     def to_dict(self) -> Document:
         """Return the document that ``--json`` prints."""
-        rest = {name: value for name, value in vars(self).items() if name != "judgement"}
+        rest = {
+            name: value for name, value in vars(self).items() if name not in ("judgement", "names")
+        }
         rest["problem"] = abridged(design_of(self.problem))
         return document(**vars(self.judgement), simulations=len(self.ranks), **rest)
 
@@ -62,8 +64,8 @@ class Calibration(CalibrationOutcome, Reportable):
         Parameters
         ----------
         labels : sequence of str, optional
-            The parameters to show. By default these are the first 12, or for your own model the
-            "log likelihood" and the worst.
+            The parameters to show. By default these are all of them, or the worst 12. For your own
+            model, the "log likelihood" comes first.
         """
         return rank_picture(self, labels, 12)
 

@@ -19,6 +19,7 @@ from conjucheck.core.levels import FALSE_ALARM, Levels, validate_levels
 from conjucheck.core.problem import Problem
 from conjucheck.core.variables import VarName
 from conjucheck.frontends.registry import is_model
+from conjucheck.inputs.draws.selection import Selection
 from conjucheck.jobs.calibration.fits import MOST_RANKED, ModelBuilder, Tally, simulate_and_fit
 from conjucheck.jobs.calibration.ranked import RankTally, Template, simulate_and_rank
 from conjucheck.jobs.calibration.result import Calibration
@@ -146,6 +147,7 @@ def calibrate(
         versions=tally.versions,
         sizes=tuple(sorted(tally.sizes)),
         interrupted=tally.fits.total() < simulations,
+        names=Selection(problem.posterior.variables, var_name).names,
     )
 
 

@@ -6,6 +6,7 @@ from numbers import Real
 
 import msgspec
 
+from conjucheck.base.damage import flaw_of_entry
 from conjucheck.base.documents import has_digest, plain
 from conjucheck.base.errors import InputError
 from conjucheck.core.problem import Problem
@@ -36,7 +37,9 @@ def read_baseline(path: PathLike) -> SuiteRecord:
             record = msgspec.convert(stored, SuiteRecord)
             msgspec.convert(record.settings.get("options", {}), dict)
         except msgspec.ValidationError as error:
-            raise InputError(f"An entry is missing or damaged: {error}. {_REMEDY}") from error
+            raise InputError(
+                f"The baseline is damaged: {flaw_of_entry(error)}. {_REMEDY}"
+            ) from error
         return record
 
 

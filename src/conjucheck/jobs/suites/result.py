@@ -71,4 +71,4 @@ class SuiteResult(Reportable, Judged):
         return plots.plot_matrix(self.runs)
 
     def _report(self, for_page: bool = False) -> Report:
-        return suite_report(self.verdict, self.record, self.baseline)
+        return suite_report(self.verdict, self.record, self.baseline, for_page)

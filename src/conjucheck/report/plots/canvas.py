@@ -19,6 +19,7 @@ from conjucheck.report.wording import spoken_labels
 EXACT = "black"
 SAMPLED = "#0072B2"
 PRIOR = "#D55E00"
+DIVERGENT = "#111111"
 FILL = "#9ccbe8"
 BAND = "#dddddd"
 WIDE = 5.4
@@ -61,7 +62,7 @@ def panels(
     across = min(len(indices), 2 if len(indices) <= 8 else 3)
     down = -(-len(indices) // across)
     figure = blank(WIDE if across == 1 else 3.1 * across, 2.1 * down + 0.8)
-    titles = spoken_labels([labels[index] for index in indices], 30)
+    titles = titles_of(chosen, 30)
     each = []
     for place, (index, title) in enumerate(zip(indices, titles, strict=True), start=1):
         axes = plain(figure.add_subplot(down, across, place))
@@ -69,6 +70,11 @@ def panels(
         each.append((index, axes))
     say_how_many(figure, len(indices), len(labels), remark)
     return figure, each
+
+
+def titles_of(chosen: Sequence[str], most: int) -> list[str]:
+    """Return what the chosen labels are shown as, which may be the user's own names for them."""
+    return spoken_labels([chosen] if isinstance(chosen, str) else chosen, most)
 
 
 def say_how_many(figure: Figure, shown: int, count: int, remark: str = "") -> None:

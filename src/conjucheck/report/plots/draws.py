@@ -6,6 +6,7 @@ from contextlib import suppress
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Circle
+from numpy.typing import NDArray
 
 from conjucheck.base.arrays import Floats, Series
 from conjucheck.base.errors import UnsupportedError
@@ -79,19 +80,27 @@ def _draw_marginal(
     return axis
 
 
-def plot_pairs(posterior: Posterior, chosen: Sequence[str], draws: Floats) -> Picture:
+def plot_pairs(
+    posterior: Posterior,
+    chosen: Sequence[str],
+    draws: Floats,
+    divergent: NDArray[np.bool_] | None = None,
+) -> Picture:
     """Draw each column's histogram on the diagonal, and each pair's points below it."""
     columns = canvas.positions(posterior.labels, chosen)
     count = len(columns)
     rng = np.random.default_rng(0)
     rows = draws.reshape(-1, draws.shape[2])
     sampled = rows[rng.permutation(len(rows))[:_MOST_POINTS]]
+    # Divergences are few, so they are not thinned with the rest.
+    flagged = np.flatnonzero([] if divergent is None else divergent)
+    marked = rows[rng.permutation(flagged)[:_MOST_POINTS]]
     exact = sampled[:0]
     with suppress(UnsupportedError):  # a stored solution has no exact draws
         exact = join(posterior.draw(len(sampled), rng), posterior.variables)
     discrete = discrete_columns(posterior.variables)
-    names = spoken_labels([posterior.labels[index] for index in columns], 22)
-    for points in exact, sampled:  # spread out, or equal values would hide each other
+    names = canvas.titles_of(chosen, 22)
+    for points in exact, sampled, marked:  # spread out, or equal values would hide each other
         points[:, discrete] += rng.uniform(-0.3, 0.3, points[:, discrete].shape)
     side = max(2.1 * count, 4)
     figure = canvas.blank(side, side + 0.5)
@@ -102,6 +111,7 @@ def plot_pairs(posterior: Posterior, chosen: Sequence[str], draws: Floats) -> Pi
         for place, x in enumerate(columns[:row]):
             axes = canvas.plain(figure.add_subplot(count, count, row * count + place + 1))
             _scatter(axes, exact[:, [x, y]].T, sampled[:, [x, y]].T)
+            _ring(axes, marked[:, [x, y]].T)
             across, up = scales[place], scales[row]
             axes.set(xscale=across.scale, xlim=(across.low, across.high))
             axes.set(yscale=up.scale, ylim=(up.low, up.high))
@@ -136,6 +146,19 @@ def _scatter(axes: Axes, exact: Floats, sampled: Floats) -> None:
     if exact.size:
         axes.plot(*exact, "x", ms=2.5, mew=0.6, alpha=0.55, color=PRIOR, label="exact draws")
     axes.plot(*sampled, ".", ms=2.5, mew=0, alpha=0.7, color=SAMPLED, label="these draws")
+
+
+def _ring(axes: Axes, points: Floats) -> None:
+    if points.size:
+        axes.plot(
+            *points,
+            "o",
+            ms=4.5,
+            mew=0.9,
+            mfc="none",
+            color=canvas.DIVERGENT,
+            label="divergent draws",
+        )
 
 
 def plot_errors(rows: Sequence[Row], named: Sequence[str]) -> Picture:
@@ -179,7 +202,7 @@ def plot_intervals(
         axes.hlines(heights, start, end, color=colour)
         face = "white" if side else colour
         axes.plot(middle, heights, marker, color=colour, mfc=face, ms=5, label=name)
-    names = spoken_labels([labels[index] for index in indices], LABEL_WIDTH)
+    names = canvas.titles_of(chosen, LABEL_WIDTH)
     axes.set_yticks(range(len(indices)), names, **LITERAL)
     axes.set_ylim(len(indices) - 0.5, -0.5)
     axes.set_xlabel(
