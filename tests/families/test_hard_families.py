@@ -143,7 +143,7 @@ def test_a_lost_neck_never_passes_and_is_named(rng):
     result = cc.check(rows[rows[:, 1] > 0.25][:3600].reshape(4, -1, 10), problem)  # the lowest 5%
     assert (result.verdict, result.causes[0].name) == ("fail", "neck-missed")
     assert "non-centred" in result.causes[0].text
-    assert result._report(for_page=True).parts[1].title == "The draws over exact draws"
+    assert result._report(for_page=True).parts[2].title == "The draws over exact draws"
 
 
 def test_a_correct_gibbs_sampler_passes_once_it_has_run_long_enough(rng):

@@ -9,7 +9,7 @@ from conjucheck.base.errors import InputError, UnsupportedError
 
 type PathLike = str | os.PathLike[str]
 
-COPY_AGAIN = "Copy it again, or have the program that wrote it write it again, to its end."
+COPY_AGAIN = "Copy it again, or save it again from the program that made it."
 
 
 @contextmanager

@@ -71,7 +71,7 @@ def test_an_option_that_json_would_change_must_be_given_again(value, suite):
     [
         ('"exact"', '"this:d"', "Name it again"),
         ('"options": {}', '"options": {"fault": "too-wide"}', "'fault'"),
-        ('"draws": 1000', '"draws": "many"', r"got `str` - at .*draws"),
+        ('"draws": 1000', '"draws": "many"', r"draws' has a value that it cannot have"),
         ('"draws": 1000, "chains"', '"draws": "many", "chains"', "draws is 'many'"),
         ('"repeats": 1', '"repeats": 0', "repeats is 0"),
         ('"counts": [3', '"counts": [-3', "'tiny' is damaged"),

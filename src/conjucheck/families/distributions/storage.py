@@ -32,6 +32,10 @@ _BY_ATTRIBUTES: list[tuple[type, str, Any, tuple[str, ...]]] = [
 
 def stored(dist: Any) -> Document:
     """Return a distribution's name and parameters, or else only words that describe it."""
+    return _by_name(dist) or {"name": None, "description": _description(dist), "mean": dist.mean()}
+
+
+def _by_name(dist: Any) -> Document | None:
     for kind, name, _, attributes in _BY_ATTRIBUTES:
         if isinstance(dist, kind):
             return {"name": name, "parameters": {each: getattr(dist, each) for each in attributes}}
@@ -47,18 +51,20 @@ def stored(dist: Any) -> Document:
         return {"name": "listed", "parameters": {"values": [family.xk + shift, family.pk]}}
     if family is not dist and type(vars(stats).get(family.name)) is family.__class__:
         return {"name": family.name, "parameters": parameters_of(dist)}
-    described = type(family).__name__ if hasattr(dist, "ppf") else str(dist)
-    return {"name": None, "description": described, "mean": dist.mean()}
+    return None
+
+
+def _description(dist: Any) -> str:
+    return type(getattr(dist, "dist", dist)).__name__ if hasattr(dist, "ppf") else str(dist)
 
 
 def in_words(dist: Any) -> str:
     """Return a distribution as a report states it."""
-    try:
-        entry = stored(dist)
-    except (AttributeError, TypeError, ValueError):  # one that no file could hold either
-        return type(dist).__name__
+    entry = _by_name(dist)
+    if entry is None:
+        return _description(dist)
     if "parameters" not in entry:
-        return entry["name"] or entry["description"]
+        return entry["name"]
     given = {key: own for key, own in entry["parameters"].items() if key != "labels"}
     return law(entry["name"], **given)
 
