@@ -69,6 +69,11 @@ class MarginalPair:
         if not 0 < at < len(candidates):
             return math.inf if at else -math.inf
         low, high = candidates[at - 1 : at + 1]
+        if np.sign(low) == np.sign(high):  # they may be many powers of 10 apart
+            sign, logs = np.sign(low), np.log(np.abs([low, high]))
+            logs += np.sign(logs - logs[::-1]) * 1e-12
+            root = brentq(lambda u: self.cdf(sign * math.exp(u)) - p, *logs, xtol=1e-15)
+            return float(sign * math.exp(root))
         return brentq(lambda x: self.cdf(x) - p, low, high, xtol=1e-11 * (high - low) + 1e-310)
 
 

@@ -35,3 +35,8 @@ def test_a_bayes_factor_against_a_file_that_no_output_replaces(capfd, tmp_path):
     assert found["exact"] == pytest.approx(betaln(8, 4) - betaln(27, 23) + betaln(20, 20))
     assert run([*map(str, common), "--html", str(other)]) == 2
     assert cc.load_problem(other).family == "DirichletMultinomial"
+
+
+def test_a_threshold_may_be_the_number_of_a_group(capfd):
+    found = answers(capfd, "exact", "--problem", "eight-schools", "--exceeds", "mu,5")
+    assert 0.4 < found["P(mu > 5)"]["exact"] < 0.45  # its mean is 4.4, and its sd 3.3

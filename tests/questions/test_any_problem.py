@@ -119,7 +119,7 @@ def test_a_difference_of_exponentials_is_laplace():
 def test_a_difference_has_no_moment_that_its_parts_lack():
     found = cc.ask(independent(stats.t(1.5), stats.norm()), difference=("x0", "x1"))
     assert "sd" not in figures(found)
-    assert "too heavy for its sd" in found[0].note
+    assert "Its sd may not exist" in found[0].note
 
 
 def test_the_largest_of_power_laws_is_in_proportion_to_their_shapes():
@@ -233,3 +233,78 @@ def test_a_bayes_factor_needs_proper_priors_and_the_same_categories():
 def test_a_density_that_falls_from_its_bound_has_its_mode_there():
     marginals = cc.solve(cc.StanModel(CENTRED, SCHOOLS)).posterior.marginals
     assert marginals.mode[1] == 0
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "words"),
+    [
+        (
+            cc.DirichletMultinomial([4, 11]),
+            cc.GammaPoisson([4, 11], shape=1, rate=1),
+            "given total",
+        ),
+        (
+            cc.ParetoUniform([4, 11], shape=1, scale=1),
+            cc.GammaPoisson([4, 11], shape=1, rate=1),
+            "continuous",
+        ),
+        (
+            cc.DirichletMultinomial([[1, 2], [3, 4]]),
+            cc.DirichletMultinomial([1, 2, 3, 4]),
+            "rows of 2",
+        ),
+        (
+            cc.DirichletMultinomial({"a": 4, "b": 1}),
+            cc.DirichletMultinomial({"b": 4, "c": 1}),
+            "same data",
+        ),
+    ],
+)
+def test_evidences_of_different_things_give_no_bayes_factor(first, second, words):
+    with pytest.raises(cc.InputError, match=words):
+        cc.ask(first, against=second)
+
+
+def test_swapped_masked_and_repeated_observations_are_other_data():
+    import numpyro
+    from numpyro.distributions import Normal
+
+    def model(first=(0.1, 0.5), second=(3.0, 4.0), mask=(True, True), shape=()):
+        mean = numpyro.sample("m", Normal())
+        numpyro.sample("a", Normal(mean, np.ones(shape)).mask(np.array(mask)), obs=np.array(first))
+        numpyro.sample("b", Normal(mean, 2), obs=np.array(second))
+
+    plain = cc.solve(cc.NumPyroModel(model))
+    assert cc.ask(plain, against=plain)[0].exact == 1
+    for change in (
+        {"first": (3.0, 4.0), "second": (0.1, 0.5)},
+        {"mask": (True, False)},
+        {"shape": (3, 1)},
+    ):
+        with pytest.raises(cc.InputError, match=r"same data|several times"):
+            cc.ask(plain, against=cc.NumPyroModel(model, **change))
+
+
+def test_an_sd_that_a_rare_mode_decides_is_left_out():
+    problem = cc.DirichletMixture([0, 0], [(1e6, 1e6), (1, 1000)], weights=[1 - 2e-6, 2e-6])
+    assert "sd" not in figures(cc.ask(problem, difference=problem.posterior.labels))
+
+
+def test_computed_values_that_saturate_are_not_taken_for_ties():
+    program = """
+    parameters { real a; }
+    transformed parameters { real p = inv_logit(a), q = inv_logit(a - 1); }
+    model { a ~ normal(40, 1); }
+    """
+    problem = cc.solve(cc.StanModel(program))
+    for asked in {"exceeds": ("p", "q")}, {"largest": {"p", "q"}}:
+        with pytest.raises(cc.UnsupportedError, match="cannot be settled"):
+            cc.ask(problem, **asked)
+
+
+def test_a_far_quantile_of_a_ratio_keeps_its_digits_and_draws_claim_no_error_there():
+    problem = cc.GammaPoisson({"a": 0, "b": 3}, shape=0.01, rate=1)
+    low = figures(cc.ask(problem, ratio=("a", "b")))["95% ETI low"]
+    assert low.exact == pytest.approx(stats.betaprime.ppf(0.025, 0.01, 3.01), rel=1e-6, abs=0)
+    draws = problem.posterior.draw((4, 100), 0)
+    assert math.isnan(cc.ask(problem, draws, difference=("a", "b"), ci_prob=0.999)[-1].mcse)

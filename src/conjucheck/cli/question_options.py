@@ -137,6 +137,10 @@ class QuestionOptions:
         labels = getattr(posed.problem, "labels", ())
         rows = getattr(posed.problem, "groups", ())
         groups = _groups(self.group or [], labels)
+        # Only a category or a group of counts can have a number for its name.
+        names = {*(rows or labels), *groups} if hasattr(posed.problem, "questions") else set()
+        if self.largest and self.among is not None:
+            raise InputError("--among is a form of --largest. Give only one of them.")
         sizes = parsing.items(self.prior_sizes or "")
         return ask(
             posed.problem,
@@ -145,7 +149,7 @@ class QuestionOptions:
             var_name=var_name,
             largest=self.largest if self.among is None else parsing.names(self.among),
             against=self._rival,
-            exceeds=[_bar(text, {*(rows or labels), *groups}) for text in self.exceeds or ()],
+            exceeds=[_bar(text, names) for text in self.exceeds or ()],
             difference=[parsing.pair(text, "--difference") for text in self.difference or ()],
             ratio=[parsing.pair(text, "--ratio") for text in self.ratio or ()],
             predict=_by_category(self.predict, "--predict", posed),

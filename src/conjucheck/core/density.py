@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from enum import StrEnum
 from typing import Protocol
 
 import numpy as np
@@ -14,6 +15,15 @@ type Arrays = Mapping[str, np.ndarray]
 
 # A log density that is this far off at 4 sd moves the mean by about 0.01 sd.
 INVISIBLE = 0.05
+
+
+class Measure(StrEnum):
+    """What a likelihood takes its observations as. Only evidences of one kind can be compared."""
+
+    CONTINUOUS = "continuous values"
+    CENSORED = "censored values"
+    COUNTS = "discrete values"
+    SHARES = "counts with a given total"
 
 
 class Simulator(Protocol):
@@ -108,6 +118,10 @@ class Density(ABC):
         """Return the observed values, or all data if the language does not tell them apart."""
         return {}
 
+    def measure_of(self, name: str) -> Measure:
+        """Return what an observed variable is taken as."""
+        return Measure.CONTINUOUS
+
     def log_likelihoods(self, x: Floats) -> Mapping[str, Floats]:
         """Return that of each observation, in the shape (point, observation), if they are known."""
         return {}
@@ -151,6 +165,10 @@ class Wrapped(Density):
     def observations(self) -> Arrays:
         """Return the observed values."""
         return self.source.observations()
+
+    def measure_of(self, name: str) -> Measure:
+        """Return what an observed variable is taken as."""
+        return self.source.measure_of(name)
 
     def statement(self, name: str) -> str:
         """Return how the model states a variable's distribution."""

@@ -251,12 +251,12 @@ def file_pieces(problem: Problem) -> Iterator[str]:
 
 def require_problem(problem: object) -> Problem:
     """Return the problem, or raise `InputError` if it is none."""
+    if isinstance(problem, Problem):
+        return problem
     if isinstance(problem, Mapping) or hasattr(problem, "free_RVs"):
         raise InputError("This takes no mapping or model. Give cc.exact(yours).problem instead.")
-    if not isinstance(problem, Problem):
-        found = "missing" if problem is None else f"a {type(problem).__name__}"
-        raise InputError(
-            f"The problem is {found}. Give one such as DirichletMultinomial(counts, prior), a "
-            "model, or a mapping from names to SciPy distributions."
-        )
-    return problem
+    found = "missing" if problem is None else f"a {type(problem).__name__}"
+    raise InputError(
+        f"The problem is {found}. Give one such as DirichletMultinomial(counts, prior), a "
+        "model, or a mapping from names to SciPy distributions."
+    )

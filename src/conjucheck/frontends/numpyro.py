@@ -17,7 +17,7 @@ from numpyro.primitives import Messenger
 
 from conjucheck.base.arrays import Floats, slices
 from conjucheck.base.errors import InputError, UnsupportedError, listing
-from conjucheck.core.density import Density
+from conjucheck.core.density import Density, Measure
 from conjucheck.core.variables import Variable, split, unlabelled
 from conjucheck.frontends.jax_batches import batched, double_precision, with_gradient
 from conjucheck.frontends.numpyro_simulator import NumPyroSimulator
@@ -85,6 +85,7 @@ class NumPyroDensity(Density):
             for site in samples
             if site["is_observed"] and np.size(site["value"])
         }
+        self._measures = {site["name"]: _measure(site) for site in samples if site["is_observed"]}
         if doubtful := [site["name"] for site in samples if not _is_normalised(site)]:
             self.no_evidence = f"the density of {listing(doubtful)} need not be normalised"
         self._not_generative = [site["name"] for site in samples if not _is_generative(site)]
@@ -219,6 +220,10 @@ class NumPyroDensity(Density):
         """Return the values of the observed sites."""
         return self._observations
 
+    def measure_of(self, name: str) -> Measure:
+        """Return what an observed site is taken as."""
+        return self._measures[name]
+
     @cached_property
     def _log_likelihoods(self) -> Mapping[str, Callable[[Floats], Floats]]:
         def one(name: str, point: Any) -> Any:
@@ -297,6 +302,16 @@ def _variable(site: Site) -> Variable:
         _base(support, "base_constraint")[-1], type(distributions.constraints.simplex)
     )
     return Variable(name, coords, simplex=is_simplex, discrete=support.is_discrete)
+
+
+def _measure(site: Site) -> Measure:
+    kinds = " ".join(type(each).__name__ for each in _base(site["fn"], "base_dist"))
+    if "Censored" in kinds:
+        return Measure.CENSORED
+    if "Multinomial" in kinds:
+        return Measure.SHARES
+    support = site["fn"].support
+    return Measure.COUNTS if support is not None and support.is_discrete else Measure.CONTINUOUS
 
 
 def _is_generative(site: Site) -> bool:

@@ -1,6 +1,6 @@
 """Answer questions exactly and, given draws, by the draws too."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -26,6 +26,9 @@ from conjucheck.results.records import Answer
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+# With fewer draws beyond a quantile, its Monte Carlo error cannot be told.
+_FEWEST_BEYOND = 9
 
 type Pair = tuple[str, str | float]
 type ByCategory = ArrayLike | Mapping[str, float]
@@ -165,7 +168,9 @@ def ask(
         "prior_sizes": prior_sizes,
     }
     single = {"predict": predict, "against_shares": against_shares, "against_prior": against_prior}
-    among = largest if isinstance(largest, str | list | tuple) else bool(largest) or None
+    among: object = largest
+    if not isinstance(largest, str):
+        among = list(largest) if isinstance(largest, Iterable) else bool(largest) or None
     single |= {"groups": groups, "largest": among, "weights": weights or None}
     single |= {"best": best, "category": category, "against_same": against_same or None}
     asked = lists | {name: value for name, value in single.items() if value is not None}
@@ -185,13 +190,14 @@ def _posed(
     """Leave the questions to a family that has its own, but for the largest of chosen entries."""
     from conjucheck.questions.entries import Entries
     from conjucheck.questions.posing import largest, posed
+    from conjucheck.questions.simulation import Simulation
 
     entries = Entries(problem, var_name)
     if not isinstance(problem, AnswersQuestions):
         yield from posed(entries, asked, ci_prob)
         return
     if asked.get("largest", True) is not True:
-        yield from largest(entries, asked.pop("largest"))
+        yield from largest(Simulation(entries), asked.pop("largest"))
     yield from problem.questions(asked, ci_prob)
 
 
@@ -204,8 +210,11 @@ def _answer(question: Question, values: Floats | None) -> Answer:
         pictures=question.pictures,
         error=question.error,
     )
-    if values is None or question.series is None or not np.isfinite(values).all():
+    if values is None or question.series is None:
         return answer
+    if not np.isfinite(values).all():
+        note = f"{answer.note} Some draws are not finite, so they give no estimate."
+        return replace(answer, note=note.strip())
     with np.errstate(all="ignore"):
         series = np.asarray(question.series(values), dtype=float)
         if question.statistic == "sd":
@@ -216,4 +225,6 @@ def _answer(question: Question, values: Floats | None) -> Answer:
             estimate = mean_of(series)
         else:
             estimate = quantile_of(series, question.statistic)
+            if min(question.statistic, 1 - question.statistic) * series.size < _FEWEST_BEYOND:
+                estimate = estimate[0], np.nan
     return replace(answer, sampled=estimate[0], mcse=estimate[1])

@@ -54,15 +54,10 @@ class Law:
         """Return the law of independent draws, of which the share `blur` may be misplaced."""
         ordered = np.sort(values)
         count = len(ordered)
-        with np.errstate(all="ignore"):
-            squares = np.square(ordered - ordered.mean())
-            sd = float(np.sqrt(squares.mean()))
-            of_sd = float(STANDARD_ERRORS * squares.std() / np.sqrt(count) / (2 * sd or 1))
         return cls(
             lambda x: float(ordered.searchsorted(x, "right") / count),
             lambda p: float(np.quantile(ordered, p, method="inverted_cdf")),
             lambda p: error_of_share(p, count) + blur + error_of_score(p, error),
-            sd=Figure(sd, of_sd + error * sd),
             draws=count,
         )
 
@@ -76,7 +71,8 @@ class Law:
         value, error = self.inverse(p), self.error_at(p)
         if not error < min(p, 1 - p):
             return Figure(value, math.inf)
-        return Figure(value, max(abs(self.inverse(p + way) - value) for way in (-error, error)))
+        ends = [self.inverse(p + way) for way in (-error, error)]
+        return Figure(value, max(0 if end == value else abs(end - value) for end in ends))
 
 
 def error_of_score(p: float, error: float) -> float:

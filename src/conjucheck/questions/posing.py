@@ -15,12 +15,7 @@ from conjucheck.base.errors import InputError
 from conjucheck.core.questions import STANDARD_ERRORS, Place, Question, once, option, pairs_in
 from conjucheck.questions.entries import Entries, Entry
 from conjucheck.questions.laws import LEAST_ERROR, Figure, Law
-from conjucheck.questions.simulation import (
-    count_for,
-    is_largest,
-    simulated_largest,
-    simulated_law,
-)
+from conjucheck.questions.simulation import Simulation, is_largest
 from conjucheck.questions.structure import exact_largest, exact_law
 from conjucheck.report.wording import percent
 
@@ -36,13 +31,15 @@ def posed(entries: Entries, asked: Mapping[str, Any], ci_prob: float) -> Iterato
                 f"{option(name)} is for Dirichlet-multinomial counts. Other problems answer "
                 "--exceeds, --difference, --ratio, --largest and --against."
             )
+    simulation = Simulation(entries)
     if "largest" in asked:
-        yield from largest(entries, asked["largest"])
+        yield from largest(simulation, asked["largest"])
     for first, second in pairs_in(asked["exceeds"]):
-        yield _exceeds(entries, first, second)
+        yield _exceeds(simulation, first, second)
     for kind in _CONTRASTS:
         for pair in pairs_in(asked[kind]):
-            yield from _contrast(entries, kind, _distinct(list(map(entries.one, pair))), ci_prob)
+            chosen = _distinct(list(map(entries.one, pair)))
+            yield from _contrast(simulation, kind, chosen, ci_prob)
 
 
 def _distinct(chosen: list[Entry]) -> list[Entry]:
@@ -60,14 +57,14 @@ def _columns(chosen: Sequence[Entry]) -> np.ndarray | None:
     return None if is_computed else np.array([each.place for each in chosen])
 
 
-def _law(entries: Entries, chosen: Sequence[Entry], kind: str) -> Law:
-    posterior, columns = entries.posterior, _columns(chosen)
+def _law(simulation: Simulation, chosen: Sequence[Entry], kind: str, bar: float = 0) -> Law:
+    posterior, columns = simulation.entries.posterior, _columns(chosen)
     if len(chosen) == 1 and columns is None:
-        return simulated_law(entries, chosen, np.asarray)
+        return simulation.law(chosen, np.asarray, bar)
     if columns is not None and len(chosen) == 1:
         return Law.of_column(posterior.marginals.take(columns), posterior.error)
     exact = None if columns is None else exact_law(posterior, columns, kind)
-    return exact or simulated_law(entries, chosen, _CONTRASTS[kind][1])
+    return exact or simulation.law(chosen, _CONTRASTS[kind][1])
 
 
 def _from_draws(count: int) -> str:
@@ -79,17 +76,18 @@ def _from_draws(count: int) -> str:
     )
 
 
-def _exceeds(entries: Entries, first: object, second: object) -> Question:
+def _exceeds(simulation: Simulation, first: object, second: object) -> Question:
+    entries = simulation.entries
     chosen = [entries.one(first)]
     bar = 0.0
     if isinstance(second, str):
         chosen = _distinct([*chosen, entries.one(second)])
         second = chosen[1].label
-    elif isinstance(second, Real) and not isinstance(second, bool) and math.isfinite(second):
+    elif isinstance(second, Real) and not isinstance(second, bool) and -1e308 < second < 1e308:
         bar = float(second)
     else:
         raise InputError(f"The threshold is {second!r}. Give a finite number, or an entry's name.")
-    law = _law(entries, chosen, "difference")
+    law = _law(simulation, chosen, "difference", bar)
     text = f"P({chosen[0].label} > {second})"
 
     def series(columns: Floats) -> np.ndarray:
@@ -99,15 +97,19 @@ def _exceeds(entries: Entries, first: object, second: object) -> Question:
     place = Place("Does one entry exceed another, or a threshold?", text, "probability", True)
     note = _from_draws(law.draws) and f"{text}: {_from_draws(law.draws)}"
     chance, error = law.above(bar)
+    if len(chosen) == 1 and min(chance, 1 - chance) < error and not note:
+        ends = (f"{law.inverse(level):.4g}" for level in (1e-4, 1 - 1e-4))
+        note = f"Nearly all of {chosen[0].label} lies from {' to '.join(ends)}."
     return Question(text, chance, series, "probability", note, place, error=error)
 
 
 def _contrast(
-    entries: Entries, kind: str, chosen: Sequence[Entry], ci_prob: float
+    simulation: Simulation, kind: str, chosen: Sequence[Entry], ci_prob: float
 ) -> Iterator[Question]:
     sign, combine = _CONTRASTS[kind]
     name = f" {sign} ".join(each.label for each in chosen)
-    law = _with_true_moments(entries, kind, chosen)
+    law = _with_true_moments(simulation, kind, chosen)
+    entries = simulation.entries
 
     def series(columns: Floats) -> Floats:
         return combine(*np.moveaxis(entries.values(chosen, columns), -1, 0))
@@ -115,7 +117,7 @@ def _contrast(
     moments = {"mean": law.mean, "sd": law.sd}
     note = _from_draws(law.draws)
     if missing := [column for column, figure in moments.items() if figure is None]:
-        note += f" The tails may be too heavy for its {' and '.join(missing)} to be given."
+        note += f" Its {' and '.join(missing)} may not exist, or cannot be found accurately."
     at = partial(Place, f"The {kind} {name}", "")
     ask = partial(Question, note=note.strip())
     # Without a variance, an average of draws has no Monte Carlo error to go by.
@@ -134,27 +136,27 @@ def _contrast(
         yield ask(f"{name}: {column}", value, series, level, place=at(column), error=error)
 
 
-def _with_true_moments(entries: Entries, kind: str, chosen: Sequence[Entry]) -> Law:
+def _with_true_moments(simulation: Simulation, kind: str, chosen: Sequence[Entry]) -> Law:
     """Return a pair's law, with only the moments that the entries' own show to exist."""
-    law, columns = _law(entries, chosen, kind), _columns(chosen)
+    law, columns = _law(simulation, chosen, kind), _columns(chosen)
+    posterior = simulation.entries.posterior
     if law.mean is not None:
         return law
     if kind == "ratio" or columns is None:
         return replace(law, sd=None)
-    dist = entries.posterior.marginals.take(columns)
+    dist = posterior.marginals.take(columns)
     sds = np.sqrt(dist.variance)
     sizes = np.where(np.isfinite(sds), sds, np.abs(dist.mean))
     mean = None
     if np.isfinite(dist.mean).all():
-        error = max(entries.posterior.error, LEAST_ERROR) * sizes.sum()
+        error = max(posterior.error, LEAST_ERROR) * sizes.sum()
         mean = Figure(float(dist.mean[0] - dist.mean[1]), float(error))
-    # Draws can estimate an sd, with a known error, only where there is a fourth moment.
-    has_sd = np.isfinite(dist.excess_kurtosis if law.draws else sds).all()
-    return replace(law, mean=mean, sd=law.sd if has_sd else None)
+    return replace(law, mean=mean, sd=law.sd if np.isfinite(sds).all() else None)
 
 
-def largest(entries: Entries, among: object) -> Iterator[Question]:
+def largest(simulation: Simulation, among: object) -> Iterator[Question]:
     """Ask how likely each entry is to be the largest: of these names, or of each variable."""
+    entries = simulation.entries
     if among is True:
         if not entries.vectors:
             raise InputError(
@@ -162,16 +164,16 @@ def largest(entries: Entries, among: object) -> Iterator[Question]:
                 "largest=['a', 'b']."
             )
         for name in entries.vectors:
-            yield from largest(entries, name)
+            yield from largest(simulation, name)
         return
-    given = list(among) if isinstance(among, list | tuple) else [among]
+    given = among if isinstance(among, list) else [among]
     chosen = _distinct([entry for name in given for entry in entries.named(name)])
     if len(chosen) < 2:
         raise InputError(f"{among!r} has no two entries to compare. Name several, or a vector.")
     columns = _columns(chosen)
     chances = None if columns is None else exact_largest(entries.posterior, columns)
-    note = "" if chances else _from_draws(count_for(entries))
-    chances = chances or simulated_largest(entries, chosen)
+    note = "" if chances else _from_draws(simulation.count)
+    chances = chances or simulation.largest(chosen)
     if note and (ties := 1 - sum(each.value for each in chances)) > 1e-3:
         note += f" With probability {ties:.2g}, the largest are tied and none counts."
     marks = once(lambda values: is_largest(entries.values(chosen, values)))

@@ -1,12 +1,14 @@
 """Answers from independent exact draws, where no quadrature gives them."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from conjucheck.base.arrays import Floats
 from conjucheck.base.errors import UnsupportedError, listing
 from conjucheck.core.posterior import discrete_columns
+from conjucheck.core.questions import STANDARD_ERRORS
 from conjucheck.core.variables import join
 from conjucheck.questions.entries import Entries, Entry
 from conjucheck.questions.laws import Figure, Law, error_of_score, error_of_share
@@ -16,67 +18,94 @@ _FEWEST_DRAWS, _MOST_DRAWS = 20_000, 200_000
 _VALUES, _BLOCK_VALUES = 4_000_000, 500_000
 # A larger share of draws without a value is refused.
 _MOST_UNDEFINED = 1e-3
+_MOST_SD_ERROR = 0.1
 
 
-def count_for(entries: Entries) -> int:
-    """Return the number of draws for an answer."""
-    count = np.clip(_VALUES // len(entries.posterior.labels), _FEWEST_DRAWS, _MOST_DRAWS)
-    return int(round(count, -4))
+class Simulation:
+    """Exact draws of a problem's entries. The seed is fixed, so that an answer never changes."""
 
+    def __init__(self, entries: Entries) -> None:
+        self.entries = entries
+        self._posterior = posterior = entries.posterior
+        count = np.clip(_VALUES // len(posterior.labels), _FEWEST_DRAWS, _MOST_DRAWS)
+        self.count = int(round(count, -4))
+        self._kept: list[Floats] = []
 
-def _batches(entries: Entries, chosen: Sequence[Entry]) -> Iterator[Floats]:
-    """Yield (draw, entry) values. The seed is fixed, so that an answer is the same every time."""
-    posterior = entries.posterior
-    rng = np.random.default_rng(0)
-    count = count_for(entries)
-    size = _BLOCK_VALUES // max(len(posterior.labels), len(chosen)) + 1
-    for start in range(0, count, size):
-        draws = posterior.draw(min(size, count - start), rng)
-        yield entries.values(chosen, join(draws, posterior.variables))
+    def _columns(self) -> Iterator[Floats]:
+        """Yield (draw, column) values. Unless they are many, later questions get them at once."""
+        if self._kept:
+            yield from self._kept
+            return
+        posterior = self._posterior
+        rng = np.random.default_rng(0)
+        size = min(_BLOCK_VALUES // len(posterior.labels) + 1, _FEWEST_DRAWS)
+        kept = []
+        for start in range(0, self.count, size):
+            draws = posterior.draw(min(size, self.count - start), rng)
+            columns = join(draws, posterior.variables)
+            if self.count * len(posterior.labels) <= 2 * _VALUES:
+                kept.append(columns)
+            yield columns
+        self._kept = kept
 
+    def _may_tie(self, chosen: Sequence[Entry], values: Floats) -> bool:
+        """Tell whether all are discrete. Continuous values are equal where floats run out."""
+        is_discrete = discrete_columns(self._posterior.variables)
+        is_whole = np.all(values == np.rint(values), axis=0) & (np.ptp(values, axis=0) > 0)
+        pairs = zip(chosen, is_whole, strict=True)
+        return all(whole if each.computes else is_discrete[each.place] for each, whole in pairs)
 
-def _may_tie(entries: Entries, chosen: Sequence[Entry]) -> bool:
-    """Tell whether equal values can be real. Those of continuous columns come from underflow."""
-    is_discrete = discrete_columns(entries.posterior.variables)
-    return any(each.computes or is_discrete[each.place] for each in chosen)
+    @np.errstate(all="ignore")
+    def law(self, chosen: Sequence[Entry], combine: Callable[..., Floats], bar: float = 0) -> Law:
+        """Return the law of a function of two entries, or of one that is set against `bar`."""
+        values = np.vstack([self.entries.values(chosen, each) for each in self._columns()])
+        found = combine(*values.T)
+        is_lost = np.isnan(found)
+        if not self._may_tie(chosen, values):
+            is_lost |= values[:, 0] == (values[:, 1] if len(chosen) == 2 else bar)
+        _require_defined(is_lost.mean(), chosen)
+        law = Law.of_draws(found[~np.isnan(found)], float(is_lost.mean()), self._posterior.error)
+        return replace(law, sd=self._sd(chosen, values, found))
+
+    def _sd(self, chosen: Sequence[Entry], values: Floats, found: Floats) -> Figure | None:
+        """Return a difference's sd, allowing for the variance that the draws of its terms lack."""
+        if any(each.computes for each in chosen):
+            return None
+        exact = self._posterior.marginals.take(np.array([each.place for each in chosen]))
+        squares = np.square(found - found.mean())
+        variance = squares.mean()
+        unseen = np.sqrt(np.abs(exact.variance - values.var(axis=0))).sum() ** 2
+        sd = np.sqrt(variance)
+        chance = STANDARD_ERRORS * squares.std() / np.sqrt(len(squares))
+        error = np.sqrt(variance + unseen + chance) - sd
+        is_known = np.isfinite(exact.excess_kurtosis).all() and error < _MOST_SD_ERROR * sd
+        return Figure(float(sd), float(error)) if is_known else None
+
+    def largest(self, chosen: Sequence[Entry]) -> list[Figure]:
+        """Return each entry's probability of being above all the others."""
+        wins = np.zeros(len(chosen))
+        lost = 0.0
+        for columns in self._columns():
+            values = self.entries.values(chosen, columns)
+            alone = is_largest(values)
+            wins += alone.sum(axis=0)
+            if not self._may_tie(chosen, values):
+                lost += np.count_nonzero(~alone.any(axis=1)) / self.count
+        _require_defined(lost, chosen)
+        error = self._posterior.error
+        return [
+            Figure(p, error_of_share(p, self.count) + float(lost) + error_of_score(p, error))
+            for p in (wins / self.count).tolist()
+        ]
 
 
 def _require_defined(share: float, chosen: Sequence[Entry]) -> None:
     if share > _MOST_UNDEFINED:
         raise UnsupportedError(
-            f"That question about {listing(each.label for each in chosen)} has no value in "
-            f"{share:.1%} of the posterior, as with 0 over 0 or values that underflow."
+            f"That question about {listing(each.label for each in chosen)} cannot be settled in "
+            f"{share:.1%} of the posterior. There the values are not numbers, or are equal, as "
+            "when they underflow. Ask about their logarithms or logits, if the model has those."
         )
-
-
-@np.errstate(all="ignore")
-def simulated_law(entries: Entries, chosen: Sequence[Entry], combine: Callable[..., Floats]) -> Law:
-    """Return the law of a function of one or two entries."""
-    values = np.vstack(list(_batches(entries, chosen)))
-    found = combine(*values.T)
-    is_lost = np.isnan(found)
-    if len(chosen) == 2 and not _may_tie(entries, chosen):
-        is_lost |= values[:, 0] == values[:, 1]
-    _require_defined(is_lost.mean(), chosen)
-    return Law.of_draws(found[~np.isnan(found)], float(is_lost.mean()), entries.posterior.error)
-
-
-def simulated_largest(entries: Entries, chosen: Sequence[Entry]) -> list[Figure]:
-    """Return each entry's probability of being above all the others."""
-    wins = np.zeros(len(chosen))
-    lost = 0.0
-    may_tie = _may_tie(entries, chosen)
-    for values in _batches(entries, chosen):
-        alone = is_largest(values)
-        wins += alone.sum(axis=0)
-        lost += np.count_nonzero(np.isnan(values).any(axis=1) if may_tie else ~alone.any(axis=1))
-    count = count_for(entries)
-    _require_defined(lost / count, chosen)
-    error = entries.posterior.error
-    return [
-        Figure(p, error_of_share(p, count) + float(lost / count) + error_of_score(p, error))
-        for p in (wins / count).tolist()
-    ]
 
 
 def is_largest(values: Floats) -> np.ndarray:

@@ -138,7 +138,8 @@ def _within_error(answer: Answer) -> str:
         return f"< {bound:.1g}" if value < 0.5 else f"> {1 - bound:.10g}"
     error = _rounded_up(error)
     places = -math.floor(math.log10(error))
-    return f"{round(value, places + 1):z.12g} ± {error:.1g}"
+    shown = f"{value:.2g}" if error > abs(value) else f"{round(value, places + 1):z.12g}"
+    return f"{shown} ± {error:.6g}"
 
 
 def _rounded_up(number: float) -> float:

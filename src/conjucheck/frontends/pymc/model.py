@@ -19,7 +19,7 @@ from pytensor.tensor.random.type import RandomType
 
 from conjucheck.base.arrays import Floats, slices
 from conjucheck.base.errors import InputError, UnsupportedError
-from conjucheck.core.density import Density
+from conjucheck.core.density import Density, Measure
 from conjucheck.core.variables import Variable, split
 from conjucheck.frontends.pymc import priors
 from conjucheck.frontends.pymc.batches import Batched, flattened, tensor_of
@@ -150,6 +150,16 @@ class PyMCDensity(Density):
         values = self._model.rvs_to_values
         observed = self._model.observed_RVs
         return {each.name: values[each].eval(mode="FAST_COMPILE") for each in observed}
+
+    def measure_of(self, name: str) -> Measure:
+        """Return what an observed variable is taken as."""
+        variable = self._model[name]
+        op = tensor_of(variable).owner.op
+        if "Censored" in type(op).__name__:
+            return Measure.CENSORED
+        if variable.dtype.startswith("float"):
+            return Measure.CONTINUOUS
+        return Measure.SHARES if getattr(op, "ndim_supp", 0) else Measure.COUNTS
 
     @cached_property
     def _log_likelihoods(self) -> Any:
