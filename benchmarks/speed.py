@@ -64,7 +64,7 @@ def one_run():
         partial(run, [sys.executable, "-c", "import scipy.stats"]),
         rounds=5,
     )
-    yield row("`compare`", ours, "`pm.sample` and `az.summary`", bare, "0.8")
+    yield row("`compare`", ours, "`pm.sample` and `az.summary`", bare, "0.4")
     yield row("`compare --sampler nutpie`", nutpie, "the same", bare, "")
     yield row("`exact`", exact, "`import scipy.stats`", scipy, "1.5")
 

@@ -54,15 +54,18 @@ def run(arguments: list[str], caller: Caller = call) -> int:
 
 @contextmanager
 def _caller(arguments: list[str]) -> Iterator[Caller]:
-    """Yield the function through which ``compare`` does its work.
+    """Yield the function through which ``compare`` runs its sampler.
 
     That is a worker, where a segfault cannot choose the exit status, nor compiled code hold up
-    Ctrl-C. It starts before the arguments are parsed, so that both processes load at once.
+    Ctrl-C. It starts before the arguments are parsed, so that both processes load at once, and
+    ArviZ is loaded here while it samples.
     """
     if "compare" in arguments[:2]:
         from conjucheck.sampling.workers.sandbox import apart
 
-        with apart(preload="conjucheck.jobs.checking") as caller:
+        with apart(
+            "conjucheck.jobs.checking", meanwhile="conjucheck.checks.verdict.summary"
+        ) as caller:
             yield caller
     else:
         yield call

@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Argument, Context, Option
 
 from conjucheck.base.errors import InputError, listing
+from conjucheck.base.seeds import settle_seed
 from conjucheck.cli import parsing
 from conjucheck.cli.output import Output
 from conjucheck.cli.problem_options import Posed, ProblemName, ProblemOptions
@@ -31,6 +32,7 @@ from conjucheck.report.models import ModelReport
 from conjucheck.report.wording import printable
 from conjucheck.sampling.faults import faults_to_run
 from conjucheck.sampling.registry import DEFAULT_SAMPLER
+from conjucheck.sampling.settings import RunSettings
 
 _FAULTS = ", ".join(faults_to_run(named_problem("phones")))
 Var = Annotated[
@@ -101,24 +103,21 @@ def compare(
         var_name = parsing.renaming(var)
         # A misspelt question should not cost a run.
         questions.answer(posed, ci_prob, var_name=var_name)
-        job = partial(
-            checking.compare,
-            posed.problem,
-            sampler,
+        levels = Levels(tolerance, false_alarm, ci_prob)
+        settings = RunSettings(
+            **vars(run) | {"seed": settle_seed(run.seed)},
+            options=passed_on(options, checking.compare),
             model=model,
             var_name=var_name,
             fault=fault,
-            tolerance=tolerance,
-            false_alarm=false_alarm,
-            ci_prob=ci_prob,
-            **vars(run),
-            **passed_on(options, checking.compare),
+            progress=True,
         )
-        result = context.obj.call(job)
+        result = checking.sample_and_judge(
+            posed.problem, sampler, settings, levels, context.obj.call
+        )
         judged = replace(posed, problem=result.problem)
         answers = questions.answer(judged, ci_prob, result.sampled, var_name)
         result = replace(result, answers=answers, notes=posed.notes + result.notes)
-    levels = Levels(tolerance, false_alarm, ci_prob)
     out.finish(
         context,
         result,

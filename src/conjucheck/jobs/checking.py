@@ -1,7 +1,10 @@
 """Check draws against an exact answer: sample or read them, judge them, and build the result."""
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from operator import call
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -93,15 +96,25 @@ def compare(
     """
     levels = Levels(tolerance, false_alarm, ci_prob)
     seed = settle_seed(seed)
-    problem = as_judged(problem, progress)
-    require_judgeable(problem, levels)
     settings = RunSettings(draws, chains, tune, seed, options, model, var_name, fault, progress)
-    found, run, model_check = sampled(problem, sampler, settings)
+    return sample_and_judge(as_judged(problem, progress), sampler, settings, levels)
+
+
+def sample_and_judge(
+    problem: Problem,
+    sampler: Sampler | None,
+    settings: RunSettings,
+    levels: Levels,
+    caller: Callable[[Callable[[], Any]], Any] = call,
+) -> Result:
+    """Do the work of `compare`. The `caller` may have the sampling done in another process."""
+    require_judgeable(problem, levels)
+    found, run, model_check = caller(partial(sampled, problem, sampler, settings))
     found = draws_for(found, Selection(problem.posterior.variables))
-    if fault:  # it may have moved the draws away from their flags
+    if settings.fault:  # it may have moved the draws away from their flags
         found = replace(found, divergent=None)
     # A model that is approximate on purpose is judged by its errors, like any other approximation.
-    known = [] if tolerance else model_findings(model_check)
+    known = [] if levels.tolerance else model_findings(model_check)
     return judge_draws(found, problem, levels, known=known, run=run, model_check=model_check)
 
 

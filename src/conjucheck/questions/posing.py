@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from numbers import Real
@@ -76,6 +77,14 @@ def _from_draws(count: int) -> str:
     )
 
 
+def _threshold(given: Any) -> float:
+    if isinstance(given, Real) and not isinstance(given, bool):
+        with suppress(OverflowError):
+            if math.isfinite(given):
+                return float(given)
+    raise InputError(f"The threshold is {given!r:.60}. Give a finite number, or an entry's name.")
+
+
 def _exceeds(simulation: Simulation, first: object, second: object) -> Question:
     entries = simulation.entries
     chosen = [entries.one(first)]
@@ -83,10 +92,8 @@ def _exceeds(simulation: Simulation, first: object, second: object) -> Question:
     if isinstance(second, str):
         chosen = _distinct([*chosen, entries.one(second)])
         second = chosen[1].label
-    elif isinstance(second, Real) and not isinstance(second, bool) and -1e308 < second < 1e308:
-        bar = float(second)
     else:
-        raise InputError(f"The threshold is {second!r}. Give a finite number, or an entry's name.")
+        bar = _threshold(second)
     law = _law(simulation, chosen, "difference", bar)
     text = f"P({chosen[0].label} > {second})"
 

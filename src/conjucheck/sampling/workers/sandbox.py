@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache, partial
+from importlib import import_module
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -48,11 +49,12 @@ class Sandbox:
             start_new_session=True,
         )
 
-    def call(self, job: bytes) -> Any:
+    def call(self, job: bytes, meanwhile: Callable[[], object] = tuple) -> Any:
         """Return the result of a pickled call without arguments, or a `Failure`."""
         assert self._process.stdout
         try:
             self._send(job)
+            meanwhile()
             worked, value, self.has_jax = pickle.load(self._process.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):
             self.close()
@@ -150,17 +152,19 @@ def call_here(job: bytes, timeout: float, owner: str) -> Any:
 
 
 @contextmanager
-def apart(preload: str) -> Iterator[Callable[[Callable[[], Any]], Any]]:
+def apart(preload: str, meanwhile: str) -> Iterator[Callable[[Callable[[], Any]], Any]]:
     """Start a sandbox that imports a module, and yield a function that makes a call there.
 
-    The function raises what the call raises on purpose, and `SamplerError` for any crash.
+    The function raises what the call raises on purpose, and `SamplerError` for any crash. While it
+    waits, it imports the module `meanwhile` here.
     """
     sandbox = Sandbox({}, [preload])
     is_idle = False
 
     def call(job: Callable[[], Any]) -> Any:
         nonlocal is_idle
-        outcome = sandbox.call(pickled(partial(_result_or_error, job)))
+        packed = pickled(partial(_result_or_error, job))
+        outcome = sandbox.call(packed, partial(import_module, meanwhile))
         is_idle = sandbox.is_alive
         if isinstance(outcome, Failure):
             raise SamplerError(outcome.reason)
