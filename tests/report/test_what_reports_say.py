@@ -4,6 +4,7 @@ import html
 import json
 from dataclasses import replace
 
+import arviz as az
 import numpy as np
 import pytest
 from scipy import stats
@@ -55,14 +56,14 @@ def test_pages_begin_with_the_problem(phones):
     for page in page_of(checked), page_of(cc.exact(phones)):
         lead = page.split("</dl>")[0]
         assert "theta ~ Dirichlet(15, 15, 10, 10)" in lead
-        assert "Android 230" in lead
+        assert "Android = 230" in lead
         assert "closed form" in lead
 
 
 def test_a_calibration_does_not_claim_the_data(phones):
     page = page_of(cc.calibrate(phones, "exact", simulations=3, jobs=1, seed=1, progress=False))
     assert "theta ~ Dirichlet(15, 15, 10, 10)" in page
-    assert "Android 230" not in page
+    assert "Android = 230" not in page
 
 
 def test_a_model_states_its_priors_and_data_and_its_file_does_not(tmp_path):
@@ -178,3 +179,35 @@ def test_a_long_suite_leads_with_its_worst_and_keeps_its_names():
     assert text.index(name) < text.index("fine-0")
     assert text.split("seconds\n")[1].splitlines()[2].startswith("fine-")  # no name wraps
     assert f"Fail  {name}: It is off." in text
+
+
+@pytest.mark.parametrize("name", ["rate", "lam"])
+def test_an_entry_has_the_number_that_the_draws_give_it(name):
+    problem = cc.GammaPoisson([10, 20, 30], shape=2, rate=1)
+    draws = problem.posterior.draw((4, 500), 1) + np.array([0, 2, 0])
+    data = az.from_dict({"posterior": {name: draws}})
+    assert f"Worst finding  {name}[1]: the mean" in str(cc.check(data, problem, var_name=name))
+    answer = cc.ask(problem, data, var_name=name, exceeds=(f"{name}[1]", 5))[0]
+    assert f"{name}[1] is the draws' {name}[0]" in answer.note
+
+
+def test_a_prior_is_stated_truly_or_not_at_all():
+    import pymc as pm
+
+    program = """
+    data { int flag; }
+    parameters { real a; real b; vector[2] c; }
+    model {
+      if (flag) { a ~ normal(50, 1); } else a ~ normal(0, 1);
+      b ~ normal(7, 2);
+      for (k in 1:2) { c[k] ~ normal(0, 1); }
+    }
+    """
+    setting = cc.unsolved(cc.StanModel(program, {"flag": 0, "unused": [9]})).setting()
+    stated = ["a: see the model's code", "b ~ normal(7, 2);", "c[k] ~ normal(0, 1);"]
+    assert (list(setting.priors), list(dict(setting.data))) == (stated, ["flag"])
+    with pm.Model() as model:
+        pm.Normal("year", 2019, 1)
+        pm.Normal("b", 0.5, 2)
+    stated = ["year: see the model's code", "b ~ Normal(0.5, 2)"]
+    assert list(cc.unsolved(model).setting().priors) == stated

@@ -5,6 +5,7 @@ import re
 
 # msgspec tells what it found, and where, only in the text of its error.
 _LACKING = re.compile(r"missing required field `(.*?)`")
+_UNKNOWN = re.compile(r"unexpected keyword argument ('\w+')")
 _PLACE = re.compile(r" - at `\$\.?(.+)`$")
 _UNFINISHED = "Unterminated string"
 # A text that ends within a word such as "false" is faulted at the start of that word.
@@ -47,6 +48,8 @@ def flaw_of_entry(error: Exception) -> str:
     if lacking := _LACKING.search(str(error)):
         holder = f"the entry {place[1]!r}" if place else "it"
         return f"{holder} lacks the key {lacking[1]!r}"
+    if unknown := _UNKNOWN.search(str(error)):
+        return f"it has the unknown key {unknown[1]}"
     if place:
         return f"the entry {place[1]!r} has a value that it cannot have"
     return "one of its entries has the wrong kind of value, or the wrong length"

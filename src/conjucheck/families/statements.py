@@ -22,16 +22,19 @@ def numbers(values: ArrayLike) -> str:
     low = array.min()
     high = array.max()
     if low == high:
-        return f"{low:g}"
+        return f"{low:.10g}"
     if array.ndim == 2 and np.array_equal(array, np.diag(array.diagonal())):
-        return f"diag({numbers(array.diagonal())})"
+        diagonal = array.diagonal()
+        return (
+            f"diag({numbers(diagonal)})" if np.ptp(diagonal) else f"{diagonal[0]:.10g} * identity"
+        )
     if array.size > _MOST_LISTED:
         return f"[{array.size:,} values from {low:g} to {high:g}]"
     return f"[{', '.join(map(_row, array))}]"
 
 
 def _row(values: np.ndarray) -> str:
-    return f"[{', '.join(map(_row, values))}]" if values.ndim else f"{values:g}"
+    return f"[{', '.join(map(_row, values))}]" if values.ndim else f"{values:.10g}"
 
 
 def law(name: str, **parameters: ArrayLike) -> str:

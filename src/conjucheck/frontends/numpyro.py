@@ -239,8 +239,10 @@ class NumPyroDensity(Density):
         return {name: function(x) for name, function in self._log_likelihoods.items()}
 
     def statement(self, name: str) -> str:
-        """Return the line of code that makes a site."""
-        return self._statements.get(name, "")
+        """Return the line of code that makes a site, if it is all there and names the site."""
+        line = self._statements.get(name, "")
+        is_named = f'"{name}"' in line or f"'{name}'" in line
+        return line if is_named and line.count("(") == line.count(")") else ""
 
     def simulator(self) -> NumPyroSimulator:
         """Return the model as one that makes its own data."""

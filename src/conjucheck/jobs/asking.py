@@ -180,8 +180,21 @@ def ask(
 
         questions += bayes_factors(problem, as_problem(against))
     wanted = Selection(problem.posterior.variables, var_name)
-    values = None if draws is None else resampled(draws_for(draws, wanted)).values
-    return Answers(tuple(_answer(question, values) for question in questions))
+    if draws is None:
+        return Answers(tuple(_answer(question, None) for question in questions))
+    found = resampled(draws_for(draws, wanted))
+    if remark := _on_numbering(found.names):
+        questions = [replace(each, note=f"{each.note} {remark}".strip()) for each in questions]
+    return Answers(tuple(_answer(question, found.values) for question in questions))
+
+
+def _on_numbering(names: Mapping[str, str]) -> str:
+    """Say if the draws count entries from another number than the questions do."""
+    for ours, theirs in names.items():
+        variable, bracket, _ = ours.partition("[")
+        if bracket and theirs.startswith(f"{variable}[") and theirs != ours:
+            return f"Entries are numbered as in the problem here, so {ours} is the draws' {theirs}."
+    return ""
 
 
 def _posed(

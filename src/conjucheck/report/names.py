@@ -22,7 +22,12 @@ class Names:
     def __init__(self, posterior: Posterior, given: Mapping[str, str]) -> None:
         self._labels = frozenset(posterior.labels)
         self.changed = _by_label(posterior, given) if given else {}
-        wholes = {each.name: given[each.name] for each in posterior.variables if each.name in given}
+        wholes = {
+            each.name: given[each.name]
+            for each in posterior.variables
+            # A category may have the name of its variable.
+            if each.name in given and (each.size == 1 or each.name not in self._labels)
+        }
         self._words = wholes | {spoken(ours): theirs for ours, theirs in self.changed.items()}
         # A variable that was renamed as a whole speaks for its entries.
         self.key = wholes | {
@@ -73,7 +78,7 @@ class Names:
             return text
 
         def renamed(found: re.Match[str]) -> str:
-            is_subject = text.startswith(":", found.end())
+            is_subject = text.startswith((":", "'", " (counting"), found.end())
             follows_of = text.endswith(" of ", 0, found.start()) and found[0] != "a"
             is_name = not is_prose or is_subject or follows_of or _NO_WORD.fullmatch(found[0])
             return self._words[found[0]] if is_name else found[0]
@@ -88,7 +93,8 @@ def _by_label(posterior: Posterior, given: Mapping[str, str]) -> dict[str, str]:
         names[label] = given.get(entry, label)
         # A category's label does not name its variable, and so stays.
         if entry not in given and variable in given and label.startswith(f"{variable}["):
-            names[label] = given[variable] + label.removeprefix(variable)
+            theirs = given[variable] + label.removeprefix(variable)
+            names[label] = given.get(theirs, theirs)  # they may count from another number
     if len(set(names.values())) < len(names):  # two columns must never look alike
         return {}
     return {label: name for label, name in names.items() if name != label}

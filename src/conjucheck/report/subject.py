@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from conjucheck.base.labels import numbered
 from conjucheck.core.abilities import CLOSED_FORM, QUADRATURE, Setting
 from conjucheck.report.names import Names
 from conjucheck.report.wording import figure, short
@@ -72,8 +73,8 @@ def _summary(values: np.ndarray, labels: Sequence[str]) -> str:
         return size if values.ndim else "one value"
     if values.ndim <= 1 and values.size <= _MOST_VALUES:
         figures = [_number(each) for each in values.ravel().tolist()]
-        if len(labels) == len(figures) and not all(map(str.isdecimal, labels)):
-            figures = [f"{short(own)} {each}" for own, each in zip(labels, figures, strict=True)]
+        if len(labels) == len(figures) and tuple(labels) != numbered(len(labels)):
+            figures = [f"{short(own)} = {each}" for own, each in zip(labels, figures, strict=True)]
         return ", ".join(figures)
     finite = values[np.isfinite(values)]
     if len(finite) < values.size:
@@ -91,4 +92,4 @@ def _summary(values: np.ndarray, labels: Sequence[str]) -> str:
 
 def _number(value: float) -> str:
     is_whole = abs(value) < 1e16 and value == int(value)
-    return str(int(value)) if is_whole else f"{value:g}"
+    return str(int(value)) if is_whole else f"{value:.10g}"

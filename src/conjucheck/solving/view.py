@@ -39,7 +39,8 @@ class View:
 
     def setting(self, title: str, basis: str) -> Setting:
         """Return the model's priors and data. They are looked up only when a page needs them."""
-        return Setting(title, basis, priors=self._priors(), data=self._data())
+        remark = "Its code may add terms to the density, or mask data, beyond what is listed here."
+        return Setting(title, basis, priors=self._priors(), data=self._data(), remark=remark)
 
     def _priors(self) -> Iterator[str]:
         for variable in self.source.variables:

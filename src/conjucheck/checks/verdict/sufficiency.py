@@ -81,7 +81,7 @@ def doubts(
     if critical * errors.max() > _COARSEST_RESOLUTION:
         worst = errors.argmax()
         # The table has the ESS of the bulk, which can be ample where that of the sd is not.
-        use = " for its sd" if errors[worst] > location.error(1)[worst] else ""
+        use = " for its sd" if errors[worst] > location.error(1)[worst] else ", by a wary estimate"
         reasons.append(
             f"The effective sample size of {spoken(labels[worst])} is too small{use}: "
             f"an error of {_COARSEST_RESOLUTION} sd could go unseen."

@@ -52,7 +52,7 @@ class UsersModel(Problem):
         count = len(self.posterior.labels)
         size = "1 parameter" if count == 1 else f"{count:,} parameters"
         names = [each.name for each in self.posterior.variables]
-        rest = ", ..." if len(names) > _MOST_NAMED else ""
+        rest = " and others" if len(names) > _MOST_NAMED else ""
         return f"Your {self.language} model, {size} in {', '.join(names[:_MOST_NAMED])}{rest}"
 
     def _summary(self) -> Mapping[str, object]:

@@ -15,6 +15,7 @@ from pymc.model.transform.optimization import freeze_dims_and_data
 from pymc.pytensorf import rewrite_pregrad
 from pytensor.graph import Variable as Node
 from pytensor.graph import ancestors
+from pytensor.tensor import TensorConstant
 from pytensor.tensor.random.type import RandomType
 
 from conjucheck.base.arrays import Floats, slices
@@ -183,7 +184,8 @@ class PyMCDensity(Density):
         variable = self._original.named_vars.get(name)
         is_printed = variable in self._original.free_RVs and hasattr(variable, "str_repr")
         text = variable.str_repr() if is_printed else ""
-        return "" if "<constant>" in text else text  # that hides just what a reader needs
+        # PyMC hides some constants and rounds the others, which are just what a reader needs.
+        return "" if not text or "<constant>" in text or _rounds(text, variable) else text
 
     def simulator(self) -> PyMCSimulator:
         """Return the model as one that makes its own data."""
@@ -219,6 +221,12 @@ def _frozen(model: pm.Model) -> pm.Model:
 
 def _state_of(model: pm.Model) -> list[Any]:
     return [list(model.named_vars), *(each.get_value() for each in data_of(model))]
+
+
+def _rounds(text: str, variable: Node) -> bool:
+    nodes = (each for each in ancestors([variable]) if isinstance(each, TensorConstant))
+    numbers = (each.data.item() for each in nodes if each.data.size == 1)
+    return any(f"{each:.3g}" in text and float(f"{each:.3g}") != each for each in numbers)
 
 
 def _gradient(logp: Node, value: Node) -> Node:

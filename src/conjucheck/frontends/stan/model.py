@@ -198,9 +198,9 @@ class StanDensity(Density):
         return self._bridge.new_rng(0)
 
     def observations(self) -> Mapping[str, np.ndarray]:
-        """Return the data that are arrays."""
-        arrays = {name: as_numbers(each) for name, each in self._source.data.items()}
-        return {name: each for name, each in arrays.items() if each.ndim}
+        """Return the data that the program names."""
+        words = set(re.findall(r"\w+", without_comments(self._source.program)))
+        return {name: as_numbers(each) for name, each in self._source.data.items() if name in words}
 
     def log_likelihoods(self, x: Floats) -> Mapping[str, Floats]:
         """Return ``log_lik``, if the program has that usual name for them."""

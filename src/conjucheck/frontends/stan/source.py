@@ -67,7 +67,24 @@ def statements_of(program: str, name: str) -> str:
     """Return the statements of a program that give this variable a distribution."""
     subject = rf"(?:\w+\()?\b{re.escape(name)}\b(?:\[[^\]]*\])?\)?"
     pattern = rf"{subject}\s*~[^;]*;|\b\w+\s*\+=\s*\w+_lu?p[dm]f\(\s*{subject}\s*[|)][^;]*;"
-    return " ".join(" ".join(re.findall(pattern, _bare(program))).split())
+    code = _bare(program)
+    found = list(re.finditer(pattern, code))
+    if any(_may_not_run(code[: each.start()]) for each in found):
+        return ""
+    return " ".join(" ".join(each[0] for each in found).split())
+
+
+def _may_not_run(before: str) -> bool:
+    """Tell whether the statement that follows this code is in a branch or in a function."""
+    heads = [""]
+    for piece in re.split(r"([{};])", before):
+        if piece == "{":
+            heads.append("")
+        elif piece == "}":
+            heads[-2:] = [""]
+        else:
+            heads[-1] = "" if piece == ";" else heads[-1] + piece
+    return bool(re.search(r"\b(if|else|while|functions)\b", " ".join(heads)))
 
 
 def up_to_parameters(program: str) -> str:

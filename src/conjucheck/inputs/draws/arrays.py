@@ -103,4 +103,5 @@ def _axis(array: object, position: int) -> Axis:
     else:
         return Axis(name)
     own = tuple(label.decode() if isinstance(label, bytes) else str(label) for label in index)
-    return Axis(name, None if is_default and own == ("0", *labels.numbered(len(own) - 1)) else own)
+    is_counted = is_default and own == ("0", *labels.numbered(len(own) - 1))
+    return Axis(name, first=0) if is_counted else Axis(name, own)

@@ -265,7 +265,7 @@ def _axis(ticks: list[str], variable: Variable) -> Axis | None:
         return Axis(None, tuple(ticks))
     if is_numeric and labels.is_numbering([str(int(tick)) for tick in ticks]):
         ticks.sort(key=int)
-        return Axis()
+        return Axis(first=int(ticks[0]))
     for own in variable.coords.values():
         if found := labels.order(ticks, own, _SPELLINGS):
             return Axis(None, tuple(own[at] for at in found))

@@ -18,10 +18,11 @@ from conjucheck.core.variables import Variable
 
 
 class Axis(NamedTuple):
-    """What a source says of one of a variable's axes."""
+    """What a source says of one of a variable's axes. Positions are counted from `first`."""
 
     name: str | None = None
     labels: Labels | None = None
+    first: int | None = None
 
 
 def aligned(values: Floats, axes: Sequence[Axis], variable: Variable) -> Draws:
@@ -62,7 +63,22 @@ def aligned(values: Floats, axes: Sequence[Axis], variable: Variable) -> Draws:
             values = values.take(order, axis=2 + number)
     _require_constants(values, variable)
     flat = variable.to_columns(_symmetric(values, variable) if variable.symmetric else values)
-    return Draws(flat, notes=tuple(notes), by_position=tuple(by_position))
+    names = _renumbered(variable, axes)
+    return Draws(flat, notes=tuple(notes), by_position=tuple(by_position), names=names)
+
+
+def _renumbered(variable: Variable, axes: Sequence[Axis]) -> dict[str, str]:
+    """Return the draws' own name for each entry, where they count from another number."""
+    coords = dict(variable.coords)
+    for (dim, own), axis in zip(variable.coords.items(), axes, strict=True):
+        first = axis.first
+        if axis.labels and labels.is_numbering(axis.labels):
+            first = min(map(int, axis.labels))
+        if first is not None and labels.is_numbering(own) and first != min(map(int, own)):
+            coords[dim] = tuple(map(str, range(first, first + len(own))))
+    if variable.simplex or coords == variable.coords:
+        return {}
+    return dict(zip(variable.labels, replace(variable, coords=coords).labels, strict=True))
 
 
 def _require_constants(values: Floats, variable: Variable) -> None:

@@ -113,8 +113,8 @@ def plot_pairs(
             _scatter(axes, exact[:, [x, y]].T, sampled[:, [x, y]].T)
             _ring(axes, marked[:, [x, y]].T)
             across, up = scales[place], scales[row]
-            axes.set(xscale=across.scale, xlim=(across.low, across.high))
-            axes.set(yscale=up.scale, ylim=(up.low, up.high))
+            axes.set(xscale=across.scale, xlim=_reaching(across, marked[:, x]))
+            axes.set(yscale=up.scale, ylim=_reaching(up, marked[:, y]))
             canvas.ticks(axes.xaxis, bool(discrete[x]))
             canvas.ticks(axes.yaxis, bool(discrete[y]))
             axes.tick_params(labelleft=not place)
@@ -146,6 +146,16 @@ def _scatter(axes: Axes, exact: Floats, sampled: Floats) -> None:
     if exact.size:
         axes.plot(*exact, "x", ms=2.5, mew=0.6, alpha=0.55, color=PRIOR, label="exact draws")
     axes.plot(*sampled, ".", ms=2.5, mew=0, alpha=0.7, color=SAMPLED, label="these draws")
+
+
+def _reaching(axis: Axis, points: Floats) -> tuple[float, float]:
+    """Return an axis's ends, moved out to show these points."""
+    with np.errstate(all="ignore"):
+        places = axis.place(np.append(points, [axis.low, axis.high]))
+    places = places[np.isfinite(places)]
+    margin = 0.03 * np.ptp(places) if len(points) else 0
+    low, high = axis.value(np.array([places.min() - margin, places.max() + margin]))
+    return low, high
 
 
 def _ring(axes: Axes, points: Floats) -> None:
