@@ -2,6 +2,7 @@ import json
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -115,3 +116,8 @@ def test_settings_of_a_single_run_are_refused(job, name):
 def test_jobs_beside_an_executor_are_refused(suite):
     with pytest.raises(cc.InputError, match="local processes"):
         suite("exact", jobs=2)
+
+
+def test_a_dask_client_is_refused_with_the_remedy(suite):
+    with pytest.raises(cc.InputError, match="get_executor"):
+        suite("exact", ["tiny"], executor=SimpleNamespace(get_executor=None))

@@ -41,6 +41,8 @@ class Workers:
     def __init__(
         self, jobs: int | None, executor: Executor | None, timeout: float, progress: bool
     ) -> None:
+        if hasattr(executor, "get_executor"):
+            raise InputError("executor is a Dask client. Give client.get_executor(pure=False).")
         if jobs is not None:
             whole("jobs", jobs, 1, _IN_FLIGHT)
             if executor is not None:
