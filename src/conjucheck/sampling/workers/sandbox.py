@@ -19,6 +19,7 @@ import cloudpickle
 from rich.console import Console
 
 from conjucheck.base.errors import InputError, SamplerError
+from conjucheck.sampling.interrupts import unswallowed_interrupts
 from conjucheck.sampling.workers import child
 
 # One core for each run: the runs themselves are what goes in parallel.
@@ -161,10 +162,13 @@ def apart(preload: str, meanwhile: str) -> Iterator[Callable[[Callable[[], Any]]
     sandbox = Sandbox({}, [preload])
     is_idle = False
 
+    def load() -> None:
+        with unswallowed_interrupts():  # an import's finalisers would drop Ctrl-C
+            import_module(meanwhile)
+
     def call(job: Callable[[], Any]) -> Any:
         nonlocal is_idle
-        packed = pickled(partial(_result_or_error, job))
-        outcome = sandbox.call(packed, partial(import_module, meanwhile))
+        outcome = sandbox.call(pickled(partial(_result_or_error, job)), load)
         is_idle = sandbox.is_alive
         if isinstance(outcome, Failure):
             raise SamplerError(outcome.reason)
