@@ -14,13 +14,11 @@ from conjucheck.conditional.rescaling import Part
 from conjucheck.conditional.residuals import FARTHEST
 from conjucheck.conditional.scale import Scale
 from conjucheck.core.posterior import discrete_columns
-from conjucheck.results.records import Diagnostics
+from conjucheck.results.records import USUAL_ESS, USUAL_R_HAT, Diagnostics
 from conjucheck.solving.chart import Chart
 
 # In sd. A pass needs lines that would have shown an error of this size, in any mean or sd.
 RESOLUTION = 0.25
-# The least ESS and the largest R-hat that ArviZ's `diagnose` accepts from four chains.
-_LEAST_ESS, _WORST_R_HAT = 400, 1.01
 _MANY_DIVERGENCES = 0.001
 _MOST_SLACK = 0.1
 _ESCAPES_BY_CHANCE = 0.01
@@ -50,15 +48,13 @@ def of_diagnostics(found: Diagnostics, chart: Chart, chains: int, draws: int) ->
         )
     least = found.least_ess
     if np.isnan(least):
-        yield Doubt("There are too few draws for an effective sample size.", _LEAST_ESS / draws)
-    elif least < _LEAST_ESS:
+        yield Doubt("There are too few draws for an effective sample size.", USUAL_ESS / draws)
+    elif least < USUAL_ESS:
         name = spoken(chart.labels[found.ess.index(least)])
-        text = (
-            f"The effective sample size of {name} is {least:,.0f}, and a pass needs {_LEAST_ESS}."
-        )
-        yield Doubt(text, 2 * _LEAST_ESS / least)
+        text = f"The effective sample size of {name} is {least:,.0f}, and a pass needs {USUAL_ESS}."
+        yield Doubt(text, 2 * USUAL_ESS / least)
     # Chance alone raises R-hat by about the number of chains over the ESS.
-    elif (worst := found.worst_r_hat) > _WORST_R_HAT + min(2 * chains / least, 0.04):
+    elif (worst := found.worst_r_hat) > USUAL_R_HAT + min(2 * chains / least, 0.04):
         name = spoken(chart.labels[found.r_hat.index(worst)])
         yield Doubt(f"The chains disagree about {name}, whose R-hat is {worst:.3f}.", 4)
 

@@ -7,11 +7,7 @@ from conjucheck.report.layout import Entry, Marked
 from conjucheck.report.names import Names
 from conjucheck.report.wording import LABEL_WIDTH, counted, short
 from conjucheck.results.outcomes import CheckOutcome
-from conjucheck.results.records import Diagnostics
-
-# The usual rule, as in `Diagnostics.look_fine`.
-_MOST_R_HAT = 1.01
-_LEAST_ESS = 400
+from conjucheck.results.records import USUAL_ESS, USUAL_R_HAT, Diagnostics
 
 
 def diagnostic_entries(result: CheckOutcome, names: Names) -> list[Entry]:
@@ -41,25 +37,25 @@ def _poor(result: CheckOutcome, names: Names) -> Iterator[str]:
         name = short(names.quantity(posterior.labels[worst]), LABEL_WIDTH)
         return name if count == 1 else f"{name} and {count - 1:,} more"
 
-    if count := sum(each > _MOST_R_HAT for each in found.r_hat):
+    if count := sum(each > USUAL_R_HAT for each in found.r_hat):
         worst = found.r_hat.index(found.worst_r_hat)
-        yield f"R-hat is above {_MOST_R_HAT} for {where(count, worst)}."
-    if count := sum(each < _LEAST_ESS for each in found.ess):
-        yield f"ESS is below {_LEAST_ESS} for {where(count, found.ess.index(found.least_ess))}."
+        yield f"R-hat is above {USUAL_R_HAT} for {where(count, worst)}."
+    if count := sum(each < USUAL_ESS for each in found.ess):
+        yield f"ESS is below {USUAL_ESS} for {where(count, found.ess.index(found.least_ess))}."
     if found.divergences and not posterior.has_wall:
         yield f"{counted(found.divergences, 'transition')} diverged."
 
 
 def is_poor(found: Diagnostics, column: int) -> bool:
     """Tell whether a column breaks the usual rule."""
-    return found.r_hat[column] > _MOST_R_HAT or found.ess[column] < _LEAST_ESS
+    return found.r_hat[column] > USUAL_R_HAT or found.ess[column] < USUAL_ESS
 
 
 def figures_of(found: Diagnostics, column: int) -> tuple[Marked, Marked]:
     """Return a column's ESS and R-hat. A poor one has an exclamation mark, beside its colour."""
     ess = found.ess[column]
     r_hat = found.r_hat[column]
-    return _cell(ess, ",.0f", ess < _LEAST_ESS), _cell(r_hat, ".3f", r_hat > _MOST_R_HAT)
+    return _cell(ess, ",.0f", ess < USUAL_ESS), _cell(r_hat, ".3f", r_hat > USUAL_R_HAT)
 
 
 def _cell(value: float, form: str, poor: bool) -> Marked:

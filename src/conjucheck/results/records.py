@@ -8,6 +8,10 @@ from typing import TYPE_CHECKING, Any
 from conjucheck.base.errors import listing
 from conjucheck.core.questions import Pictures, Place
 
+# The usual rule, which ArviZ's `diagnose` applies to four chains.
+USUAL_R_HAT = 1.01
+USUAL_ESS = 400
+
 
 @dataclass(frozen=True)
 class Row:
@@ -43,7 +47,8 @@ class Diagnostics:
     @property
     def look_fine(self) -> bool:
         """Whether the usual rule accepts the run: R-hat to 1.01, ESS from 400, no divergence."""
-        return not self.worst_r_hat > 1.01 and self.least_ess >= 400 and not self.divergences
+        agree = not self.worst_r_hat > USUAL_R_HAT
+        return agree and self.least_ess >= USUAL_ESS and not self.divergences
 
 
 @dataclass(frozen=True)
