@@ -308,3 +308,10 @@ def test_a_far_quantile_of_a_ratio_keeps_its_digits_and_draws_claim_no_error_the
     assert low.exact == pytest.approx(stats.betaprime.ppf(0.025, 0.01, 3.01), rel=1e-6, abs=0)
     draws = problem.posterior.draw((4, 100), 0)
     assert math.isnan(cc.ask(problem, draws, difference=("a", "b"), ci_prob=0.999)[-1].mcse)
+
+
+def test_rounded_draws_are_named_since_their_ties_bias_an_estimate():
+    problem = cc.GammaPoisson({"n": 30, "s": 33}, shape=1, rate=1)
+    draws = problem.posterior.draw((4, 500), 1)
+    for values, is_named in (draws, False), (draws.round(4), False), (draws.round(), True):
+        assert ("rounded" in cc.ask(problem, values, exceeds=("s", "n"))[0].note) == is_named

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from conjucheck.base.arrays import Floats
+from conjucheck.base.arrays import Floats, slices
 from conjucheck.base.documents import Document, document
+from conjucheck.base.rounding import Rounding
 from conjucheck.checks.worth.longrun import mean_of, quantile_of, sd_of
 from conjucheck.checks.worth.weights import resampled
 from conjucheck.core.abilities import AnswersQuestions
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
 
 # With fewer draws beyond a quantile, its Monte Carlo error cannot be told.
 _FEWEST_BEYOND = 9
+# In sd. Ties on a coarser grid move a probability by about the MCSE of 4000 draws.
+_COARSE = 0.05
 
 type Pair = tuple[str, str | float]
 type ByCategory = ArrayLike | Mapping[str, float]
@@ -183,9 +186,25 @@ def ask(
     if draws is None:
         return Answers(tuple(_answer(question, None) for question in questions))
     found = resampled(draws_for(draws, wanted))
-    if remark := _on_numbering(found.names):
+    remarks = _on_numbering(found.names), _on_rounding(problem, found.values)
+    if remark := " ".join(filter(None, remarks)):
         questions = [replace(each, note=f"{each.note} {remark}".strip()) for each in questions]
     return Answers(tuple(_answer(question, found.values) for question in questions))
+
+
+@np.errstate(all="ignore")
+def _on_rounding(problem: Problem, values: Floats) -> str:
+    """Say if the draws have so few digits that their ties can bias an estimate."""
+    variables = problem.posterior.variables
+    for variable, place in zip(variables, slices([each.size for each in variables]), strict=True):
+        own = values[..., place]
+        if variable.discrete or not np.isfinite(own).all():
+            continue
+        steps = Rounding.of(own).step(own.mean(axis=(0, 1)))
+        spreads = own.std(axis=(0, 1))
+        if np.any((steps > _COARSE * spreads) & (spreads > 0)):
+            return "The draws are rounded, so their estimates can be off by more than the MCSE."
+    return ""
 
 
 def _on_numbering(names: Mapping[str, str]) -> str:

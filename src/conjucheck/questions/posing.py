@@ -72,8 +72,8 @@ def _from_draws(count: int) -> str:
     if not count:
         return ""
     return (
-        f"No quadrature gives this, so it is estimated from {count:,} independent exact draws. "
-        f"Each ± is {STANDARD_ERRORS} standard errors."
+        f"What could not be integrated is estimated from {count:,} independent exact draws, and "
+        f"its ± allows for {STANDARD_ERRORS} standard errors."
     )
 
 
